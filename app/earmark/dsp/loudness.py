@@ -1,0 +1,50 @@
+"""Levels of a clip, for playback and for the check before a test opens."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyloudnorm
+import soxr
+from numpy.typing import NDArray
+
+from earmark.dsp.level import SILENT_PEAK
+
+_FULL_SCALE = 0.999
+_GATE_SECONDS = 0.5  # the meter needs more than one 0.4 s block
+
+
+@dataclass(frozen=True)
+class Levels:
+    loudness: float | None  # LUFS as if played from one channel; None for silence
+    peak: float  # between the samples too, since resampling and playback reach those
+    clipped: bool
+
+
+def playable_channels(samples: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Mono and stereo stay; more channels are mixed down."""
+    return samples if samples.shape[1] <= 2 else np.asarray(samples.mean(axis=1, keepdims=True))
+
+
+def measure_levels(samples: NDArray[np.float32], rate: int) -> Levels:
+    at_limit = np.abs(samples) >= _FULL_SCALE
+    clipped = bool((at_limit[2:] & at_limit[1:-1] & at_limit[:-2]).any())
+    samples = playable_channels(samples)
+    peak = float(max(np.abs(samples).max(), np.abs(soxr.resample(samples, rate, 4 * rate)).max()))
+    if np.ptp(samples, axis=0).max() < 2 * SILENT_PEAK:
+        return Levels(None, peak, clipped)
+    # Measured at full scale, so that the meter's absolute gate does not take a quiet clip for silence.
+    repeats = int(np.ceil(_GATE_SECONDS * rate / len(samples)))
+    scaled = np.tile(samples.astype(np.float64) / peak, (repeats, 1))
+    loudness = pyloudnorm.Meter(rate).integrated_loudness(scaled)
+    loudness += 20 * np.log10(peak) - 10 * np.log10(samples.shape[1])
+    return Levels(float(loudness) if np.isfinite(loudness) else None, peak, clipped)
+
+
+def render(
+    samples: NDArray[np.float32], rate: int, *, to_rate: int, channels: int, gain: float
+) -> NDArray[np.float64]:
+    """A clip at the experiment's common rate and channel count."""
+    played = playable_channels(samples).astype(np.float64) * gain
+    if rate != to_rate:
+        played = soxr.resample(played, rate, to_rate, quality="VHQ")
+    return np.broadcast_to(played, (len(played), channels))

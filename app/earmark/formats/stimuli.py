@@ -1,0 +1,149 @@
+"""Finds SYSTEM/UTTERANCE.wav in a folder, a zip or a single file."""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import IO
+
+from earmark.errors import BadInput, TooLarge
+from earmark.formats.audio import check_file_size
+from earmark.formats.names import clean_name, natural_key
+
+# Unreadable kinds are listed too, so that they are refused by name instead of passed over.
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".wave", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aifc", ".au", ".sph"}
+    | {".nist", ".caf", ".w64", ".rf64", ".m4a", ".mp4", ".aac", ".webm", ".wma"}
+)
+MAX_NAME_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: PurePosixPath
+    size: int
+    read: Callable[[], bytes]
+
+
+@dataclass(frozen=True)
+class StimulusFile:
+    system: str
+    utterance: str
+    entry: Entry
+
+
+@dataclass(frozen=True)
+class Found:
+    files: list[StimulusFile]
+    ignored: list[str]  # visible files that are not named like audio
+
+    def check_limits(self, *, max_files: int, max_bytes: int) -> None:
+        if len(self.files) > max_files:
+            raise TooLarge(f"{len(self.files)} audio files are more than the limit of {max_files}")
+        for file in self.files:
+            check_file_size(file.entry.size, str(file.entry.path))
+        if (total := sum(file.entry.size for file in self.files)) > max_bytes:
+            raise TooLarge(
+                f"the audio unpacks to {total / 2**20:.0f} MB, past the limit of {max_bytes // 2**20} MB"
+            )
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in {"__MACOSX", "Thumbs.db", "desktop.ini"}
+
+
+def find_in_folder(folder: Path) -> Found:
+    entries = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        here = Path(parent)
+        above = {step.resolve() for step in [here, *here.parents]}
+        folders[:] = [f for f in folders if not is_hidden(f) and (here / f).resolve() not in above]
+        for path in (here / name for name in names if not is_hidden(name)):
+            if not path.is_file():
+                raise BadInput(f"{path}: not a regular file, or a link to nothing")
+            inside = PurePosixPath(folder.resolve().name.lstrip("."), *path.relative_to(folder).parts)
+            entries.append(Entry(inside, path.stat().st_size, path.read_bytes))
+    return _arrange(entries, str(folder), None)
+
+
+def find_in_upload(file: IO[bytes], name: str, system: str | None) -> Found:
+    """A zip of systems' folders, or one audio file of `system`."""
+    is_zip = file.read(4) in {b"PK\x03\x04", b"PK\x05\x06"} or name.lower().endswith(".zip")
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if is_zip:
+        return _arrange(_zip_entries(file, name), name, system)
+    if not system:
+        raise BadInput(f"{name}: not a zip. Send a zip of SYSTEM/UTTERANCE.wav, or name this file's `system`")
+    entry = Entry(PurePosixPath(PureWindowsPath(name).name), size, file.read)
+    return Found([_stimulus(system, entry)], [])
+
+
+def _zip_entries(file: IO[bytes], name: str) -> list[Entry]:
+    try:
+        try:
+            # macOS writes UTF-8 names without saying so.
+            archive = zipfile.ZipFile(file, metadata_encoding="utf-8")
+        except UnicodeDecodeError:
+            archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
+        raise BadInput(f"{name}: not a zip, or a truncated one") from error
+    entries = []
+    for member in archive.infolist():
+        path = PureWindowsPath(member.filename)  # takes both kinds of slash
+        if path.root or ".." in path.parts:
+            raise BadInput(f"{name}: the path {member.filename} leaves the zip's folder")
+        inside = PurePosixPath(member.filename.replace("\\", "/"))
+        if not member.filename.endswith(("/", "\\")) and not any(map(is_hidden, inside.parts)):
+            entries.append(Entry(inside, member.file_size, partial(_unpack, archive, member)))
+    return entries
+
+
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if member.flag_bits & 1:
+        raise BadInput(f"{member.filename}: the zip is protected by a password")
+    if member.compress_type not in {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        # zipfile cannot bound what the other methods unpack.
+        raise BadInput(f"{member.filename}: packed by an unusual method; make the zip with Deflate")
+    try:
+        with archive.open(member) as packed:
+            return packed.read(member.file_size + 1)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError) as error:
+        raise BadInput(f"{member.filename}: damaged inside the zip ({error})") from error
+
+
+def _arrange(entries: Iterable[Entry], source: str, loose_system: str | None) -> Found:
+    ordered = sorted(entries, key=lambda entry: natural_key(str(entry.path)))
+    audio = [entry for entry in ordered if entry.path.suffix.lower() in AUDIO_SUFFIXES]
+    ignored = [str(entry.path) for entry in ordered if entry.path.suffix.lower() not in AUDIO_SUFFIXES]
+    if not audio:
+        hint = f" ({ignored[0]} is not audio)" if ignored else ""
+        raise BadInput(f"{source}: no audio files found{hint}. The layout is SYSTEM/UTTERANCE.wav")
+    enclosing = {above for entry in audio for above in entry.path.parent.parents}
+    files: dict[tuple[str, str], StimulusFile] = {}
+    homes: dict[str, PurePosixPath] = {}
+    for entry in audio:
+        folder = entry.path.parent
+        system = folder.name or loose_system
+        if not system or folder in enclosing:
+            raise BadInput(f"{entry.path}: not in a system's folder. The layout is SYSTEM/UTTERANCE.wav")
+        file = _stimulus(system, entry)
+        if twin := files.get((file.system, file.utterance)):
+            raise BadInput(
+                f"{twin.entry.path} and {entry.path}: two files with one name, {file.system}/{file.utterance}"
+            )
+        if homes.setdefault(file.system, folder) != folder:
+            raise BadInput(f"{homes[file.system]} and {folder}: two folders for one system, {file.system}")
+        files[file.system, file.utterance] = file
+    return Found(list(files.values()), ignored)
+
+
+def _stimulus(system: str, entry: Entry) -> StimulusFile:
+    file = StimulusFile(clean_name(system), clean_name(entry.path.stem), entry)
+    for name in (file.system, file.utterance):
+        if not 0 < len(name) <= MAX_NAME_LENGTH or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
+            raise BadInput(f"{str(entry.path)!r}: a name needs 1-{MAX_NAME_LENGTH} printable characters")
+    return file

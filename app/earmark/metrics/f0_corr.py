@@ -1,0 +1,26 @@
+"""Pearson r of two F0 contours, over the frames voiced in both (Clark and Dusterhoff 1999)."""
+
+import numpy as np
+
+from earmark.dsp.contours import Contours
+from earmark.metrics.base import F0_SETTINGS, Metric, Score
+
+_CONSTANT_HZ = 1e-6  # interpolation leaves rounding noise on a flat contour
+
+
+def f0_corr(contours: Contours) -> Score:
+    reference, test = contours.voiced_values()
+    if min(np.ptp(reference), np.ptp(test)) < _CONSTANT_HZ:
+        return Score(None, "an F0 contour is constant")
+    return Score(float(np.corrcoef(reference, test)[0, 1]))
+
+
+METRIC = Metric(
+    name="f0_corr",
+    title="F0 correlation",
+    version=1,
+    compute=lambda pair: f0_corr(pair.contours),
+    settings=F0_SETTINGS,
+    identical=1,
+    higher_is_closer=True,
+)

@@ -1,0 +1,1 @@
+"""The REST API and the pages: thin routes over the services."""

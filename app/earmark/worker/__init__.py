@@ -1,0 +1,1 @@
+"""Background scoring: processes that take jobs from a DBOS queue."""

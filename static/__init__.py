@@ -1,0 +1,1 @@
+"""Style sheets and ES modules, served as they are."""
