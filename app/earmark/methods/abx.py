@@ -1,0 +1,157 @@
+"""ABX: which of A and B is closer to the reference X? In discrimination, X is A or B itself."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+from statistics import fmean
+from typing import Literal
+
+from pydantic import Field
+
+from earmark.errors import BadInput
+from earmark.formats.tables import Row, Table
+from earmark.methods.base import Impression
+from earmark.methods.findings import (
+    Comparison,
+    Discrimination,
+    Findings,
+    Judged,
+    Rating,
+    Study,
+    compare,
+    one_group,
+    within,
+)
+from earmark.methods.grouping import group_by
+from earmark.methods.paired import VOTES, PairedDesign, PairedMethod, binomial_p, by_pair, side_bias, two_way
+from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
+from earmark.stats.friedman import Friedman
+
+
+class AbxDesign(PairedDesign):
+    task: Literal["similarity", "discrimination"] = Field(
+        default="similarity", description="In similarity X is the reference; in discrimination it is A or B."
+    )
+
+    @property
+    def discriminates(self) -> bool:
+        return self.task == "discrimination"
+
+
+class Abx(PairedMethod[AbxDesign]):
+    name = "abx"
+    title = "ABX"
+    summary = "Listeners say which of two systems is closer to the reference."
+    design = AbxDesign
+    extra_columns = ("x",)
+    telling_columns = ("system_a", "x")
+
+    def question(self, design: AbxDesign) -> str:
+        return "Is X the same as A or as B?" if design.discriminates else "Which is closer to X?"
+
+    def instructions(self, design: AbxDesign) -> str:
+        task = (
+            "X is the same clip as either A or B: say which. If you cannot tell, guess."
+            if design.discriminates
+            else "Then say whether A or B sounds more like X. Choose Equal if neither is closer."
+        )
+        return f"You will hear three clips of a sentence: A, B and X. Listen to each to its end. {task}"
+
+    def choices(self, design: AbxDesign) -> Sequence[Choice]:
+        return super().choices(design)[: 2 if design.discriminates else 3]
+
+    def items(self, grid: Grid, design: AbxDesign) -> list[Item]:
+        if design.discriminates:
+            # Whether a system can be told from the reference is what such a test asks first.
+            return super().items(grid, design.model_copy(update={"include_reference": True}))
+        recorded = grid.utterances[grid.required_reference()]
+        return [item for item in super().items(grid, design) if item.utterance in recorded]
+
+    def clips(self, item: Item, side: int, grid: Grid, design: AbxDesign, rng: Random) -> list[Clip]:
+        x = rng.choice(item.systems) if design.discriminates else grid.required_reference()
+        return [*super().clips(item, side, grid, design, rng), Clip("X", x)]
+
+    def record(self, trial: Trial, design: AbxDesign) -> dict[str, object]:
+        return super().record(trial, design) | {
+            "x": _which_is_x(trial) if design.discriminates else "reference"
+        }
+
+    def simulate(self, trial: Trial, design: AbxDesign, impression: Impression, rng: Random) -> Answer:
+        closer = super().simulate(trial, design, impression, rng)
+        if not design.discriminates:
+            return closer
+        return rng.choice("ab") if closer == "equal" else _which_is_x(trial)
+
+    def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
+        if len({row.text("x").lower() in {"a", "b"} for row in table.rows}) > 1:
+            raise BadInput(f"{table.source}: x is a or b in some rows only; analyse the two tasks apart")
+        return super().choose_scale(table, asked)
+
+    def read(self, row: Row, study: Study) -> Rating:
+        rating, x = super().read(row, study), row.text("x").lower()
+        if x not in {"a", "b"}:
+            if x != "reference" and row.text("x") in rating.systems:
+                raise row.error("x must be a or b (which one was repeated), or `reference`")
+            return rating
+        if rating.value == 0:
+            raise row.error("equal is no answer when X is A or B")
+        return replace(rating, truth=VOTES[x])
+
+    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
+        if all(rating.truth is None for rating in ratings):
+            return super().analyse(ratings, study)
+        pairs = {
+            pair: [replace(rating, value=1 if rating.value == rating.truth else -1) for rating in own]
+            for pair, own in by_pair(ratings).items()
+        }
+        model = two_way([rating for own in pairs.values() for rating in own])
+        tests = compare({pair: within(model.mean(pair, signed=True), -1, 1) for pair in pairs})
+        return Findings(
+            measure="Share correct",
+            friedman=Friedman(reason="a discrimination test does not rank the systems"),
+            discriminations=[_discrimination(test, pairs[test.a, test.b]) for test in tests],
+            side_bias=side_bias(ratings),
+            judged=[judged for own in pairs.values() for judged in _judged(own, study)],
+            high_is_close=False,
+        )
+
+
+def _which_is_x(trial: Trial) -> str:
+    return "a" if trial.clips[2].system == trial.clips[0].system else "b"
+
+
+def _discrimination(test: Comparison, marks: Sequence[Rating]) -> Discrimination:
+    """From marks of +1 and -1 to shares."""
+    n, correct = len(marks), sum(mark.value > 0 for mark in marks)
+    low, high = (None if end is None else (end + 1) / 2 for end in (test.ci_low, test.ci_high))
+    heard = test.significant and test.difference > 0
+    return Discrimination(
+        test.a,
+        test.b,
+        n,
+        correct,
+        correct / n,
+        low,
+        high,
+        test.p,
+        test.p_adjusted,
+        heard,
+        binomial_p(correct, n),
+        test.reason,
+    )
+
+
+def _judged(marks: Sequence[Rating], study: Study) -> list[Judged]:
+    """The metrics measure the distance from the reference, so only pairs with it count."""
+    if study.reference not in marks[0].systems:
+        return []
+    system = tuple(name for name in marks[0].systems if name != study.reference)
+    parts = {None: marks, **group_by(marks, lambda mark: mark.utterance)}
+    return [
+        Judged(system, utterance, fmean(mark.value > 0 for mark in own), one_group(own))
+        for utterance, own in parts.items()
+        if utterance != ""
+    ]
+
+
+METHOD = Abx()

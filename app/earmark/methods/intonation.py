@@ -1,0 +1,151 @@
+"""The intonation test of Clark and Dusterhoff (1999): how far is a system's melody from the reference's?"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from random import Random
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from earmark.errors import BadInput, Conflict
+from earmark.formats.names import in_order
+from earmark.formats.tables import Row, Table
+from earmark.methods.base import Design, Impression, Line, Scores
+from earmark.methods.findings import Rating, Screened, Study
+from earmark.methods.scaled import ScaledMethod
+from earmark.methods.trials import Answer, Choice, Clip, Example, Grid, Item, Trial
+
+_PAGE = 6  # one pair in six is a control
+
+
+class ExamplePair(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    system: Line
+    utterance: Line
+    score: int | None = Field(default=None, ge=0, le=4)
+
+
+class IntonationDesign(Design):
+    examples: list[ExamplePair] | None = Field(
+        default=None, max_length=20, description="Pairs for the introduction, each against the reference."
+    )
+    drop_narrow_range: bool = Field(default=False, description="Exclude listeners who never answered 4.")
+
+
+class Intonation(ScaledMethod[IntonationDesign]):
+    name = "intonation"
+    title = "Intonation difference"
+    summary = "Listeners rate from 0 to 4 how far a system's melody is from the reference's."
+    design = IntonationDesign
+    scale = (0, 4)
+    page_size = _PAGE
+    extra_columns = ("control", "side")
+    telling_columns = ("control",)
+    measure = "Rescaled difference"
+    rescaled_leads = True
+    high_is_close = False
+
+    def question(self, design: IntonationDesign) -> str:
+        return "How different is the intonation?"
+
+    def instructions(self, design: IntonationDesign) -> str:
+        return (
+            "You will hear pairs of clips with the same words. Attend only to the intonation: the melody, the way "
+            "the voice rises and falls. Rate each pair from 0, no audible difference, to 4, no audible similarity. "
+            "Try to use the whole scale."
+        )
+
+    def choices(self, design: IntonationDesign) -> Sequence[Choice]:
+        return [
+            Choice(0, "No audible difference"),
+            Choice(1),
+            Choice(2),
+            Choice(3),
+            Choice(4, "No audible similarity"),
+        ]
+
+    def items(self, grid: Grid, design: IntonationDesign) -> list[Item]:
+        reference = grid.required_reference()
+        for example in design.examples or ():
+            if example.system not in grid.utterances or example.utterance not in grid.shared(
+                reference, example.system
+            ):
+                raise Conflict(f"the example {example.system}/{example.utterance} is not among the stimuli")
+        pairs = [
+            Item((system,), utterance)
+            for system in grid.others
+            for utterance in grid.shared(reference, system)
+        ]
+        count = max(1, min(round(len(pairs) / (_PAGE - 1)), round(design.max_trials / _PAGE)))
+        return pairs + _controls(pairs, reference, count) if pairs else []
+
+    def clips(self, item: Item, side: int, grid: Grid, design: IntonationDesign, rng: Random) -> list[Clip]:
+        other = item.systems[0] if item.control else grid.required_reference()
+        first, second = (other, item.systems[0])[::side]
+        return [Clip("A", first), Clip("B", second)]
+
+    def examples(self, grid: Grid, design: IntonationDesign, scores: Callable[[], Scores]) -> list[Example]:
+        if design.examples is not None:
+            return [Example(Item((pair.system,), pair.utterance), pair.score) for pair in design.examples]
+        known = scores()
+        pairs = [item for item in self.items(grid, design) if not item.control]
+        farthest = max(
+            pairs, key=lambda item: known.get((item.systems[0], item.utterance), {}).get("f0_rmse", -1)
+        )
+        return [Example(Item((grid.required_reference(),), farthest.utterance), 0), Example(farthest, None)]
+
+    def record(self, trial: Trial, design: IntonationDesign) -> dict[str, object]:
+        item = trial.item
+        side = None if item.control else "b" if trial.side > 0 else "a"
+        return {"system": item.systems[0], "utterance": item.utterance, "control": item.control, "side": side}
+
+    def simulate(self, trial: Trial, design: IntonationDesign, impression: Impression, rng: Random) -> Answer:
+        if trial.item.control:
+            return int(rng.random() < 0.15)
+        return min(4, max(0, round(4 - 4 * impression(trial.item.systems[0]))))
+
+    def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
+        if asked not in {None, self.scale}:
+            raise BadInput(f"{table.source}: the intonation scale is 0-4; for other scales give --method mos")
+        return super().choose_scale(table, self.scale)
+
+    def read(self, row: Row, study: Study) -> Rating:
+        if row.number("rating") not in range(5):
+            raise row.error(f"the rating {row.text('rating')} is off the scale: it must be 0, 1, 2, 3 or 4")
+        rating = super().read(row, study)
+        # The reference against itself is an identical pair, whether marked or not.
+        return replace(rating, control=row.flag("control") or rating.systems[0] == study.reference)
+
+    def treatment(self, rating: Rating) -> object:
+        return rating.systems, rating.utterance, rating.control
+
+    def screen(self, ratings: Sequence[Rating], study: Study) -> Screened:
+        faults = []
+        if worst := max((r.value for r in ratings if r.control and r.value > 1), default=None):
+            faults.append(f"rated an identical control pair {worst:g}")
+        used = {rating.value for rating in ratings}
+        if len(used) < 4:
+            faults.append(f"used only {len(used)} of the five categories")
+        if faults:
+            return Screened(False, "; ".join(faults))
+        return Screened() if 4 in used else Screened(not study.drop_narrow_range, "stayed within 0-3")
+
+
+def _controls(pairs: Sequence[Item], reference: str, count: int) -> list[Item]:
+    """Spread over the utterances; as in the paper, by turns the reference and a system is heard twice."""
+    utterances = in_order(pair.utterance for pair in pairs)
+    spare = list(pairs)
+    controls: list[Item] = []
+    for turn in range(count):
+        utterance = utterances[turn * len(utterances) // count]
+        control = Item((reference,), utterance, control=True)
+        if turn % 2 or control in controls:
+            used = [chosen.systems for chosen in controls]
+            pair = min(spare, key=lambda pair: (pair.utterance != utterance, used.count(pair.systems)))
+            spare.remove(pair)
+            control = replace(pair, control=True)
+        controls.append(control)
+    return controls
+
+
+METHOD = Intonation()

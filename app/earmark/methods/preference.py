@@ -1,0 +1,23 @@
+"""Preference: two systems say the same utterance, and the listener picks one, or neither."""
+
+from earmark.methods.paired import PairedDesign, PairedMethod
+
+
+class Preference(PairedMethod[PairedDesign]):
+    name = "preference"
+    title = "Preference"
+    summary = "Listeners hear two systems and pick the more natural."
+    design = PairedDesign
+    telling_columns = ("system_a",)
+
+    def question(self, design: PairedDesign) -> str:
+        return "Which sounds more natural?"
+
+    def instructions(self, design: PairedDesign) -> str:
+        return (
+            "You will hear two versions of a sentence, A and B. Listen to both to the end, then choose one. "
+            "Choose Equal if you have no preference."
+        )
+
+
+METHOD = Preference()

@@ -1,0 +1,60 @@
+"""Friedman's test, and Skillings and Mack's (1981) for blocks with gaps.
+
+One statistic serves both: A' S+ A, where A sums each treatment's centred ranks, weighted by
+sqrt(12 / (k + 1)) in a block of k, and S is the covariance of A when each block's own ranks are
+permuted. That corrects for ties, and on complete blocks it is Friedman's tie-corrected chi-square.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from earmark.stats.twoway import codes
+
+_MOST_TREATMENTS = 2500  # the covariance is a square of this side
+
+
+@dataclass(frozen=True)
+class Friedman:
+    test: str = "Friedman"
+    chi2: float | None = None
+    df: int | None = None
+    p: float | None = None
+    kendall_w: float | None = None
+    reason: str | None = None
+
+
+def friedman(values: ArrayLike, blocks: Sequence[str], treatments: Sequence[object]) -> Friedman:
+    """A block's several values for one treatment are averaged."""
+    block, treatment = codes(blocks), codes(treatments)
+    k = len(set(treatments))
+    if k > _MOST_TREATMENTS:
+        return Friedman(reason=f"more than {_MOST_TREATMENTS} treatments")
+    cell, size = block * k + treatment, len(set(blocks)) * k
+    counts = np.bincount(cell, minlength=size)
+    sums = np.bincount(cell, np.asarray(values, dtype=float), minlength=size)
+    # Rounded, so that equal means tie whatever the order of their terms.
+    means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan).round(9).reshape(-1, max(k, 1))
+    means = means[np.isfinite(means).sum(axis=1) > 1]
+    if len(means) < 2:
+        return Friedman(reason="it needs two listeners who each rated two things or more")
+    totals, covariance = np.zeros(k), np.zeros((k, k))
+    for row in means:
+        rated = np.flatnonzero(np.isfinite(row))
+        ranks = (stats.rankdata(row[rated]) - (len(rated) + 1) / 2) * np.sqrt(12 / (len(rated) + 1))
+        totals[rated] += ranks
+        covariance[np.ix_(rated, rated)] += ranks.var(ddof=1) * (np.eye(len(rated)) - 1 / len(rated))
+    complete = bool(np.isfinite(means).all())
+    name = "Friedman" if complete else "Skillings-Mack"
+    spreads, axes = np.linalg.eigh(covariance)
+    free = spreads > 1e-9 * max(spreads.max(), 1)
+    if not (df := int(free.sum())):
+        return Friedman(name, reason="every listener rated everything alike")
+    chi2 = float(np.sum((totals @ axes[:, free]) ** 2 / spreads[free]))
+    p = float(stats.chi2.sf(chi2, df))
+    if complete:
+        return Friedman(name, chi2, df, p, chi2 / (len(means) * (k - 1)))
+    return Friedman(name, chi2, df, p, reason="Kendall's W needs every listener to rate everything")
