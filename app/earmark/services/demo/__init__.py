@@ -1,0 +1,1 @@
+"""Ready experiments on bundled speech, with simulated listeners."""
