@@ -1,5 +1,8 @@
 """Errors whose message is meant for the user."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 
 class EarmarkError(Exception):
     """A mistake that the user can put right. The message names the cause."""
@@ -35,3 +38,13 @@ class Forbidden(EarmarkError):
 
 class Undefined(Exception):
     """A figure has no value. The message is the reason shown in its place."""
+
+
+def explain_validation(errors: Iterable[Mapping[str, Any]]) -> str:
+    """Pydantic's findings as one line."""
+    lines = []
+    for error in errors:
+        where = ".".join(str(part) for part in error["loc"] if part not in {"body", "query", "path"})
+        cause = "there is no such setting here" if error["type"] == "extra_forbidden" else error["msg"]
+        lines.append(f"{where}: {cause}" if where else cause)
+    return "; ".join(lines)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
-from typing import Annotated, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
@@ -48,6 +48,10 @@ class Design(BaseModel):
     )
     groups: dict[Line, Line] = Field(default={}, description="Systems' groups, to split the correlations.")
 
+    def analysis_options(self) -> dict[str, Any]:
+        """The options of `analyze` that these settings stand for."""
+        return {}
+
 
 D = TypeVar("D", bound=Design)
 
@@ -59,6 +63,7 @@ class Method(ABC, Generic[D]):
     design: type[D]
     scale: ClassVar[tuple[float, float]]
     page_size: ClassVar[int] = 1
+    demo_audio: ClassVar[str] = "quality"
     rating_columns: ClassVar[tuple[str, ...]]  # between `listener` and `rating` in the export
     extra_columns: ClassVar[tuple[str, ...]] = ()  # after `rating`
     telling_columns: ClassVar[tuple[str, ...]] = ()  # by which `analyze` knows a table for this method's

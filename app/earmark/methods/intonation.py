@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -31,6 +32,9 @@ class IntonationDesign(Design):
     )
     drop_narrow_range: bool = Field(default=False, description="Exclude listeners who never answered 4.")
 
+    def analysis_options(self) -> dict[str, Any]:
+        return {"drop_narrow_range": self.drop_narrow_range}
+
 
 class Intonation(ScaledMethod[IntonationDesign]):
     name = "intonation"
@@ -39,6 +43,7 @@ class Intonation(ScaledMethod[IntonationDesign]):
     design = IntonationDesign
     scale = (0, 4)
     page_size = _PAGE
+    demo_audio = "intonation"
     extra_columns = ("control", "side")
     telling_columns = ("control",)
     measure = "Rescaled difference"

@@ -37,7 +37,7 @@ def build_report(
     changed = (
         _changed_verdicts(findings, method.analyse(ratings, study)) if len(kept) < len(listeners) else []
     )
-    scores = ScoreTable.read(score_table) if score_table else ScoreTable([], {})
+    scores = ScoreTable.read(score_table) if score_table and score_table.rows else ScoreTable([], {})
     notes = [*findings.notes, *_join_notes(findings, scores)]
     if unrated := len(table.rows) - len(rows):
         notes.append(f"Rows left out for having no rating: {unrated}.")

@@ -1,0 +1,39 @@
+"""One open demo experiment per method."""
+
+from importlib.resources import as_file, files
+from random import Random
+
+from earmark.methods import all_methods
+from earmark.services import experiments
+from earmark.services.context import Context
+from earmark.services.demo.simulation import simulate_listener
+from earmark.services.records import Experiment
+from earmark.services.uploads import create_from_path
+
+# The simulated listeners' truth: chosen by how far each system was changed, not measured.
+CLOSENESS = {
+    "quality": {"reference": 0.88, "vocoded": 0.78, "smoothed": 0.5, "wobbly": 0.27, "robotic": 0.15},
+    "intonation": {"reference": 1.0, "subdued": 0.8, "flat": 0.47, "rising": 0.38, "inverted": 0.08},
+}
+_LISTENERS = 16
+_TRIALS_A_PAGE = 15  # a visit takes a few minutes
+
+
+def ensure_demos(context: Context) -> list[Experiment]:
+    """Makes those that are not there yet."""
+    present = {e.method.name: e for e in experiments.list_all(context) if e.demo}
+    return [present.get(name) or _create(context, name) for name in all_methods()]
+
+
+def _create(context: Context, method_name: str) -> Experiment:
+    method = all_methods()[method_name]
+    with as_file(files(__package__) / "audio" / method.demo_audio) as folder:
+        design = {"max_trials": _TRIALS_A_PAGE * method.page_size}
+        name = f"Demo: {method.title}"
+        experiment, _ = create_from_path(
+            context, folder, name=name, method=method_name, design=design, demo=True
+        )
+    rng = Random(1)
+    for number in range(_LISTENERS):
+        simulate_listener(context, experiment, CLOSENESS[method.demo_audio], rng, careless=number == 0)
+    return experiment

@@ -1,0 +1,167 @@
+"""Creating, changing, opening, closing, copying and deleting experiments."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from pydantic import BaseModel, ValidationError
+
+from earmark.errors import BadInput, Conflict, explain_validation
+from earmark.formats.names import default_reference
+from earmark.methods import find_method
+from earmark.methods.base import Line
+from earmark.services.context import Context
+from earmark.services.playback import plan_playback
+from earmark.services.pool import empty_pool, fill_pool
+from earmark.services.records import Experiment, has_ratings, load_experiment, load_stimuli
+from earmark.storage.database import take_turn
+from earmark.storage.schema import experiments, now, scores, stimuli
+
+M = TypeVar("M", bound=BaseModel)
+# These settings change nothing that a listener hears or reads.
+ALWAYS_SETTABLE = frozenset({"groups", "dropout_minutes", "drop_narrow_range"})
+
+
+class _Name(BaseModel):
+    name: Line
+
+
+def create(
+    context: Context, name: str, method: str, design: Mapping[str, Any], *, demo: bool = False
+) -> Experiment:
+    with context.db.write() as connection:
+        return _insert(connection, name, method, design, demo=demo)
+
+
+def get(context: Context, experiment_id: str) -> Experiment:
+    with context.db.read() as connection:
+        return load_experiment(connection, experiment_id)
+
+
+def list_all(context: Context) -> list[Experiment]:
+    with context.db.read() as connection:
+        rows = connection.execute(sa.select(experiments).order_by(experiments.c.created_at.desc()))
+        return [Experiment.of(row) for row in rows]
+
+
+def update(context: Context, experiment_id: str, changes: Mapping[str, Any]) -> None:
+    """Changes the name or settings. A setting of None goes back to its default."""
+    with context.db.write() as connection:
+        experiment = load_experiment(connection, experiment_id, lock=True)
+        before = experiment.design.model_dump()
+        wanted = {"name": experiment.name, **before, **changes}
+        name = _validated(_Name, {"name": wanted.pop("name")}).name
+        design = _validated(experiment.method.design, wanted)
+        _set(connection, experiment.id, name=name, design=design.model_dump())
+        if (
+            changed := {key for key, value in design.model_dump().items() if value != before[key]}
+            - ALWAYS_SETTABLE
+        ):
+            require_no_ratings(connection, experiment, ", ".join(sorted(changed)))
+            refresh(connection, replace(experiment, design=design))
+
+
+def open_test(context: Context, experiment_id: str) -> None:
+    with context.db.write() as connection:
+        fill_pool(connection, load_experiment(connection, experiment_id, lock=True))
+        _set(connection, experiment_id, state="open")
+
+
+def close_test(context: Context, experiment_id: str) -> None:
+    with context.db.write() as connection:
+        _set(connection, load_experiment(connection, experiment_id, lock=True).id, state="closed")
+
+
+def copy(context: Context, experiment_id: str) -> Experiment:
+    """A draft with the same audio and settings, and no listeners."""
+    with context.db.write() as connection:
+        source = load_experiment(connection, experiment_id, lock=True)
+        twin = _insert(
+            connection, f"{source.name[:190]} (copy)", source.method.name, source.design.model_dump()
+        )
+        if clips := load_stimuli(connection, source.id):
+            connection.execute(
+                stimuli.insert(), [asdict(replace(clip, experiment_id=twin.id)) for clip in clips]
+            )
+        refresh(connection, twin)
+        return twin
+
+
+def delete(context: Context, experiment_id: str) -> None:
+    with context.db.write() as connection:
+        experiment = load_experiment(connection, experiment_id, lock=True)
+        digests = [clip.audio for clip in load_stimuli(connection, experiment.id)]
+        connection.execute(experiments.delete().where(experiments.c.id == experiment.id))
+    delete_unused_audio(context, digests)
+
+
+def delete_unused_audio(context: Context, digests: Iterable[str]) -> None:
+    """Call it after the commit that freed them: a rollback could not bring files back."""
+    with context.db.write() as connection:
+        lock_audio(connection)
+        for digest in set(digests):
+            if not connection.execute(
+                sa.select(stimuli.c.audio).where(stimuli.c.audio == digest).limit(1)
+            ).first():
+                connection.execute(scores.delete().where(scores.c.reference_audio == digest))
+                context.audio.delete(digest)
+
+
+def lock_audio(connection: sa.Connection) -> None:
+    """Keeps one experiment's deletion from taking a file that another's upload has just stored."""
+    take_turn(connection, "audio")
+
+
+def require_no_ratings(connection: sa.Connection, experiment: Experiment, what: str) -> None:
+    if has_ratings(connection, experiment.id):
+        raise Conflict(
+            f"this experiment has ratings, so its {what} cannot change; copy it and change the copy"
+        )
+
+
+def refresh(connection: sa.Connection, experiment: Experiment) -> None:
+    """Works out again whatever follows from the stimuli and the settings."""
+    clips = load_stimuli(connection, experiment.id)
+    reference = experiment.design.reference or default_reference(clip.system for clip in clips)
+    playback = (
+        asdict(plan_playback(clips, match_loudness=experiment.design.match_loudness)) if clips else None
+    )
+    _set(
+        connection, experiment.id, reference=reference, playback=playback, revision=experiments.c.revision + 1
+    )
+    empty_pool(connection, experiment.id)
+    if experiment.state == "open":
+        fill_pool(connection, replace(experiment, reference=reference))
+
+
+def _insert(
+    connection: sa.Connection, name: str, method: str, design: Mapping[str, Any], *, demo: bool = False
+) -> Experiment:
+    chosen = find_method(method)
+    settings = _validated(chosen.design, design)
+    insert = experiments.insert().values(
+        id=secrets.token_hex(6),
+        code=secrets.token_hex(8),
+        name=_validated(_Name, {"name": name}).name,
+        method=chosen.name,
+        state="draft",
+        design=settings.model_dump(),
+        reference=settings.reference,
+        revision=0,
+        demo=demo,
+        created_at=now(),
+    )
+    return Experiment.of(connection.execute(insert.returning(experiments)).one())
+
+
+def _set(connection: sa.Connection, experiment_id: str, **values: Any) -> None:
+    connection.execute(experiments.update().where(experiments.c.id == experiment_id).values(**values))
+
+
+def _validated(model: type[M], values: Mapping[str, Any]) -> M:
+    try:
+        return model.model_validate({key: value for key, value in values.items() if value is not None})
+    except ValidationError as error:
+        raise BadInput(explain_validation(error.errors())) from error

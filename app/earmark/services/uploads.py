@@ -1,0 +1,128 @@
+"""Adding audio to an experiment, all or nothing, and taking it out."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from earmark.dsp.loudness import measure_levels
+from earmark.errors import BadInput, Conflict, NotFound
+from earmark.formats.audio import decode_audio
+from earmark.formats.stimuli import Found, StimulusFile, find_in_folder, find_in_upload
+from earmark.services import experiments
+from earmark.services.context import Context
+from earmark.services.records import Experiment, Stimulus, load_experiment, load_stimuli
+from earmark.storage.audio_store import Staging
+from earmark.storage.schema import stimuli
+
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Added:
+    added: int
+    ignored: list[str]  # files that are not named like audio
+
+
+def add_upload(context: Context, experiment_id: str, file: IO[bytes], name: str, system: str | None) -> Added:
+    return _add(context, experiment_id, find_in_upload(file, name, system))
+
+
+def create_from_path(
+    context: Context, path: Path, *, name: str, method: str, design: Mapping[str, Any], demo: bool = False
+) -> tuple[Experiment, Added]:
+    """A folder or zip to an open experiment; if that fails, nothing is left."""
+    experiment = experiments.create(context, name, method, design, demo=demo)
+    try:
+        added = _add_path(context, experiment.id, path)
+        experiments.open_test(context, experiment.id)
+    except BaseException:
+        experiments.delete(context, experiment.id)
+        raise
+    return experiments.get(context, experiment.id), added
+
+
+def remove(context: Context, experiment_id: str, system: str, utterance: str | None) -> None:
+    """One stimulus, or all of a system's."""
+    with context.db.write() as connection:
+        experiment = load_experiment(connection, experiment_id, lock=True)
+        experiments.require_no_ratings(connection, experiment, "stimuli")
+        delete = stimuli.delete().where(stimuli.c.experiment_id == experiment.id, stimuli.c.system == system)
+        if utterance is not None:
+            delete = delete.where(stimuli.c.utterance == utterance)
+        if not (digests := connection.execute(delete.returning(stimuli.c.audio)).scalars().all()):
+            raise NotFound(f"there is no audio for {system}/{utterance or '*'}")
+        experiments.refresh(connection, experiment)
+    experiments.delete_unused_audio(context, digests)
+
+
+def _add_path(context: Context, experiment_id: str, path: Path) -> Added:
+    try:
+        if path.is_dir():
+            return _add(context, experiment_id, find_in_folder(path))
+        with path.open("rb") as file:
+            return add_upload(context, experiment_id, file, str(path), None)
+    except OSError as error:
+        raise BadInput(f"{error.filename or path}: {error.strerror}") from error
+
+
+def _add(context: Context, experiment_id: str, found: Found) -> Added:
+    found.check_limits(max_files=context.settings.max_files, max_bytes=context.settings.max_upload_bytes)
+    with context.db.read() as connection:  # before the slow part, to refuse quickly
+        experiments.require_no_ratings(connection, load_experiment(connection, experiment_id), "stimuli")
+    with context.audio.staging() as staging:
+        checked = _check_all(found, experiment_id, staging)
+        with context.db.write() as connection:
+            experiment = load_experiment(connection, experiment_id, lock=True)
+            experiments.require_no_ratings(connection, experiment, "stimuli")
+            present = {
+                (clip.system, clip.utterance): clip for clip in load_stimuli(connection, experiment.id)
+            }
+            if new := [clip for clip in checked if _is_new(clip, present)]:
+                connection.execute(stimuli.insert(), [asdict(clip) for clip in new])
+                experiments.refresh(connection, experiment)
+                experiments.lock_audio(connection)
+                staging.keep()
+    return Added(len(new), found.ignored)
+
+
+def _is_new(clip: Stimulus, present: Mapping[tuple[str, str], Stimulus]) -> bool:
+    """The very same file again is harmless, so an upload can be retried."""
+    twin = present.get((clip.system, clip.utterance))
+    if twin and twin.audio != clip.audio:
+        raise Conflict(
+            f"{clip.filename}: two files with one name; {clip.system}/{clip.utterance} is already there. "
+            "Remove it first to replace it"
+        )
+    return twin is None
+
+
+def _check_all(found: Found, experiment_id: str, staging: Staging) -> list[Stimulus]:
+    """Names several bad files at once, to save the experimenter a round for each."""
+    checked, faults = [], []
+    for file in found.files:
+        try:
+            checked.append(_check(file, experiment_id, staging))
+        except BadInput as fault:
+            faults.append(fault)
+            if len(faults) == _MOST_NAMED:
+                break
+    if faults:
+        raise type(faults[0])("\n".join(map(str, faults)))
+    return checked
+
+
+def _check(file: StimulusFile, experiment_id: str, staging: Staging) -> Stimulus:
+    data, name = file.entry.read(), str(file.entry.path)
+    audio = decode_audio(data, name)
+    return Stimulus(
+        experiment_id,
+        file.system,
+        file.utterance,
+        filename=name.encode(errors="replace").decode(),
+        audio=staging.add(data),
+        rate=audio.rate,
+        channels=audio.samples.shape[1],
+        seconds=audio.seconds,
+        **asdict(measure_levels(audio.samples, audio.rate)),
+    )

@@ -1,0 +1,65 @@
+"""Original audio, stored once by content hash and never changed, and a cache of what listeners hear."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class AudioStore:
+    def __init__(self, data: Path) -> None:
+        self._originals, self._playback, self.scratch = data / "audio", data / "playback", data / "tmp"
+        for folder in (self._originals, self._playback, self.scratch):
+            folder.mkdir(exist_ok=True)
+
+    def path(self, digest: str) -> Path:
+        return self._originals / digest
+
+    @contextmanager
+    def staging(self) -> Iterator["Staging"]:
+        """What is added and not kept is gone when the block ends."""
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            yield Staging(Path(folder), self._originals)
+
+    def rendered(self, digest: str, variant: str, render: Callable[[], bytes]) -> Path:
+        path = self._playback / digest / f"{variant}.wav"
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+                _write_durably(Path(folder, "clip"), render()).replace(path)
+        return path
+
+    def delete(self, digest: str) -> None:
+        self.path(digest).unlink(missing_ok=True)
+        shutil.rmtree(self._playback / digest, ignore_errors=True)
+
+
+class Staging:
+    def __init__(self, folder: Path, destination: Path) -> None:
+        self._folder, self._destination = folder, destination
+
+    def add(self, data: bytes) -> str:
+        digest = hashlib.sha256(data).hexdigest()
+        _write_durably(self._folder / digest, data)
+        return digest
+
+    def keep(self) -> None:
+        for path in list(self._folder.iterdir()):
+            path.replace(self._destination / path.name)
+        if os.name == "posix":  # the renames are durable once the folder is
+            folder = os.open(self._destination, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+
+def _write_durably(path: Path, data: bytes) -> Path:
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    return path

@@ -1,0 +1,115 @@
+"""Connections to SQLite or PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy.dialects import postgresql, sqlite
+
+from earmark.errors import BadInput
+from earmark.settings import Settings
+
+_WAIT_SECONDS = 60
+
+
+def database_url(settings: Settings) -> sa.URL:
+    if settings.database_url is None:
+        return sa.URL.create("sqlite", database=str(settings.data / "earmark.sqlite"))
+    try:
+        url = sa.make_url(settings.database_url)
+    except (sa.exc.ArgumentError, ValueError) as error:
+        raise BadInput("EARMARK_DATABASE_URL is not a URL such as postgresql://user@host/name") from error
+    if url.get_backend_name() in {"postgres", "postgresql"}:
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
+        return url.set(database=str(Path(url.database).resolve()))
+    raise BadInput("EARMARK_DATABASE_URL must name a PostgreSQL database or an SQLite file")
+
+
+class Database:
+    def __init__(self, url: sa.URL) -> None:
+        self.url = url
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        if self.is_sqlite:
+            # Writers queue for one connection, which takes the lock first: a plain BEGIN that
+            # later needs the lock fails at once, whatever the busy timeout.
+            self._writer = _sqlite_engine(url, "BEGIN IMMEDIATE", connections=1)
+            self._reader = _sqlite_engine(url, "BEGIN", connections=8)
+        else:
+            self._writer = _engine(url, connections=10, pool_pre_ping=True)
+            self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """One consistent snapshot."""
+        with self._reader.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction that is on disk when the block ends."""
+        with self._writer.begin() as connection:
+            yield connection
+
+    def migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", str(files("earmark.migrations")).replace("%", "%%"))
+        shown = self.url.render_as_string(hide_password=True)
+        try:
+            with self.write() as connection:
+                take_turn(connection, "migration")
+                config.attributes["connection"] = connection
+                command.upgrade(config, "head")
+        except sa.exc.DatabaseError as error:
+            raise BadInput(f"cannot open the database {shown}: {error.orig}") from error
+        except CommandError as error:
+            raise BadInput(f"the database {shown} was written by a newer Earmark ({error})") from error
+
+    def close(self) -> None:
+        self._writer.dispose()
+        self._reader.dispose()
+
+
+def take_turn(connection: sa.Connection, name: str) -> None:
+    """Waits for every other write transaction that took `name`. SQLite has one writer anyway."""
+    if connection.dialect.name != "sqlite":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(f"earmark {name}"))))
+
+
+def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+    others = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=others), rows
+    )
+
+
+def _engine(url: sa.URL, *, connections: int, **options: Any) -> sa.Engine:
+    return sa.create_engine(
+        url,
+        pool_size=connections,
+        max_overflow=0,
+        pool_timeout=_WAIT_SECONDS,
+        hide_parameters=True,
+        **options,
+    )
+
+
+def _sqlite_engine(url: sa.URL, begin: str, *, connections: int) -> sa.Engine:
+    engine = _engine(url, connections=connections, connect_args={"timeout": _WAIT_SECONDS})
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = None
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
+    return engine

@@ -1,0 +1,133 @@
+"""The tables. A change here needs a migration."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+_Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+MAX_ID = 2**63 - 1
+
+
+def now() -> datetime:
+    """Times are stored in UTC, without a zone, as SQLite keeps none."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _owned_by(table: str) -> sa.ForeignKey:
+    return sa.ForeignKey(f"{table}.id", ondelete="CASCADE")
+
+
+experiments = sa.Table(
+    "experiments",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("code", sa.Text, nullable=False, unique=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("method", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),  # draft, open, closed
+    sa.Column("design", sa.JSON, nullable=False),
+    sa.Column("reference", sa.Text),  # the design's, or the system called `reference`
+    sa.Column("playback", sa.JSON),
+    sa.Column("revision", sa.Integer, nullable=False),  # rises when there may be new pairs to score
+    sa.Column("demo", sa.Boolean, nullable=False),
+    sa.Column("created_at", sa.DateTime, nullable=False),
+)
+
+stimuli = sa.Table(
+    "stimuli",
+    metadata,
+    sa.Column("experiment_id", sa.Text, _owned_by("experiments"), primary_key=True),
+    sa.Column("system", sa.Text, primary_key=True),
+    sa.Column("utterance", sa.Text, primary_key=True),
+    sa.Column("filename", sa.Text, nullable=False),
+    sa.Column("audio", sa.Text, nullable=False, index=True),  # SHA-256 of the original
+    sa.Column("rate", sa.Integer, nullable=False),
+    sa.Column("channels", sa.Integer, nullable=False),
+    sa.Column("seconds", sa.Double, nullable=False),
+    sa.Column("peak", sa.Double, nullable=False),
+    sa.Column("loudness", sa.Double),  # null: silent
+    sa.Column("clipped", sa.Boolean, nullable=False),
+)
+
+items = sa.Table(
+    "items",
+    metadata,
+    sa.Column("id", _Id, primary_key=True),
+    sa.Column("experiment_id", sa.Text, _owned_by("experiments"), nullable=False, index=True),
+    sa.Column("systems", sa.JSON, nullable=False),
+    sa.Column("utterance", sa.Text, nullable=False),
+    sa.Column("control", sa.Boolean, nullable=False),
+    # Running totals, so that a new listener costs the same however many came before.
+    sa.Column("load", sa.Integer, nullable=False),
+    sa.Column("lean", sa.Integer, nullable=False),
+)
+
+listeners = sa.Table(
+    "listeners",
+    metadata,
+    sa.Column("id", _Id, primary_key=True),
+    sa.Column("experiment_id", sa.Text, _owned_by("experiments"), nullable=False),
+    sa.Column("number", sa.Integer, nullable=False),
+    sa.Column("token_hash", sa.Text, nullable=False, unique=True),
+    sa.Column("state", sa.Text, nullable=False),  # active, away (their share is back in the pool), finished
+    sa.Column("simulated", sa.Boolean, nullable=False),
+    sa.Column("started_at", sa.DateTime, nullable=False),
+    sa.Column("seen_at", sa.DateTime, nullable=False),
+    sa.UniqueConstraint("experiment_id", "number"),
+    sa.Index(None, "experiment_id", "state", "seen_at"),
+)
+
+trials = sa.Table(
+    "trials",
+    metadata,
+    sa.Column("id", _Id, primary_key=True),
+    sa.Column("listener_id", _Id, _owned_by("listeners"), nullable=False),
+    sa.Column("position", sa.Integer, nullable=False),  # from 1 within its kind
+    sa.Column("kind", sa.Text, nullable=False),  # volume, example, practice, scored
+    sa.Column("page", sa.Integer),  # null for what is only played
+    sa.Column("item_id", _Id, _owned_by("items"), index=True),  # scored trials only
+    sa.Column("utterance", sa.Text, nullable=False),
+    sa.Column("side", sa.Integer, nullable=False),
+    sa.Column("clips", sa.JSON, nullable=False),  # [label, system] of each button
+    sa.Column("rating", sa.JSON(none_as_null=True)),
+    sa.Column("answered_at", sa.DateTime),
+    sa.Column("seconds", sa.Double),
+    sa.Column("plays", sa.JSON(none_as_null=True)),
+    sa.UniqueConstraint("listener_id", "kind", "position"),
+    sqlite_autoincrement=True,  # an id from a stale page must never mean another trial
+)
+
+scores = sa.Table(
+    "scores",
+    metadata,
+    sa.Column("reference_audio", sa.Text, primary_key=True),
+    sa.Column("test_audio", sa.Text, primary_key=True),
+    sa.Column("signature", sa.Text, primary_key=True),  # metric, version and settings
+    sa.Column("value", sa.Double),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("details", sa.JSON, nullable=False),
+    sa.Column("failed", sa.Boolean, nullable=False),
+)
+
+credentials = sa.Table(
+    "credentials",
+    metadata,
+    sa.Column("hash", sa.Text, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False),  # link (for one sign-in), session
+    sa.Column("expires_at", sa.DateTime, nullable=False),
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("seen_at", sa.DateTime, nullable=False),
+)

@@ -1,0 +1,58 @@
+"""Starts one worker process per core, and replaces any that dies."""
+
+import logging
+import multiprocessing
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from multiprocessing.process import BaseProcess
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from earmark.services import workers
+from earmark.services.context import Context
+from earmark.worker import process
+
+log = logging.getLogger("earmark")
+
+
+@contextmanager
+def running_workers(context: Context, count: int) -> Iterator[None]:
+    stop = threading.Event()
+    thread = threading.Thread(target=_supervise, args=(context, count, stop), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def _supervise(context: Context, count: int, stop: threading.Event) -> None:
+    children: dict[str, BaseProcess] = {}
+    while not stop.is_set():
+        for worker_id, child in list(children.items()):
+            if not child.is_alive():
+                log.warning("A worker ended with code %s; starting another.", child.exitcode)
+                _retire(context, worker_id, children.pop(worker_id))
+        while len(children) < count:
+            worker_id = uuid.uuid4().hex
+            spawn = multiprocessing.get_context("spawn")
+            children[worker_id] = spawn.Process(
+                target=process.run, args=(context.settings, worker_id), daemon=True
+            )
+            children[worker_id].start()
+        stop.wait(0.5)
+    for worker_id, child in children.items():
+        _retire(context, worker_id, child)
+
+
+def _retire(context: Context, worker_id: str, child: BaseProcess) -> None:
+    """Jobs are safe to cut short. Once the worker is off the list, another takes its job over."""
+    child.kill()
+    child.join()
+    try:
+        workers.report_gone(context, worker_id)
+    except SQLAlchemyError:
+        log.warning("The database is away: the worker's job will be taken over when its heartbeat runs out.")

@@ -1,0 +1,137 @@
+"""Experiments, stimuli, listeners, trials, scores, credentials and workers."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+_ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "credentials",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("hash", name=op.f("pk_credentials")),
+    )
+    op.create_table(
+        "experiments",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("method", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("design", sa.JSON(), nullable=False),
+        sa.Column("reference", sa.Text(), nullable=True),
+        sa.Column("playback", sa.JSON(), nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("demo", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_experiments")),
+        sa.UniqueConstraint("code", name=op.f("uq_experiments_code")),
+    )
+    op.create_table(
+        "scores",
+        sa.Column("reference_audio", sa.Text(), nullable=False),
+        sa.Column("test_audio", sa.Text(), nullable=False),
+        sa.Column("signature", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("failed", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("reference_audio", "test_audio", "signature", name=op.f("pk_scores")),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_workers")),
+    )
+    op.create_table(
+        "items",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("experiment_id", sa.Text(), nullable=False),
+        sa.Column("systems", sa.JSON(), nullable=False),
+        sa.Column("utterance", sa.Text(), nullable=False),
+        sa.Column("control", sa.Boolean(), nullable=False),
+        sa.Column("load", sa.Integer(), nullable=False),
+        sa.Column("lean", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["experiment_id"], ["experiments.id"], name=op.f("fk_items_experiment_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_items")),
+    )
+    op.create_index(op.f("ix_items_experiment_id"), "items", ["experiment_id"], unique=False)
+    op.create_table(
+        "listeners",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("experiment_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["experiment_id"], ["experiments.id"], name=op.f("fk_listeners_experiment_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_listeners")),
+        sa.UniqueConstraint("experiment_id", "number", name=op.f("uq_listeners_experiment_id_number")),
+        sa.UniqueConstraint("token_hash", name=op.f("uq_listeners_token_hash")),
+    )
+    op.create_index(
+        op.f("ix_listeners_experiment_id_state_seen_at"),
+        "listeners",
+        ["experiment_id", "state", "seen_at"],
+        unique=False,
+    )
+    op.create_table(
+        "stimuli",
+        sa.Column("experiment_id", sa.Text(), nullable=False),
+        sa.Column("system", sa.Text(), nullable=False),
+        sa.Column("utterance", sa.Text(), nullable=False),
+        sa.Column("filename", sa.Text(), nullable=False),
+        sa.Column("audio", sa.Text(), nullable=False),
+        sa.Column("rate", sa.Integer(), nullable=False),
+        sa.Column("channels", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("peak", sa.Double(), nullable=False),
+        sa.Column("loudness", sa.Double(), nullable=True),
+        sa.Column("clipped", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["experiment_id"], ["experiments.id"], name=op.f("fk_stimuli_experiment_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("experiment_id", "system", "utterance", name=op.f("pk_stimuli")),
+    )
+    op.create_index(op.f("ix_stimuli_audio"), "stimuli", ["audio"], unique=False)
+    op.create_table(
+        "trials",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("listener_id", _ID, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("page", sa.Integer(), nullable=True),
+        sa.Column("item_id", _ID, nullable=True),
+        sa.Column("utterance", sa.Text(), nullable=False),
+        sa.Column("side", sa.Integer(), nullable=False),
+        sa.Column("clips", sa.JSON(), nullable=False),
+        sa.Column("rating", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("answered_at", sa.DateTime(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("plays", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["items.id"], name=op.f("fk_trials_item_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["listener_id"], ["listeners.id"], name=op.f("fk_trials_listener_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_trials")),
+        sa.UniqueConstraint(
+            "listener_id", "kind", "position", name=op.f("uq_trials_listener_id_kind_position")
+        ),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_trials_item_id"), "trials", ["item_id"], unique=False)
