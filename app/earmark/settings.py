@@ -3,12 +3,14 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from earmark.errors import BadInput
 
 LOOPBACK_HOSTS = {"127.0.0.1", "localhost", "::1"}
 LOOPBACK_ADVICE = (
-    "This link works on this computer only. For one that others can open, set EARMARK_PUBLIC_URL "
+    "Links work on this computer only. For ones that others can open, set EARMARK_PUBLIC_URL "
     "to this machine's address and run `earmark serve --host 0.0.0.0`."
 )
 
@@ -47,3 +49,11 @@ class Settings(BaseSettings):
 
     def link(self, code: str) -> str:
         return f"{self.public_url}/listen/{code}"
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"EARMARK_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise BadInput("; ".join(faults)) from error

@@ -26,7 +26,7 @@ class Options:
     max_distance: float = 100
 
     def __post_init__(self) -> None:
-        if not (50 <= self.f0_floor and 1.5 * self.f0_floor <= self.f0_ceiling <= 1500):
+        if not (self.f0_floor >= 50 and 1.5 * self.f0_floor <= self.f0_ceiling <= 1500):
             raise BadInput(
                 "the F0 range must lie within 50-1500 Hz, with a ceiling at least 1.5 times the floor; "
                 "60-600 suits speech"

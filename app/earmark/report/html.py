@@ -3,9 +3,7 @@
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
-import jinja2
 from markupsafe import Markup
 
 from earmark.methods import find_method
@@ -15,6 +13,7 @@ from earmark.report.correlations import points
 from earmark.report.model import Report
 from earmark.report.plots import intervals_plot, scatter_plot, shares_plot
 from earmark.report.tables import leading, ranked, shown_tables
+from earmark.report.templates import templates
 
 _MOST_BARS = 120
 
@@ -23,19 +22,6 @@ _MOST_BARS = 120
 class Plot:
     svg: Markup
     description: str
-
-
-@cache
-def templates() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.ChoiceLoader(
-            [jinja2.PackageLoader(f"earmark.{name}", "") for name in ("templates", "static")]
-        ),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
 
 
 def render_report(report: Report, *, title: str, signatures: Sequence[str] = ()) -> str:

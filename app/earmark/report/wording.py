@@ -37,11 +37,22 @@ def friedman_sentence(report: Report) -> str:
     result = report.findings.friedman
     if result.chi2 is None:
         return f"No {result.test} test: {result.reason}."
-    p = p_value(result.p)
     w = f"Kendall's W = {number(result.kendall_w)}" if result.kendall_w is not None else result.reason
+    return f"{result.test} test: χ² = {result.chi2:.2f}, df = {result.df}, p {_is(result.p)}; {w}."
+
+
+def side_sentence(report: Report) -> str | None:
+    if (bias := report.findings.side_bias) is None:
+        return None
+    test = "too few or too alike to test" if bias.p is None else f"p {_is(bias.p)}"
     return (
-        f"{result.test} test: χ² = {result.chi2:.2f}, df = {result.df}, p {p if '<' in p else '= ' + p}; {w}."
+        f"Side bias: the clip labelled A was chosen {bias.n_first} times and B {bias.n_second} times; {test}."
     )
+
+
+def _is(p: float | None) -> str:
+    shown = p_value(p)
+    return shown.replace("<", "< ") if "<" in shown else f"= {shown}"
 
 
 def screening_sentence(report: Report) -> str:

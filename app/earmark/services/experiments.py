@@ -89,9 +89,11 @@ def copy(context: Context, experiment_id: str) -> Experiment:
         return twin
 
 
-def delete(context: Context, experiment_id: str) -> None:
+def delete(context: Context, experiment_id: str, *, with_ratings: bool = False) -> None:
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
+        if not with_ratings and has_ratings(connection, experiment.id):
+            raise Conflict("this experiment has ratings, which would be gone for good; confirm to delete it")
         digests = [clip.audio for clip in load_stimuli(connection, experiment.id)]
         connection.execute(experiments.delete().where(experiments.c.id == experiment.id))
     delete_unused_audio(context, digests)

@@ -69,6 +69,7 @@ def save_rating(
         experiment, listener = _lock_listener(connection, token)
         trial = _own_trial(connection, listener.id, trial_id)
         _check_answer(experiment, trial, rating, plays)
+        rating = int(rating) if isinstance(rating, float) else rating  # JSON's 4.0 is 4
         if trial.rating == rating:
             return
         require_open(experiment)
@@ -130,7 +131,7 @@ def _check_answer(
     if trial.page is None:
         raise BadInput(f"trial {trial.id} is only to be heard, not rated")
     choices = [choice.value for choice in experiment.method.choices(experiment.design)]
-    if rating not in choices:
+    if isinstance(rating, bool) or rating not in choices:
         raise BadInput(
             f"the rating {rating!r:.40} is off the scale: it must be one of {', '.join(map(repr, choices))}"
         )

@@ -13,7 +13,6 @@ metadata = sa.MetaData(
     }
 )
 _Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
-MAX_ID = 2**63 - 1
 
 
 def now() -> datetime:

@@ -1,0 +1,38 @@
+"""The `earmark` command."""
+
+import logging
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from earmark.cli import offline, service
+from earmark.errors import EarmarkError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (service.demo, service.serve, service.worker, service.create, offline.score, offline.analyze):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(version("earmark"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Listening tests, objective scores and sound statistics for synthetic speech."""
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    try:
+        app()
+    except EarmarkError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,77 @@
+"""Starts the server and the workers, and stops them."""
+
+import signal
+import socket
+import threading
+import webbrowser
+from contextlib import suppress
+
+import uvicorn
+
+from earmark.errors import BadInput
+from earmark.services.context import Context
+from earmark.services.demo.experiments import ensure_demos
+from earmark.services.isolation import usable_cores
+from earmark.settings import load_settings
+from earmark.web.app import create_app
+from earmark.worker.supervisor import running_workers
+
+_MOST_WORKERS = 8  # each holds some 300 MB and a few database connections
+
+
+def run_service(
+    host: str, port: int, workers: int | None, *, demo: bool = False, open_browser: bool = False
+) -> None:
+    settings = load_settings()
+    listening = _bind(host, port)
+    if "public_url" not in settings.model_fields_set:
+        own = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host) or (f"[{host}]" if ":" in host else host)
+        settings.public_url = f"http://{own}:{listening.getsockname()[1]}"
+    context = Context.open(settings)
+    app = create_app(context)
+    _stop_on_sigterm()
+    with suppress(KeyboardInterrupt), running_workers(context, _worker_count(workers)):
+        lines = [f"Earmark is at {settings.public_url}, with its data in {settings.data}"]
+        if demo:
+            lines += ["", "Take a test:"]
+            lines += [f"  {e.method.title:<24}{settings.link(e.code)}" for e in ensure_demos(context)]
+        sign_in = f"{settings.public_url}/signin/{app.state.access.new_link()}"
+        lines += ["", "Sign in to see experiments and reports (the link works once):", f"  {sign_in}"]
+        lines += [f"The API token is in {app.state.access.token_file or 'EARMARK_TOKEN'}.", ""]
+        print(
+            *lines, *filter(None, [settings.link_advice]), "Ctrl-C stops the service.", sep="\n", flush=True
+        )
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=(sign_in,), daemon=True).start()
+        # No access log: it would hold listeners' addresses and tokens.
+        config = uvicorn.Config(
+            app, access_log=False, log_level="warning", server_header=False, timeout_graceful_shutdown=10
+        )
+        uvicorn.Server(config).run([listening])
+
+
+def run_workers(workers: int | None) -> None:
+    context = Context.open(load_settings())
+    _stop_on_sigterm()
+    with suppress(KeyboardInterrupt), running_workers(context, _worker_count(workers)):
+        print(f"Scoring the audio in {context.settings.data}. Ctrl-C stops it.", flush=True)
+        threading.Event().wait()
+
+
+def _worker_count(asked: int | None) -> int:
+    return min(usable_cores(), _MOST_WORKERS) if asked is None else asked
+
+
+def _stop_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Before anything else, so that a taken port is a message, and printed links work at once."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listening = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise BadInput(f"cannot listen on {host}:{port} ({error.strerror}); try another --port") from error
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each small reply waits 40 ms
+    return listening

@@ -1,0 +1,177 @@
+"""The experimenter's REST calls."""
+
+from functools import partial
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Body, Depends, Form, Query, Request, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field
+
+from earmark.errors import BadInput
+from earmark.formats.audio import Audio, check_file_size, decode_audio
+from earmark.methods import all_methods
+from earmark.metrics.table import ScoreRow
+from earmark.services import checks, experiments, playback, preview, results, scoring, status, uploads
+from earmark.services.pages import Page
+from earmark.services.score_pair import PairScorer
+from earmark.web import responses
+from earmark.web.guards import Ctx, PrivateRoute
+
+# The dependency only describes the token at /docs; PrivateRoute checks it.
+router = APIRouter(
+    prefix=responses.API,
+    tags=["experimenter"],
+    route_class=PrivateRoute,
+    dependencies=[Depends(HTTPBearer(auto_error=False))],
+)
+Name = Annotated[str, Query(pattern=r"^[^\x00]*$")]
+
+
+class NewExperiment(BaseModel):
+    """Any other key is one of the method's settings: see `GET /methods`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    method: str = Field(examples=["mos"])
+    reference: str | None = None
+
+
+@router.get("/methods")
+def list_methods() -> dict[str, dict[str, Any]]:
+    """The JSON schema of each method's settings."""
+    return {name: method.design.model_json_schema() for name, method in all_methods().items()}
+
+
+@router.post("/experiments", status_code=201)
+def create_experiment(new: NewExperiment, context: Ctx) -> status.Summary:
+    design = {"reference": new.reference, **(new.model_extra or {})}
+    return status.summary(context, experiments.create(context, new.name, new.method, design))
+
+
+@router.get("/experiments")
+def list_experiments(context: Ctx) -> list[status.Summary]:
+    return [status.summary(context, experiment) for experiment in experiments.list_all(context)]
+
+
+@router.get("/experiments/{id}")
+def get_experiment(id: str, context: Ctx) -> status.Status:
+    return status.status(context, id)
+
+
+@router.patch("/experiments/{id}")
+def change_experiment(id: str, changes: Annotated[dict[str, Any], Body()], context: Ctx) -> status.Status:
+    """Changes the name or settings. `null` restores a default."""
+    experiments.update(context, id, changes)
+    return status.status(context, id)
+
+
+@router.delete("/experiments/{id}", status_code=204)
+def delete_experiment(id: str, context: Ctx, confirm: bool = False) -> None:
+    """One that has ratings needs `confirm=true`."""
+    experiments.delete(context, id, with_ratings=confirm)
+
+
+@router.post("/experiments/{id}/copy", status_code=201)
+def copy_experiment(id: str, context: Ctx) -> status.Summary:
+    return status.summary(context, experiments.copy(context, id))
+
+
+@router.post("/experiments/{id}/open")
+def open_experiment(id: str, context: Ctx) -> status.Status:
+    experiments.open_test(context, id)
+    return status.status(context, id)
+
+
+@router.post("/experiments/{id}/close")
+def close_experiment(id: str, context: Ctx) -> status.Status:
+    experiments.close_test(context, id)
+    return status.status(context, id)
+
+
+@router.post("/experiments/{id}/stimuli", status_code=201)
+async def add_stimuli(
+    id: str, file: UploadFile, request: Request, context: Ctx, system: Annotated[str | None, Form()] = None
+) -> uploads.Added:
+    """A zip of SYSTEM/UTTERANCE.wav, or one audio file with `system`. All or nothing; scoring starts by itself."""
+    if len((await request.form()).getlist("file")) > 1:
+        raise BadInput("send one `file` a request; put several in a zip")
+    return await run_in_threadpool(
+        uploads.add_upload, context, id, file.file, file.filename or "upload", system
+    )
+
+
+@router.get("/experiments/{id}/stimuli")
+def check_stimuli(id: str, context: Ctx) -> checks.CheckGrid:
+    """The system-by-utterance grid, with what is missing, silent, clipped, duplicated or at another rate."""
+    return checks.check_grid(context, id)
+
+
+@router.delete("/experiments/{id}/stimuli", status_code=204)
+def remove_stimuli(id: str, system: Name, context: Ctx, utterance: Name | None = None) -> None:
+    """One stimulus, or all of a system's."""
+    uploads.remove(context, id, system, utterance)
+
+
+@router.get("/experiments/{id}/audio")
+def hear_stimulus(id: str, system: Name, utterance: Name, context: Ctx) -> Response:
+    """As listeners hear it."""
+    return responses.audio(playback.stimulus_audio(context, id, system, utterance))
+
+
+def _audio_url(id: str, system: str, utterance: str) -> str:
+    return f"{responses.API}/experiments/{id}/audio?{urlencode({'system': system, 'utterance': utterance})}"
+
+
+@router.get("/experiments/{id}/preview")
+def preview_pages(id: str, context: Ctx) -> list[Page]:
+    """The pages that a listener might get. Nothing is stored."""
+    return preview.preview(context, id, partial(_audio_url, id))
+
+
+@router.post("/experiments/{id}/rescore", status_code=204)
+def retry_failed_scores(id: str, context: Ctx) -> None:
+    scoring.retry_failed(context, id)
+
+
+@router.get("/experiments/{id}/ratings.csv")
+def ratings_table(id: str, context: Ctx) -> Response:
+    return responses.csv_download(results.ratings_csv(context, id), "ratings.csv")
+
+
+@router.get("/experiments/{id}/scores.csv")
+def scores_table(id: str, context: Ctx) -> Response:
+    return responses.csv_download(results.scores_csv(context, id), "scores.csv")
+
+
+@router.get("/experiments/{id}/report.json")
+def report_json(id: str, context: Ctx) -> Response:
+    return Response(results.report(context, id).to_json(), media_type="application/json")
+
+
+@router.get("/experiments/{id}/report.html")
+def report_html(id: str, context: Ctx) -> HTMLResponse:
+    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    return HTMLResponse(results.report_html(context, id), headers={"content-security-policy": policy})
+
+
+@router.get("/experiments/{id}/report/{table}.csv")
+def report_table(id: str, table: str, context: Ctx) -> Response:
+    """One of the lists in the JSON report, such as `systems`."""
+    return responses.csv_download(results.report(context, id).to_csv(table), f"{table}.csv")
+
+
+@router.post("/score")
+def score_pair(reference: UploadFile, test: UploadFile, request: Request) -> ScoreRow:
+    """The scores of one pair. Nothing is stored."""
+    scorer: PairScorer = request.app.state.pair_scorer
+    return scorer.score(_decode(reference), _decode(test))
+
+
+def _decode(upload: UploadFile) -> Audio:
+    name = upload.filename or "upload"
+    check_file_size(upload.size or 0, name)
+    return decode_audio(upload.file.read(), name)

@@ -1,0 +1,63 @@
+"""Pages, downloads, audio and errors as HTTP responses."""
+
+import logging
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse
+from starlette.exceptions import HTTPException
+
+from earmark import errors
+from earmark.report.templates import templates
+
+API = "/api/v1"
+_STATUS = {
+    errors.TooLarge: 413,
+    errors.BadInput: 422,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.Closed: 410,
+    errors.NotSignedIn: 401,
+    errors.Forbidden: 403,
+}
+
+log = logging.getLogger("earmark")
+
+
+def page(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    return HTMLResponse(templates().get_template(template).render(api=API, **values), status)
+
+
+def csv_download(text: str, filename: str) -> Response:
+    disposition = f'attachment; filename="{quote(filename)}"'
+    return Response(text, media_type="text/csv", headers={"content-disposition": disposition})
+
+
+def audio(path: Path) -> FileResponse:
+    # The default validators come from the file, and would show which buttons play the same one.
+    blank = {"etag": '"clip"', "last-modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
+    return FileResponse(path, media_type="audio/wav", headers=blank)
+
+
+async def explain(request: Request, error: Exception) -> Response:
+    """JSON with a `detail` for the API, a page for people."""
+    headers: dict[str, str] = {}
+    if isinstance(error, errors.EarmarkError):
+        status, detail = next(code for kind, code in _STATUS.items() if isinstance(error, kind)), str(error)
+    elif isinstance(error, RequestValidationError):
+        status, detail = 422, errors.explain_validation(error.errors())
+    elif isinstance(error, HTTPException):
+        status, detail, headers = error.status_code, error.detail, dict(error.headers or {})
+    else:
+        log.error("Storage failed: %s", error)
+        status, detail = 503, "the database or the disk is not available; try again"
+    detail = detail.encode(errors="replace").decode()
+    if request.url.path.startswith((API, "/healthz")):
+        challenge = {"www-authenticate": "Bearer"} if status == 401 else {}
+        return JSONResponse({"detail": detail}, status, headers | challenge)
+    if status == 401:
+        return RedirectResponse("/signin", 303)
+    return page("error.html", status, detail=detail)

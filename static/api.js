@@ -1,0 +1,35 @@
+// Calls to the REST API.
+
+export const API = "/api/v1";
+const TIMEOUT_MS = 20000;
+
+/** The server understood and said no: asking again will not help. */
+export class Refused extends Error {
+  constructor(status, detail) {
+    super(sentence(detail));
+    this.status = status;
+  }
+}
+
+function sentence(text) {
+  return /^[a-z]+ /.test(text) ? `${text[0].toUpperCase()}${text.slice(1)}.` : text;
+}
+
+/** The reply's JSON. A login page or a proxy's error in its place counts as a network failure. */
+export function interpret(status, text) {
+  if (status === 204) return null;
+  const body = JSON.parse(text);
+  if (status < 300) return body;
+  if (status < 500 && ![408, 429].includes(status)) throw new Refused(status, body.detail);
+  throw new Error(body.detail);
+}
+
+export async function call(method, url, body) {
+  const response = await fetch(url, {
+    method,
+    headers: body ? { "content-type": "application/json" } : {},
+    body: body && JSON.stringify(body),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  return interpret(response.status, await response.text());
+}

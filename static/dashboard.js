@@ -1,0 +1,82 @@
+// The experimenter's pages: buttons and forms that call the REST API.
+
+import { API, Refused, call } from "./api.js";
+import { addRecord, readSettings } from "./settings.js";
+import { setUpUpload } from "./upload.js";
+
+const POLL_MS = 2000;
+const byId = (id) => document.getElementById(id);
+const player = new Audio();
+const AFTERWARDS = {
+  created: (experiment) => location.assign(`/experiments/${experiment.id}`),
+  home: () => location.assign("/"),
+  reload: () => location.reload(),
+};
+
+/** Runs `action`, and shows its failure beside `element`. True if it worked. */
+async function attempt(element, action) {
+  const alert = element.closest("section, form").querySelector("[role=alert]");
+  alert.hidden = true;
+  try {
+    await action();
+    return true;
+  } catch (error) {
+    alert.textContent = error instanceof Refused ? error.message : "The server did not answer. Try again.";
+    alert.hidden = false;
+    alert.scrollIntoView({ block: "nearest" });
+    return false;
+  }
+}
+
+async function press(button, action) {
+  button.disabled = true; // a double click must not create two
+  await attempt(button, action);
+  button.disabled = false;
+}
+
+function onSubmit(form, action) {
+  form?.addEventListener("submit", (event) => {
+    event.preventDefault();
+    press(event.submitter, () => action(form));
+  });
+}
+
+async function copyLink(button) {
+  byId("link").select();
+  // The clipboard API exists on HTTPS and loopback only.
+  await (navigator.clipboard?.writeText(byId("link").value) ?? document.execCommand("copy"));
+  button.textContent = "Copied";
+}
+
+async function watch(panel) {
+  for (let shown; ; ) {
+    await new Promise((resume) => setTimeout(resume, POLL_MS));
+    if (document.hidden || panel.contains(document.activeElement)) continue;
+    const response = await fetch(panel.dataset.url).catch(() => null);
+    const live = response?.ok && !response.redirected;
+    const alert = panel.previousElementSibling;
+    alert.textContent = "These figures are not up to date: the server does not answer, or you were signed out.";
+    alert.hidden = Boolean(live);
+    const html = live && (await response.text().catch(() => null));
+    if (html && html !== shown) panel.innerHTML = shown = html;
+  }
+}
+
+addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (!button) return;
+  const { post, delete: remove, confirm: question, then = "reload", hear } = button.dataset;
+  if (hear) Object.assign(player, { src: hear }).play().catch(() => {});
+  if (button.id === "copy-link") copyLink(button);
+  if ("addRecord" in button.dataset) addRecord(button);
+  if ((post || remove) && (!question || confirm(question))) {
+    press(button, async () => AFTERWARDS[then](await call(post ? "POST" : "DELETE", post ?? remove)));
+  }
+});
+
+onSubmit(byId("create"), async (form) =>
+  AFTERWARDS.created(await call("POST", `${API}/experiments`, Object.fromEntries(new FormData(form)))),
+);
+onSubmit(byId("settings"), async (form) => AFTERWARDS.reload(await call("PATCH", form.dataset.url, readSettings(form))));
+if (byId("drop")) setUpUpload(byId("drop"), attempt);
+if (byId("progress")) watch(byId("progress"));

@@ -1,0 +1,91 @@
+// The drop zone: a folder, several system folders, or a zip.
+
+import { Refused, interpret } from "./api.js";
+import { zip } from "./zip.js";
+
+const REMARK = "earmark:upload";
+
+async function walk(entry) {
+  if (entry.isFile) return [{ path: entry.fullPath.slice(1), file: await new Promise((...ends) => entry.file(...ends)) }];
+  const [reader, found] = [entry.createReader(), []];
+  // Each call gives the next hundred entries or so.
+  for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+    for (const child of batch) found.push(...(await walk(child)));
+  }
+  return found;
+}
+
+/** fetch cannot report an upload's progress. */
+function send(url, file, name, onProgress) {
+  return new Promise((resolve, reject) => {
+    const [request, form] = [new XMLHttpRequest(), new FormData()];
+    form.append("file", file, name);
+    request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    request.onload = () => resolve(request);
+    request.onerror = reject;
+    request.open("POST", url);
+    request.send(form);
+  }).then((request) => interpret(request.status, request.responseText));
+}
+
+export function setUpUpload(zone, attempt) {
+  const { url, maxBytes, maxFiles, suffixes } = zone.dataset;
+  const [progress, status] = [zone.querySelector("progress"), zone.querySelector("[role=status]")];
+  const isAudio = (path) => suffixes.split(" ").some((suffix) => path.toLowerCase().endsWith(suffix));
+  const report = (doing) => (share) => {
+    progress.value = share;
+    status.textContent = share < 1 ? doing : "Checking the audio…";
+  };
+
+  async function upload(found) {
+    const zipped = found.length === 1 && /\.zip$/i.test(found[0].path);
+    // Other files go by name only: the server lists them, and needs none of their bytes.
+    const files = zipped ? found : found.map(({ path, file }) => ({ path, file: isAudio(path) ? file : new Blob() }));
+    const bytes = files.reduce((total, { file }) => total + file.size, 0);
+    if (bytes > maxBytes) throw new Refused(413, `this is more than the limit of ${maxBytes / 2 ** 20} MB`);
+    if (files.filter(({ path }) => isAudio(path)).length > maxFiles) {
+      throw new Refused(413, `this is more than the limit of ${maxFiles} files`);
+    }
+    if (!zipped && (bytes > 4e9 || files.length > 65535)) throw new Refused(413, "upload a folder this large as a zip");
+    const packed = zipped ? files[0].file : await zip(files, report("Reading the files…"));
+    const { added, ignored } = await send(url, packed, zipped ? files[0].path : "the upload", report("Uploading…"));
+    const leftOut = `${ignored.slice(0, 10).join(", ")}${ignored.length > 10 ? ` and ${ignored.length - 10} more` : ""}`;
+    sessionStorage.setItem(REMARK, `Added ${added} clips.${leftOut && ` Left out, not being audio: ${leftOut}.`}`);
+    location.reload();
+  }
+
+  async function start(finding) {
+    if (!progress.hidden) return;
+    progress.hidden = false;
+    if (!(await attempt(zone, async () => upload(await finding)))) {
+      progress.hidden = true;
+      status.textContent = "";
+    }
+  }
+
+  status.textContent = sessionStorage.getItem(REMARK);
+  sessionStorage.removeItem(REMARK);
+  for (const button of zone.querySelectorAll("[data-pick]")) {
+    const input = document.getElementById(button.dataset.pick);
+    button.addEventListener("click", () => input.click());
+    input.addEventListener("change", () => {
+      start([...input.files].map((file) => ({ path: file.webkitRelativePath || file.name, file })));
+      input.value = "";
+    });
+  }
+  // On the whole window: a near miss would make the browser leave the page for the file.
+  addEventListener("dragover", (event) => {
+    event.preventDefault();
+    zone.classList.add("over");
+  });
+  addEventListener("dragleave", () => zone.classList.remove("over"));
+  addEventListener("drop", (event) => {
+    event.preventDefault();
+    zone.classList.remove("over");
+    const dropped = [...event.dataTransfer.items].filter((item) => item.kind === "file").map((item) => {
+      const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+      return entry?.isDirectory ? walk(entry) : [{ path: file.name, file }];
+    });
+    if (dropped.length) start(Promise.all(dropped).then((lists) => lists.flat()));
+  });
+}
