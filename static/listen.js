@@ -75,7 +75,8 @@ function ask(page) {
       next.disabled = !own.every((trial) => trial.settled);
       if (trials === own && status.textContent !== advice()) status.textContent = advice();
     };
-    const save = (id, answer) => session.save(id, answer).then(() => true, refuse);
+    const save = (id, answer) =>
+      session.save(id, answer).then(() => true, (error) => refuse(Object.assign(error, { lostAnswer: true })));
     const own = (trials = page.trials.map((view, at) => new Trial(view, first + at, { save, onChange })));
     find(".trials").append(...own.map((trial) => trial.element));
     onChange();
@@ -112,7 +113,7 @@ for (;;) {
     await takeTest();
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    const unsaved = trials.some((trial) => trial.saving) ? " Your last answer was not saved; the earlier ones were." : "";
+    const unsaved = error.lostAnswer ? " Your last answer was not saved; the earlier ones were." : "";
     if (error.status === 404) session.forget();
     show("stopped");
     find("[data-reason]").textContent = error.message + unsaved;

@@ -73,4 +73,4 @@ def _search(first: Floats, second_by_column: Floats, low: Indices, high: Indices
         path[0, at], path[1, at] = i, j
         step = steps[starts[i] + j - low[i]]
         i, j = i - (step != 2), j - (step != 1)
-    return path[:, at:], above[columns]
+    return path[:, at:], float(above[columns])

@@ -146,10 +146,10 @@ def _judged(marks: Sequence[Rating], study: Study) -> list[Judged]:
     if study.reference not in marks[0].systems:
         return []
     system = tuple(name for name in marks[0].systems if name != study.reference)
-    parts = {None: marks, **group_by(marks, lambda mark: mark.utterance)}
+    parts = [(None, marks), *group_by(marks, lambda mark: mark.utterance).items()]
     return [
         Judged(system, utterance, fmean(mark.value > 0 for mark in own), one_group(own))
-        for utterance, own in parts.items()
+        for utterance, own in parts
         if utterance != ""
     ]
 

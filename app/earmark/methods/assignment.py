@@ -17,7 +17,7 @@ class Tally:
 
 
 def assign(pool: Sequence[Tally], *, budget: int, rng: Random) -> list[tuple[Item, int]]:
-    """Items with their sides, shuffled: every control, and an equal share of each system, least rated first."""
+    """Shuffled items with their sides: the controls, and an equal share of each system, least rated first."""
     controls = [tally for tally in pool if tally.item.control]
     strata: dict[tuple[str, ...], list[Tally]] = {}
     for tally in rng.sample(pool, len(pool)):  # sorting is stable, so ties fall at random

@@ -63,6 +63,7 @@ class Method(ABC, Generic[D]):
     design: type[D]
     scale: ClassVar[tuple[float, float]]
     page_size: ClassVar[int] = 1
+    rates_reference: ClassVar[bool] = False
     demo_audio: ClassVar[str] = "quality"
     rating_columns: ClassVar[tuple[str, ...]]  # between `listener` and `rating` in the export
     extra_columns: ClassVar[tuple[str, ...]] = ()  # after `rating`

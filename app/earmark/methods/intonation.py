@@ -55,9 +55,9 @@ class Intonation(ScaledMethod[IntonationDesign]):
 
     def instructions(self, design: IntonationDesign) -> str:
         return (
-            "You will hear pairs of clips with the same words. Attend only to the intonation: the melody, the way "
-            "the voice rises and falls. Rate each pair from 0, no audible difference, to 4, no audible similarity. "
-            "Try to use the whole scale."
+            "You will hear pairs of clips with the same words. Attend only to the intonation: the melody, "
+            "the way the voice rises and falls. Rate each pair from 0, no audible difference, to 4, "
+            "no audible similarity. Try to use the whole scale."
         )
 
     def choices(self, design: IntonationDesign) -> Sequence[Choice]:

@@ -26,6 +26,7 @@ class Mos(ScaledMethod[MosDesign]):
     summary = "Listeners rate one clip at a time, from 1 to 5."
     design = MosDesign
     scale = (1, 5)
+    rates_reference = True
     measure = "Mean rating"
 
     def question(self, design: MosDesign) -> str:
@@ -33,8 +34,9 @@ class Mos(ScaledMethod[MosDesign]):
 
     def instructions(self, design: MosDesign) -> str:
         return (
-            "You will hear short clips of speech, one at a time. Listen to each to its end, then rate it from "
-            f"1 ({design.labels[0]}) to 5 ({design.labels[-1]}). There are no right answers: go by your own impression."
+            "You will hear short clips of speech, one at a time. Listen to each to its end, then rate it "
+            f"from 1 ({design.labels[0]}) to 5 ({design.labels[-1]}). There are no right answers: "
+            "go by your own impression."
         )
 
     def choices(self, design: MosDesign) -> Sequence[Choice]:

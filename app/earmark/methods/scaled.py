@@ -101,13 +101,15 @@ class _Means:
 def _summarise(system: str, raw: _Means, rescaled: _Means, study: Study) -> SystemSummary:
     values = [rating.value for rating in raw.ratings[system]]
     mean = within(raw.model.mean(system), *study.scale)
+    usual_low, usual_high = usual_interval(values)
     summary = SystemSummary(
         system,
         len(values),
         mean.value,
         mean.ci_low,
         mean.ci_high,
-        *usual_interval(values),
+        usual_low,
+        usual_high,
         reason=mean.reason,
     )
     if system not in rescaled.ratings:

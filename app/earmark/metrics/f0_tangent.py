@@ -29,7 +29,7 @@ def _distances(time: Floats, reference: Floats, test: Floats) -> Floats:
     along_normal = np.abs(gap[:-1] + gap[1:]) / 2 * np.hypot(1, reference_slope)
     crossing = np.abs(1 + reference_slope * test_slope)
     # A test line parallel to the normal never meets it.
-    return np.divide(along_normal, crossing, out=np.full(len(crossing), np.nan), where=crossing > 1e-9)
+    return np.asarray(along_normal / np.where(crossing > 1e-9, crossing, np.nan))
 
 
 METRIC = Metric(

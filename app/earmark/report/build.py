@@ -26,7 +26,7 @@ def build_report(
     table.require("listener", "rating")
     scale = method.choose_scale(table, scale)
     rows = [row for row in table.rows if not row.is_missing("rating")]
-    study = Study(scale, _reference(table, reference), drop_narrow_range)
+    study = Study(scale, _reference(method, table, reference), drop_narrow_range)
     # In one order, so that shuffling the rows changes no figure.
     ratings = sorted(
         (method.read(row, study) for row in rows), key=lambda r: (r.listener, r.systems, r.utterance, r.value)
@@ -58,13 +58,14 @@ def build_report(
     )
 
 
-def _reference(table: Table, named: str | None) -> str | None:
+def _reference(method: Method[Any], table: Table, named: str | None) -> str | None:
     systems = {row.text(column) for row in table.rows for column in ("system", "system_a", "system_b")} - {""}
     exported = {row.text("reference_system") for row in table.rows} - {""}
     if named is None:
         return min(exported, default=None) or default_reference(systems)
-    if named not in systems | exported and (near := [s for s in systems if s.casefold() == named.casefold()]):
-        raise BadInput(f"{table.source}: no system is called {named!r}; did you mean {near[0]!r}?")
+    # Where listeners hear the reference without rating it, the table need not name it.
+    if method.rates_reference and systems and named not in systems | exported:
+        raise BadInput(f"{table.source}: the reference {named!r} is not among {', '.join(in_order(systems))}")
     return named
 
 

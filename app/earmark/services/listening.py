@@ -98,7 +98,7 @@ def save_rating(
 
 
 def _identify(connection: sa.Connection, token: str, *, hold: bool = False) -> tuple[Experiment, int]:
-    """`hold` keeps the experiment from changing until the transaction ends, and other ratings need not wait."""
+    """`hold` keeps the experiment as it is until the transaction ends. Other ratings need not wait."""
     query = _LISTENER.with_for_update(read=True, key_share=True, of=experiments) if hold else _LISTENER
     if (row := connection.execute(query, {"token_hash": hash_token(token)}).first()) is None:
         raise NotFound(_UNKNOWN_LISTENER)

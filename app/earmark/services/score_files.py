@@ -126,9 +126,10 @@ def _utterances(path: Path) -> dict[str, Path]:
         return {clean_name(path.stem): path}
     files: dict[str, Path] = {}
     for file in sorted(path.iterdir()):
-        if file.suffix.lower() in AUDIO_SUFFIXES and not is_hidden(file.name):
-            if (twin := files.setdefault(clean_name(file.stem), file)) != file:
-                raise BadInput(f"{twin} and {file}: two files with one name, {file.stem}")
+        if file.suffix.lower() not in AUDIO_SUFFIXES or is_hidden(file.name):
+            continue
+        if (twin := files.setdefault(clean_name(file.stem), file)) != file:
+            raise BadInput(f"{twin} and {file}: two files with one name, {file.stem}")
     if not files:
         raise BadInput(f"{path}: no audio files directly in this folder. Give one folder for each system")
     return files

@@ -81,8 +81,10 @@ def status(context: Context, experiment_id: str) -> Status:
     running = len(workers.alive(context))
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
-        per_item = ratings_of(experiment.id, trials.c.item_id, sa.func.count()).group_by(trials.c.item_id)
-        rated = {item_id: count for item_id, count in connection.execute(per_item).all() if item_id}
+        per_item = ratings_of(experiment.id, trials.c.item_id, sa.func.count().label("n")).group_by(
+            trials.c.item_id
+        )
+        rated = {row.item_id: row.n for row in connection.execute(per_item)}
         clips = sa.select(sa.func.count()).where(stimuli.c.experiment_id == experiment.id)
         return Status(
             **vars(summary(context, experiment)),

@@ -96,7 +96,7 @@ def close_experiment(id: str, context: Ctx) -> status.Status:
 async def add_stimuli(
     id: str, file: UploadFile, request: Request, context: Ctx, system: Annotated[str | None, Form()] = None
 ) -> uploads.Added:
-    """A zip of SYSTEM/UTTERANCE.wav, or one audio file with `system`. All or nothing; scoring starts by itself."""
+    """A zip of SYSTEM/UTTERANCE.wav, or one audio file with `system`. All or nothing."""
     if len((await request.form()).getlist("file")) > 1:
         raise BadInput("send one `file` a request; put several in a zip")
     return await run_in_threadpool(

@@ -31,7 +31,7 @@ def launch(context: Context, worker_id: str) -> None:
             "name": "earmark",
             "system_database_url": _jobs_database(context.db),
             "sys_db_pool_size": 5,
-            "executor_id": worker_id,  # the default is the same in every process, which would re-run live jobs
+            "executor_id": worker_id,  # the default is the same in every process, and re-runs live jobs
             "application_version": "1",  # pinned, or an upgrade would strand the queued jobs
             "log_level": "ERROR",
         }

@@ -1,0 +1,53 @@
+"""The SpeedySpeech audio, from the upload page to the last page of each method."""
+
+import pytest
+from playwright.sync_api import expect
+
+from earmark.methods import all_methods
+from tests.support.api import Experiment
+from tests.support.browsing import DESKTOP, PHONE, Taker, assert_usable, sign_in
+from tests.support.processes import Server
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server"), workers=2) as running:
+        yield running
+
+
+@pytest.mark.parametrize("method", all_methods().values(), ids=all_methods())
+def test_upload_take_and_score(request, data, server, open_page, method):
+    def look(page, name):
+        assert_usable(page)
+        if folder := request.config.getoption("--screenshots"):
+            page.screenshot(path=folder / f"{method.name}-{name}.png", full_page=True)
+
+    page = open_page()
+    sign_in(page, server.url)
+    page.get_by_label("Name").fill("SpeedySpeech")
+    page.get_by_label(method.title).check()
+    page.get_by_role("button", name="Create").click()
+    page.locator("#pick-folder").set_input_files(data / "tts/audio")
+    expect(page.locator("#grid-summary")).to_contain_text(
+        "225 clips: 5 systems, 45 utterances", timeout=300_000
+    )
+    page.get_by_label("Max trials").fill(str(request.config.getoption("--trials")))
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save settings").click()
+    page.get_by_role("button", name="Open the test").click()
+    link = page.locator("#link").input_value()
+    experiment = Experiment(server.client, page.url.rpartition("/")[2])
+    assert experiment.wait_for_scores(900) == {"total": 180, "done": 180, "failed": 0}
+    assert all(row["mcd"] and row["f0_rmse"] and not row["note"] for row in experiment.table("scores"))
+
+    answers = 0
+    for way, viewport, scheme in (("keyboard", DESKTOP, "light"), ("phone", PHONE, "dark")):
+        own = open_page(viewport, color_scheme=scheme)
+        own.goto(link)
+        taker = Taker(
+            own, keyboard=way == "keyboard", look=lambda name, own=own, way=way: look(own, f"{way}-{name}")
+        )
+        answers += len(taker.take())
+    assert len(experiment.table("ratings")) == answers > 0
+    expect(page.locator(".figures dd").first).to_have_text("2")
+    look(page, "dashboard")

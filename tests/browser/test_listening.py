@@ -1,0 +1,151 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.api import Experiment, wait_for
+from tests.support.browsing import DESKTOP, PHONE, Taker, assert_usable
+from tests.support.processes import Server
+from tests.support.sounds import corpus
+
+CHOICES = {
+    "mos": "12345",
+    "intonation": "01234",
+    "preference": ["a", "b", "equal"],
+    "abx": ["a", "b", "equal"],
+}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+def start(server, page, method="mos", files=None, **settings):
+    experiment = Experiment.opened(server.client, method, files, **{"practice_trials": 0} | settings)
+    page.goto(f"{server.url}/listen/{experiment.code}")
+    return experiment, Taker(page)
+
+
+@pytest.mark.parametrize("method", CHOICES)
+@pytest.mark.parametrize(
+    ("viewport", "keyboard", "scheme"),
+    [(DESKTOP, True, "light"), (PHONE, False, "dark")],
+    ids=["keyboard", "phone"],
+)
+def test_from_first_page_to_last(server, open_page, method, viewport, keyboard, scheme):
+    experiment = Experiment.opened(server.client, method, max_trials=7, practice_trials=1)
+    page = open_page(viewport, color_scheme=scheme)
+    page.goto(f"{server.url}/listen/{experiment.code}")
+    chosen = Taker(page, keyboard=keyboard, look=lambda _: assert_usable(page)).take()
+    rows = experiment.table("ratings")
+    assert [row["rating"] for row in rows] == [CHOICES[method][at] for at in chosen]
+    assert len(rows) == {"mos": 6, "intonation": 7}.get(method, 3)
+    assert all(set(row["plays"].split()) == {"1"} and float(row["seconds"]) > 0 for row in rows)
+    assert {row["finished"] for row in rows} == {"1"}
+
+
+def test_one_clip_stops_the_other_and_only_a_whole_hearing_unlocks(server, open_page):
+    page = open_page(fast=False)
+    _, taker = start(server, page, "preference", corpus(("alpha", "beta"), 1, seconds=2))
+    taker.begin()
+    a, b = page.locator(".clip").all()
+    a.click()
+    expect(a).to_contain_class("playing")
+    b.click()
+    expect(b).to_contain_class("heard")
+    expect(a).not_to_contain_class("heard")
+    expect(page.locator(".choice:enabled")).to_have_count(0)
+    taker.hear(page)
+    expect(page.locator(".choice:enabled")).to_have_count(3)
+    expect(page.locator(".choice[aria-pressed=true]")).to_have_count(0)
+
+
+def test_offline_says_so_and_shows_no_success_until_stored(server, open_page):
+    page = open_page()
+    experiment, taker = start(server, page)
+    taker.begin()
+    taker.hear(page)
+    page.context.set_offline(True)
+    page.locator(".choice").nth(1).click()
+    page.locator(".choice").nth(3).click()
+    expect(page.locator("#network")).to_contain_text("No connection")
+    expect(page.locator(".choice[aria-pressed=true]")).to_have_count(0)
+    expect(taker.next).to_be_disabled()
+    assert experiment.table("ratings") == []
+    page.context.set_offline(False)
+    expect(page.get_by_role("status")).to_have_text("Saved.")
+    expect(page.locator("#network")).to_be_empty()
+    assert [row["rating"] for row in experiment.table("ratings")] == ["4"]
+
+
+def test_a_page_from_a_captive_portal_is_no_success(server, open_page):
+    page = open_page()
+    _, taker = start(server, page)
+    taker.begin()
+    taker.hear(page)
+    page.route("**/ratings/*", lambda route: route.fulfill(body="<p>Log in to the wifi</p>"))
+    page.locator(".choice").first.click()
+    expect(page.locator("#network")).to_contain_text("No connection")
+    expect(taker.next).to_be_disabled()
+
+
+def test_reload_resumes_within_a_page(server, open_page):
+    page = open_page()
+    experiment, taker = start(server, page, "intonation")
+    taker.begin()
+    taker.hear(page.locator(".trial").first)
+    page.locator(".choice").first.click()  # a rating of 0 is an answer too
+    expect(page.locator(".choice[aria-pressed=true]")).to_have_count(1)
+    page.reload()
+    expect(page.locator(".choice").first).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".choice:enabled")).to_have_count(5)
+    page.locator(".choice").nth(2).click()
+    expect(page.locator(".choice").nth(2)).to_have_attribute("aria-pressed", "true")
+    assert [(row["rating"], row["plays"]) for row in experiment.table("ratings")] == [("2", "1 1")]
+
+
+def test_audio_that_fails_gives_a_message_and_a_retry(server, open_page):
+    page = open_page()
+    page.route("**/audio/**", lambda route: route.abort())
+    _, taker = start(server, page)
+    taker.go_on()
+    expect(page.get_by_text("The audio did not load")).to_be_visible()
+    page.unroute("**/audio/**")
+    page.get_by_role("button", name="Try again").click()
+    taker.hear(page)
+    expect(page.get_by_text("The audio did not load")).to_have_count(0)
+
+
+def test_only_the_next_trial_is_loaded_ahead(server, open_page):
+    page, fetched = open_page(), []
+    page.on("requestfinished", lambda request: "/audio/" in request.url and fetched.append(request.url))
+    _, taker = start(server, page, files=corpus(utterances=10))
+    taker.begin()
+    taker.answer_page()
+    wait_for(lambda: page.title() and len(fetched) >= 3)
+    assert len(fetched) == 3  # the volume check, this trial and the next
+    page.route("**/audio/**", lambda route: route.abort())
+    taker.go_on()
+    taker.hear(page)
+
+
+def test_closing_the_test_under_a_listener(server, open_page):
+    page = open_page()
+    experiment, taker = start(server, page)
+    taker.begin()
+    taker.hear(page)
+    experiment.call("POST", "/close")
+    page.locator(".choice").first.click()
+    expect(page.locator("[data-reason]")).to_contain_text("closed. Your last answer was not saved")
+    experiment.call("POST", "/open")
+    taker.go_on()
+    taker.arrive("volume")
+
+
+def test_the_experimenters_words_stay_text(server, open_page):
+    page, words = open_page(), "<img src=x onerror=alert(1)> & 好"
+    _, taker = start(server, page, question=words, instructions=words, labels=[words, *"bcde"])
+    expect(page.locator(".words").first).to_have_text(words)
+    taker.begin()
+    expect(page.locator("h1")).to_have_text(words)
+    expect(page.locator(".choice span").first).to_have_text(words)

@@ -1,0 +1,103 @@
+"""Takes a test in Chromium as a person would, by pointer or by keyboard alone."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support.api import TOKEN
+
+PHONE = {"width": 360, "height": 740}
+DESKTOP = {"width": 1200, "height": 800}
+FAST_AUDIO = """
+const play = HTMLMediaElement.prototype.play;
+HTMLMediaElement.prototype.play = function () { this.playbackRate = 16; return play.call(this); };
+"""
+
+
+def assert_usable(page):
+    """No axe-core violation, and nothing wider than the screen."""
+    results = Axe().run(page)
+    assert results.violations_count == 0, results.generate_report()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def sign_in(page, url):
+    page.goto(url)
+    page.get_by_label("Token").fill(TOKEN)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("heading", name="Experiments")).to_be_visible()
+
+
+class Taker:
+    def __init__(self, page, *, keyboard=False, look=lambda screen: None):
+        """`look` is called once for each kind of screen."""
+        self.page, self.keyboard, self.look, self.seen = page, keyboard, look, set()
+        self.next, self.turn = page.locator("[data-next]"), 0
+
+    def press(self, button):
+        expect(button).to_be_enabled()
+        if not self.keyboard:
+            return button.click()
+        for _ in range(60):
+            if button.evaluate("button => button === document.activeElement"):
+                return self.page.keyboard.press("Enter")
+            self.page.keyboard.press("Tab")
+        raise AssertionError("the Tab key does not reach this button")
+
+    def arrive(self, screen):
+        expect(self.page.locator("#screen")).to_have_attribute("data-showing", screen)
+
+    def inspect(self, screen):
+        if screen not in self.seen:
+            self.seen.add(screen)
+            self.look(screen)
+
+    def hear(self, holder):
+        for clip in holder.locator(".clip").all():
+            self.press(clip)
+            expect(clip).to_contain_class("heard")
+
+    def go_on(self):
+        heading = self.page.locator("h1").element_handle()
+        self.press(self.next)
+        heading.wait_for_element_state("hidden")
+
+    def begin(self):
+        """Up to the first trial."""
+        self.arrive("welcome")
+        self.inspect("welcome")
+        self.go_on()
+        self.arrive("volume")
+        self.hear(self.page)
+        self.inspect("volume")
+        self.go_on()
+        if self.page.locator("#screen").get_attribute("data-showing") == "examples":
+            self.hear(self.page)
+            self.inspect("examples")
+            self.go_on()
+        self.arrive("page")
+
+    def answer_page(self):
+        """Returns the index of each button that was chosen, if the page is scored."""
+        scored, chosen = "Practice" not in self.page.locator(".place").inner_text(), []
+        trials = self.page.locator(".trial").all()
+        for at, trial in enumerate(trials):
+            choices = trial.locator(".choice")
+            expect(choices.first).to_be_disabled()
+            self.hear(trial)
+            self.turn += 1
+            chosen.append(self.turn % choices.count())
+            self.press(choices.nth(chosen[-1]))
+            expect(choices.nth(chosen[-1])).to_have_attribute("aria-pressed", "true")
+            if at == (len(trials) - 1) // 2:
+                self.inspect("scored" if scored else "practice")
+        return chosen if scored else []
+
+    def take(self):
+        self.begin()
+        chosen = []
+        while self.page.locator("#screen").get_attribute("data-showing") == "page":
+            chosen += self.answer_page()
+            self.go_on()
+        self.arrive("thanks")
+        self.inspect("thanks")
+        return chosen

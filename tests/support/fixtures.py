@@ -1,0 +1,88 @@
+"""Fixtures. A test whose program is absent skips, unless EARMARK_TEST_ALL is set, as it is in CI."""
+
+import os
+import secrets
+import shutil
+
+import pytest
+import sqlalchemy as sa
+from fastapi.testclient import TestClient
+from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
+
+from earmark.services.context import Context
+from earmark.settings import Settings
+from earmark.web.app import create_app
+from tests.support.api import TOKEN
+from tests.support.browsing import DESKTOP, FAST_AUDIO
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def _require(found, advice):
+    if not found:
+        (pytest.fail if os.environ.get("EARMARK_TEST_ALL") else pytest.skip)(advice)
+    return found
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    if request.param == "sqlite":
+        yield None
+        return
+    advice = "install PostgreSQL and set EARMARK_TEST_POSTGRES, such as postgresql:///postgres"
+    url = sa.make_url(_require(os.environ.get("EARMARK_TEST_POSTGRES"), advice))
+    name = f"earmark_test_{secrets.token_hex(6)}"
+    admin = sa.create_engine(url.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT")
+    with admin.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
+        yield url.set(database=name).render_as_string(hide_password=False)
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    admin.dispose()
+
+
+@pytest.fixture
+def context(tmp_path, database_url):
+    own = Settings(
+        data=tmp_path / "data", database_url=database_url, token=TOKEN, public_url="http://127.0.0.1:8000"
+    )
+    opened = Context.open(own)
+    yield opened
+    opened.db.close()
+
+
+@pytest.fixture
+def client(context):
+    with TestClient(create_app(context)) as testing:
+        yield testing
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = _require(shutil.which("chromium") or shutil.which("chromium-browser"), "install chromium")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        # Playwright's own flags turn background networking off. The policy is a desktop browser's.
+        flags = ["--autoplay-policy=document-user-activation-required"]
+        yield playwright.chromium.launch(executable_path=path, args=flags)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens pages, each in a browser profile of its own. A script error or a policy violation fails the test."""
+    profiles, faults = [], []
+
+    def opener(viewport=DESKTOP, *, fast=True, **options):
+        profiles.append(browser.new_context(viewport=viewport, **options))
+        if fast:
+            profiles[-1].add_init_script(FAST_AUDIO)
+        page = profiles[-1].new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        return page
+
+    yield opener
+    for profile in profiles:
+        profile.close()
+    assert not faults
