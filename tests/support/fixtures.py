@@ -70,7 +70,7 @@ def browser():
 
 @pytest.fixture
 def open_page(browser):
-    """Opens pages, each in a browser profile of its own. A script error or a policy violation fails the test."""
+    """Opens pages, each in its own browser profile. A script error or policy violation fails the test."""
     profiles, faults = [], []
 
     def opener(viewport=DESKTOP, *, fast=True, **options):

@@ -122,7 +122,7 @@ def _with_checked_wav_length(data: bytes, name: str) -> bytes:
 def _ends_early(stream: _Stream, data: bytes, frames: int) -> bool:
     match stream.format:
         case "OGG":
-            return "lacks an end-of-stream" in stream.extra_info
+            return not _ends_with_last_ogg_page(data)
         case "FLAC":
             return bool(frames < stream.frames < _UNKNOWN_LENGTH)
         case "MP3":
@@ -133,6 +133,15 @@ def _ends_early(stream: _Stream, data: bytes, frames: int) -> bool:
             return stated is not None and frames * stream.channels < int(stated[1])
     sizes = _SHORTFALL.findall(stream.extra_info)
     return any(int(present) + 1 < int(stated) < _UNKNOWN_LENGTH for stated, present in sizes)
+
+
+def _ends_with_last_ogg_page(data: bytes) -> bool:
+    """RFC 3533: a page's header has an end-of-stream flag, and the lengths of its segments."""
+    page = data[data.rfind(b"OggS\0") :]
+    if len(page) < 27 or not page[5] & 4:
+        return False
+    body = 27 + page[26]
+    return len(page) >= body + sum(page[27:body])
 
 
 def _why_unreadable(data: bytes) -> str:

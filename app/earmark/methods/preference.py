@@ -16,7 +16,7 @@ class Preference(PairedMethod[PairedDesign]):
     def instructions(self, design: PairedDesign) -> str:
         return (
             "You will hear two versions of a sentence, A and B. Listen to both to the end, then choose one. "
-            "Choose Equal if you have no preference."
+            "Choose Equal if you would pick neither over the other."
         )
 
 

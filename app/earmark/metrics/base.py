@@ -10,7 +10,7 @@ from earmark.dsp.arrays import Floats
 from earmark.errors import BadInput
 
 if TYPE_CHECKING:
-    from earmark.metrics.pair import Pair
+    from earmark.metrics.engine.pair import Pair
 
 Alignment = Literal["auto", "none", "dtw"]
 F0_SETTINGS = ("f0_floor", "f0_ceiling", "align")

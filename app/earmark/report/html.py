@@ -82,7 +82,6 @@ def _scatters(report: Report) -> list[Plot]:
             label = all_metrics()[c.metric].title if c.metric in all_metrics() else c.metric
             label += ", difference" if len(shown[0].judged.systems) > 1 else ""
             svg = scatter_plot(shown, x_label=label, y_label=report.findings.measure)
-            plots[c.metric] = Plot(
-                Markup(svg), f"{c.metric} per {c.level}: r = {wording.number(c.pearson)}, n = {c.n}"
-            )
+            what = c.metric if c.level == "stimulus" else f"{c.metric} per system"
+            plots[c.metric] = Plot(Markup(svg), f"{what}: r = {wording.number(c.pearson)}, n = {c.n}")
     return list(plots.values())

@@ -66,7 +66,7 @@ def _systems(report: Report) -> Shown:
         if findings.rescaled_leads:
             row |= {"Raw mean": number(s.mean), "Raw interval": interval(s.ci_low, s.ci_high)}
         if not findings.preferences:
-            row["Usual interval (too narrow)"] = interval(s.usual_ci_low, s.usual_ci_high)
+            row["Usual interval"] = interval(s.usual_ci_low, s.usual_ci_high)
             row["Rescaled mean"] = None if findings.rescaled_leads else number(s.rescaled_mean)
         rows.append(row | {"Note": s.reason})
     return _show("Systems", rows, words=["System"])

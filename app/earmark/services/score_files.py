@@ -16,7 +16,7 @@ from earmark.formats.names import clean_name, in_order, natural_key
 from earmark.formats.stimuli import AUDIO_SUFFIXES, is_hidden
 from earmark.metrics import choose_metrics
 from earmark.metrics.base import Options
-from earmark.metrics.pair import Scorer
+from earmark.metrics.engine.pair import Scorer
 from earmark.metrics.table import NO_REFERENCE, ScoreRow, score_row, unscored
 from earmark.services.isolation import CRASHED, tie_to_parent, usable_cores
 

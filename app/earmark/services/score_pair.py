@@ -38,7 +38,7 @@ class PairScorer:
 
 
 def _score(reference: Audio, test: Audio) -> ScoreRow:
-    from earmark.metrics.pair import Scorer  # loads the native libraries
+    from earmark.metrics.engine.pair import Scorer  # loads the native libraries
 
     metrics = choose_metrics(None)
     row = score_row("", "", Scorer(reference, metrics, Options()).score(test), metrics)

@@ -11,7 +11,7 @@ from dbos import DBOS, SetWorkflowID
 from earmark.errors import BadInput
 from earmark.formats.audio import read_audio
 from earmark.metrics import choose_metrics
-from earmark.metrics.pair import Scorer
+from earmark.metrics.engine.pair import Scorer
 from earmark.services import scoring
 from earmark.services.context import Context
 from earmark.storage.database import Database
@@ -38,7 +38,7 @@ def launch(context: Context, worker_id: str) -> None:
     )
     DBOS.launch()
     # One at a time: the work is CPU-bound, and a crash then has one suspect.
-    DBOS.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=0.05)
+    DBOS.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=0.1)
 
 
 def enqueue(reference_audio: str, test_audios: Sequence[str]) -> None:

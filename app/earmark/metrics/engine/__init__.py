@@ -1,0 +1,1 @@
+"""Runs the metrics on audio. Its modules load the native speech libraries."""

@@ -1,0 +1,71 @@
+import re
+import stat
+
+from earmark.services.access import Access
+from earmark.services.context import Context
+from earmark.settings import Settings
+from earmark.web import experiment_api, pages
+from tests.support.api import TOKEN, Experiment
+
+NEW = {"name": "x", "method": "mos"}
+
+
+def test_every_other_route_needs_credentials(client):
+    described = client.get("/openapi.json").json()["paths"]
+    routes = {(verb.upper(), path) for path, verbs in described.items() for verb in verbs}
+    routes |= {
+        (verb, r.path)
+        for router in (pages.public, pages.private)
+        for r in router.routes
+        for verb in r.methods
+    }
+    private = [route for route in routes if not re.match(r"/healthz|/signin|(/api/v1)?/listen", route[1])]
+    assert len(private) == len(experiment_api.router.routes) + len(pages.private.routes)
+    experiment = Experiment.opened(client)
+    for verb, path in private:
+        for headers in (
+            {},
+            {"authorization": "Bearer wrong"},
+            {"authorization": "Bearer"},
+            {"cookie": "earmark_session=x"},
+        ):
+            url = path.format(id=experiment.id, table="systems")
+            response = client.request(verb, url, headers=headers, follow_redirects=False)
+            assert response.status_code == 401 or response.headers["location"] == "/signin", (verb, path)
+
+
+def test_a_sign_in_link_works_once_and_signing_out_ends_the_session(client):
+    link = f"/signin/{client.app.state.access.new_link()}"
+    assert "New experiment" in client.get(link).text
+    cookie = {"cookie": f"earmark_session={client.cookies['earmark_session']}"}
+    assert client.get(link).status_code == 401
+    assert client.get("/api/v1/experiments", headers=cookie).status_code == 200
+    client.post("/signout")
+    assert client.get("/api/v1/experiments", headers=cookie).status_code == 401
+
+
+def test_another_site_cannot_use_the_cookie(client):
+    assert client.post("/signin", data={"token": "wröng"}).status_code == 401
+    client.post("/signin", data={"token": TOKEN})
+    for headers, status in [
+        ({"sec-fetch-site": "cross-site"}, 403),
+        ({"sec-fetch-site": "same-site"}, 403),
+        ({"origin": "http://other.example"}, 403),
+        ({"origin": "http://testserver"}, 201),
+        ({"sec-fetch-site": "same-origin"}, 201),
+    ]:
+        assert client.post("/api/v1/experiments", json=NEW, headers=headers).status_code == status
+
+
+def test_a_listeners_request_is_small_even_without_a_stated_length(client):
+    response = client.put("/api/v1/listeners/x/ratings/1", content=iter([b" " * 2**20, b"{}"]))
+    assert response.status_code == 413
+
+
+def test_there_is_no_default_secret(tmp_path):
+    files = [
+        Access(Context.open(Settings(data=tmp_path / name, token=None, database_url=None))).token_file
+        for name in "ab"
+    ]
+    assert files[0].read_text() != files[1].read_text()
+    assert stat.S_IMODE(files[0].stat().st_mode) == 0o600
