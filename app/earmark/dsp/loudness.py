@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from earmark.dsp.level import SILENT_PEAK
 
 _FULL_SCALE = 0.999
+_BLOCK = 2**18
 _GATE_SECONDS = 0.5  # the meter needs more than one 0.4 s block
 
 
@@ -29,7 +30,7 @@ def measure_levels(samples: NDArray[np.float32], rate: int) -> Levels:
     at_limit = np.abs(samples) >= _FULL_SCALE
     clipped = bool((at_limit[2:] & at_limit[1:-1] & at_limit[:-2]).any())
     samples = playable_channels(samples)
-    peak = float(max(np.abs(samples).max(), np.abs(soxr.resample(samples, rate, 4 * rate)).max()))
+    peak = _true_peak(samples)
     if np.ptp(samples, axis=0).max() < 2 * SILENT_PEAK:
         return Levels(None, peak, clipped)
     # Measured at full scale, so that the meter's absolute gate does not take a quiet clip for silence.
@@ -38,6 +39,16 @@ def measure_levels(samples: NDArray[np.float32], rate: int) -> Levels:
     loudness = pyloudnorm.Meter(rate).integrated_loudness(scaled)
     loudness += 20 * np.log10(peak) - 10 * np.log10(samples.shape[1])
     return Levels(float(loudness) if np.isfinite(loudness) else None, peak, clipped)
+
+
+def _true_peak(samples: NDArray[np.float32]) -> float:
+    """Oversampled in blocks, to keep a long clip from taking gigabytes."""
+    stream = soxr.ResampleStream(1, 4, samples.shape[1])
+    peak = np.abs(samples).max()
+    for start in range(0, len(samples), _BLOCK):
+        block = stream.resample_chunk(samples[start : start + _BLOCK], last=start + _BLOCK >= len(samples))
+        peak = np.abs(block).max(initial=peak)
+    return float(peak)
 
 
 def render(

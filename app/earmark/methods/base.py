@@ -5,15 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
+from earmark.formats.names import clean_name
 from earmark.formats.tables import Row, Table
 from earmark.methods.findings import Findings, Rating, Screened, Study
 from earmark.methods.trials import Answer, Choice, Clip, Example, Grid, Item, Trial
 
 # PostgreSQL's text cannot hold NUL.
 Line = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$")
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$"),
+    AfterValidator(clean_name),  # as the systems' names are, so that the two match
 ]
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000, pattern=r"^[^\x00]*$")

@@ -43,7 +43,7 @@ Interval = tuple[str, float, float | None, float | None]
 def intervals_plot(
     rows: Sequence[Interval], *, label: str, scale: tuple[float, float], chance: float | None = None
 ) -> str:
-    with _axes(6.2, 0.8 + 0.3 * len(rows)) as axes:
+    with _axes(5.0, 0.7 + 0.25 * len(rows)) as axes:
         for y, (_, mean, low, high) in enumerate(rows):
             if low is not None and high is not None:
                 axes.plot([low, high], [y, y], color=_COLOURS[0], linewidth=2.5, solid_capstyle="round")
@@ -59,7 +59,7 @@ def intervals_plot(
 
 def shares_plot(rows: Sequence[tuple[str, str, float, float, float]]) -> str:
     """Rows of (a, b, share for a, share equal, share for b)."""
-    with _axes(6.2, 1.1 + 0.3 * len(rows)) as axes:
+    with _axes(5.0, 1.0 + 0.25 * len(rows)) as axes:
         left = np.zeros(len(rows))
         parts = {"left system": _COLOURS[0], "equal": "#a9afb5", "right system": _COLOURS[1]}
         for column, (part, colour) in enumerate(parts.items(), 2):
@@ -79,7 +79,7 @@ def scatter_plot(points: Sequence[Point], *, x_label: str, y_label: str) -> str:
     )
     if len(series) > len(_COLOURS):
         series = {"": list(points)}
-    with _axes(3.7, 3.4) as axes:
+    with _axes(3.4, 3.3) as axes:
         names = in_order(series)
         marks = [
             axes.scatter(

@@ -4,9 +4,12 @@ import hashlib
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_STALE_SECONDS = 24 * 3600
 
 
 class AudioStore:
@@ -14,6 +17,10 @@ class AudioStore:
         self._originals, self._playback, self.scratch = data / "audio", data / "playback", data / "tmp"
         for folder in (self._originals, self._playback, self.scratch):
             folder.mkdir(exist_ok=True)
+        for leftover in self.scratch.iterdir():  # of an upload that a crash cut short
+            with suppress(FileNotFoundError):  # a running server has just finished with it
+                if leftover.stat().st_mtime < time.time() - _STALE_SECONDS:
+                    shutil.rmtree(leftover, ignore_errors=True)
 
     def path(self, digest: str) -> Path:
         return self._originals / digest
