@@ -52,6 +52,7 @@ def test_a_flac_from_a_pipe_reads():
         (b"\0\0\0\x20ftypM4A " + bytes(99), "m4a"),
         (b"\x1a\x45\xdf\xa3" + bytes(99), "webm"),
         (wav(np.array([0, np.nan]), subtype="FLOAT"), "NaN"),
+        (wav(np.array([0, 1e38]), subtype="FLOAT"), "absurdly large"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

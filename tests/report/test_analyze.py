@@ -40,7 +40,10 @@ def test_the_reference_is_left_out_of_correlations_and_groups_split_them(analyze
     means = {"reference": (5, 5, 5), "a": (4, 3, 3), "b": (1, 2, 4)}
     mcd = {"reference": (0, 0, 0), "a": (5, 6, 8), "b": (9, 7, 4)}
     rows = [("L", s, u, means[s][u], s) for s in means for u in range(3)]
-    scores = [["system,utterance,mcd,note"], *((s, u, mcd[s][u], "") for s in mcd for u in range(3))]
+    scores = [
+        ["system,utterance,mcd,remarks"],
+        *((s, u, mcd[s][u], "checked") for s in mcd for u in range(3)),
+    ]
     found = {
         c["group"]: c
         for c in analyze(f"{MOS},group", rows, scores)["correlations"]

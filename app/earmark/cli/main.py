@@ -1,5 +1,6 @@
 """The `earmark` command."""
 
+import io
 import logging
 import sys
 from importlib.metadata import version
@@ -31,6 +32,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a CSV is UTF-8 in any locale
     logging.basicConfig(format="%(message)s")
     try:
         app()

@@ -72,6 +72,7 @@ def _bind(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listening = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        raise BadInput(f"cannot listen on {host}:{port} ({error.strerror}); try another --port") from error
+        cause = str(error.strerror).partition(" (")[0]  # the rest repeats the address
+        raise BadInput(f"cannot listen on {host}:{port} ({cause}); try another --port") from error
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each small reply waits 40 ms
     return listening

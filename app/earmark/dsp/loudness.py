@@ -11,6 +11,7 @@ from earmark.dsp.level import SILENT_PEAK
 
 _FULL_SCALE = 0.999
 _BLOCK = 2**18
+_LOWEST_METER_RATE = 8000  # its weighting filter turns at 1.5 kHz, and is unstable above Nyquist
 _GATE_SECONDS = 0.5  # the meter needs more than one 0.4 s block
 
 
@@ -36,6 +37,8 @@ def measure_levels(samples: NDArray[np.float32], rate: int) -> Levels:
     # Measured at full scale, so that the meter's absolute gate does not take a quiet clip for silence.
     repeats = int(np.ceil(_GATE_SECONDS * rate / len(samples)))
     scaled = np.tile(samples.astype(np.float64) / peak, (repeats, 1))
+    if rate < _LOWEST_METER_RATE:
+        scaled, rate = soxr.resample(scaled, rate, _LOWEST_METER_RATE), _LOWEST_METER_RATE
     loudness = pyloudnorm.Meter(rate).integrated_loudness(scaled)
     loudness += 20 * np.log10(peak) - 10 * np.log10(samples.shape[1])
     return Levels(float(loudness) if np.isfinite(loudness) else None, peak, clipped)

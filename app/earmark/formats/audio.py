@@ -72,8 +72,8 @@ def decode_audio(data: bytes, name: str) -> Audio:
         audio = Audio(samples, stream.samplerate)
     if not len(samples):
         raise BadInput(f"{name}: the file is empty: it holds no samples")
-    if not np.isfinite(samples).all():
-        raise BadInput(f"{name}: some samples are NaN or infinite")
+    if not np.abs(samples).max() <= 2**32:  # floats on an integer scale are still audio
+        raise BadInput(f"{name}: some samples are NaN, infinite or absurdly large")
     return audio
 
 

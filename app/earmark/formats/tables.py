@@ -83,6 +83,11 @@ class Table:
                 f"{self.source}: no column named {' or '.join(absent)}; it has {', '.join(self.columns)}"
             )
 
+    def holds_words(self, column: str) -> bool:
+        """True if it has text, and not one number."""
+        cells = [row.text(column) for row in self.rows if not row.is_missing(column)]
+        return bool(cells) and not any(_NUMBER.fullmatch(cell.replace("−", "-")) for cell in cells)
+
     def check_decimal_marks(self, column: str) -> None:
         """Beside 2.5, the comma of 1,234 may group thousands."""
         if any("." in row.text(column) for row in self.rows):
@@ -97,6 +102,8 @@ def read_table(path: Path, *, key_columns: Sequence[str]) -> Table:
     start = _find_header(lines, key_columns)
     if start is None:
         raise BadInput(f"{path}: found no header row with the columns {', '.join(key_columns)}")
+    if damaged := [number for number, line in enumerate(lines, 1) if "\0" in line]:
+        raise BadInput(f"{path}, row {damaged[0]}: a NUL character; the file is damaged")
     sample = "".join(lines[start : start + 50])
     marks = [mark for mark in _DELIMITERS if mark in lines[start]]
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=marks)

@@ -42,6 +42,7 @@ class ScoreTable:
     def read(cls, table: Table) -> "ScoreTable":
         table.require("system", "utterance")
         not_metrics = {*score_columns(list(all_metrics().values())), "group"} - set(all_metrics())
+        not_metrics |= {c for c in table.columns if c not in all_metrics() and table.holds_words(c)}
         metrics = [column for column in table.columns if column not in not_metrics]
         for metric in metrics:
             table.check_decimal_marks(metric)

@@ -30,7 +30,7 @@ def verdict(test: Comparison | Discrimination) -> str:
         return "cannot be told apart"
     if isinstance(test, Discrimination):
         return "can be told apart"
-    return f"{test.a if test.difference > 0 else test.b} is higher"
+    return "A is higher" if test.difference > 0 else "B is higher"
 
 
 def friedman_sentence(report: Report) -> str:
