@@ -68,10 +68,13 @@ export function setUpUpload(zone, attempt) {
   for (const button of zone.querySelectorAll("[data-pick]")) {
     const input = document.getElementById(button.dataset.pick);
     button.addEventListener("click", () => input.click());
-    input.addEventListener("change", () => {
+    const take = () => {
+      if (!input.files.length) return;
       start([...input.files].map((file) => ({ path: file.webkitRelativePath || file.name, file })));
       input.value = "";
-    });
+    };
+    input.addEventListener("change", take);
+    take(); // files may have been chosen before this script ran
   }
   // On the whole window: a near miss would make the browser leave the page for the file.
   addEventListener("dragover", (event) => {
