@@ -8,13 +8,20 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import offline, service
+from earmark.cli import analysis, audio, service
 from earmark.errors import EarmarkError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (service.demo, service.serve, service.worker, service.create, offline.score, offline.analyze):
+for command in (
+    service.demo,
+    service.serve,
+    service.worker,
+    service.create,
+    *audio.COMMANDS,
+    *analysis.COMMANDS,
+):
     app.command()(command)
 
 

@@ -54,7 +54,7 @@ class Metric:
     compute: Callable[["Pair"], Score]  # may raise Undefined
     settings: tuple[str, ...]  # the Options that the value depends on
     identical: float = 0  # a file against itself
-    higher_is_closer: bool = False
+    higher_is_closer: bool | None = False  # None: neither direction is
     details: tuple[str, ...] = ()
 
     def signature(self, options: Options) -> str:

@@ -101,7 +101,7 @@ def _correlation(
     real = [point for point in chosen if not point.judged.control]
     without = _associate(real, level) if len(real) < len(chosen) else None
     own_metric, expected = all_metrics().get(metric), None
-    if own_metric and association.pearson:
+    if own_metric and own_metric.higher_is_closer is not None and association.pearson:
         expected = (association.pearson > 0) == (own_metric.higher_is_closer == findings.high_is_close)
     return Correlation(
         **asdict(association),

@@ -6,8 +6,6 @@ import sqlalchemy as sa
 
 from earmark.formats.tables import Table, write_csv
 from earmark.methods.trials import Clip, Trial
-from earmark.metrics import choose_metrics
-from earmark.metrics.table import score_columns
 from earmark.report.build import build_report
 from earmark.report.model import Report
 from earmark.services import scoring
@@ -39,8 +37,7 @@ def ratings_csv(context: Context, experiment_id: str) -> str:
 
 def scores_csv(context: Context, experiment_id: str) -> str:
     with context.db.read() as connection:
-        rows = scoring.score_rows(connection, load_experiment(connection, experiment_id))
-    return write_csv(score_columns(choose_metrics(None)), rows)
+        return write_csv(*scoring.score_table(connection, load_experiment(connection, experiment_id)))
 
 
 def report(context: Context, experiment_id: str) -> Report:
@@ -48,9 +45,7 @@ def report(context: Context, experiment_id: str) -> Report:
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
         ratings = Table.of("ratings.csv", *_ratings(connection, experiment))
-        scores = Table.of(
-            "scores.csv", score_columns(choose_metrics(None)), scoring.score_rows(connection, experiment)
-        )
+        scores = Table.of("scores.csv", *scoring.score_table(connection, experiment))
     return build_report(experiment.method, ratings, scores, **experiment.design.analysis_options())
 
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from earmark.formats.names import natural_key
 from earmark.metrics import choose_metrics
 from earmark.metrics.base import Options, Score
-from earmark.metrics.table import NO_REFERENCE, ScoreRow, score_row, unscored
+from earmark.metrics.table import NO_REFERENCE, ScoreRow, score_columns, score_row, unscored
 from earmark.services.context import Context
 from earmark.services.records import Experiment, load_experiment
 from earmark.storage.database import upsert
@@ -47,10 +47,11 @@ def progress(connection: sa.Connection, experiment: Experiment) -> Progress:
     return Progress(len(pairs), sum(pair.settled for pair in pairs) - failed, failed)
 
 
-def score_rows(connection: sa.Connection, experiment: Experiment) -> list[ScoreRow]:
+def score_table(connection: sa.Connection, experiment: Experiment) -> tuple[list[str], list[ScoreRow]]:
+    """The columns and rows of scores.csv."""
     metrics, pairs = choose_metrics(None), _pairs(connection, experiment)
     waiting = unscored(metrics, "not scored yet")
-    return [
+    return score_columns(metrics), [
         score_row(*key, waiting | pairs[key].scores, metrics)
         for key in sorted(pairs, key=lambda key: [*map(natural_key, key)])
     ]

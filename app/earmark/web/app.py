@@ -17,7 +17,7 @@ from earmark.errors import EarmarkError
 from earmark.services.access import Access
 from earmark.services.context import Context
 from earmark.services.score_pair import PairScorer
-from earmark.web import experiment_api, listener_api, pages
+from earmark.web import experiment_api, listener_api, pages, score_api, score_pages
 from earmark.web.responses import explain
 
 _POLICY = (
@@ -36,7 +36,14 @@ def create_app(context: Context) -> FastAPI:
 
     app = FastAPIOffline(title="Earmark", version=version("earmark"), redoc_url=None, lifespan=lifespan)
     app.state.context, app.state.access, app.state.pair_scorer = context, Access(context), pair_scorer
-    for router in (listener_api.router, experiment_api.router, pages.public, pages.private):
+    for router in (
+        listener_api.router,
+        experiment_api.router,
+        score_api.router,
+        score_pages.router,
+        pages.public,
+        pages.private,
+    ):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("earmark.static", "")]))
     for kind in (

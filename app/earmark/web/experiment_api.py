@@ -4,30 +4,19 @@ from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Body, Depends, Form, Query, Request, Response, UploadFile
+from fastapi import Body, Form, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
-from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from earmark.errors import BadInput
-from earmark.formats.audio import Audio, check_file_size, decode_audio
 from earmark.methods import all_methods
-from earmark.metrics.table import ScoreRow
 from earmark.services import checks, experiments, playback, preview, results, scoring, status, uploads
 from earmark.services.pages import Page
-from earmark.services.score_pair import PairScorer
 from earmark.web import responses
-from earmark.web.guards import Ctx, PrivateRoute
+from earmark.web.guards import Ctx, Name, experimenter_router
 
-# The dependency only describes the token at /docs; PrivateRoute checks it.
-router = APIRouter(
-    prefix=responses.API,
-    tags=["experimenter"],
-    route_class=PrivateRoute,
-    dependencies=[Depends(HTTPBearer(auto_error=False))],
-)
-Name = Annotated[str, Query(pattern=r"^[^\x00]*$")]
+router = experimenter_router()
 
 
 class NewExperiment(BaseModel):
@@ -162,16 +151,3 @@ def report_html(id: str, context: Ctx) -> HTMLResponse:
 def report_table(id: str, table: str, context: Ctx) -> Response:
     """One of the lists in the JSON report, such as `systems`."""
     return responses.csv_download(results.report(context, id).to_csv(table), f"{table}.csv")
-
-
-@router.post("/score")
-def score_pair(reference: UploadFile, test: UploadFile, request: Request) -> ScoreRow:
-    """The scores of one pair. Nothing is stored."""
-    scorer: PairScorer = request.app.state.pair_scorer
-    return scorer.score(_decode(reference), _decode(test))
-
-
-def _decode(upload: UploadFile) -> Audio:
-    name = upload.filename or "upload"
-    check_file_size(upload.size or 0, name)
-    return decode_audio(upload.file.read(), name)

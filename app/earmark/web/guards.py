@@ -4,14 +4,16 @@ from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from fastapi import Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
 from starlette.types import Message
 
 from earmark.errors import Forbidden, NotSignedIn
 from earmark.services.access import Access
 from earmark.services.context import Context
+from earmark.web.responses import API
 
 SESSION_COOKIE = "earmark_session"
 _SMALL_BODY = 2**20
@@ -94,3 +96,12 @@ def _with_limit(request: Request, limit: int) -> Request:
         return message
 
     return Request(request.scope, receive)
+
+
+Name = Annotated[str, Query(pattern=r"^[^\x00]*$")]
+
+
+def experimenter_router() -> APIRouter:
+    # The dependency only describes the token at /docs; PrivateRoute checks it.
+    token = Depends(HTTPBearer(auto_error=False))
+    return APIRouter(prefix=API, tags=["experimenter"], route_class=PrivateRoute, dependencies=[token])
