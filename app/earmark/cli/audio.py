@@ -6,50 +6,93 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from earmark.errors import BadInput
+
+Jobs = Annotated[int | None, Option(help="Processes to use. Default: one per core.")]
+Strip = Annotated[
+    list[str] | None, Option(metavar="TEXT", help="A prefix or suffix of file names, such as _gen. Repeatable.")
+]
+FrameMs = Annotated[float | None, Option(help="The frame step of contours and cepstra that hold no times.")]
+F0Floor = Annotated[float | None, Option(help="The lowest F0, in Hz. Default: 60.")]
+F0Ceiling = Annotated[float | None, Option(help="The highest F0, in Hz. Default: 600.")]
+
 
 def score(
-    reference: Annotated[Path, Argument(help="The reference: a file, or a folder of them.")],
+    reference: Annotated[Path, Argument(help="Audio, an F0 contour or cepstra: a file, or a folder of them.")],
     tests: Annotated[list[Path], Argument(help="Files, or folders named after their systems.")],
-    metrics: Annotated[str | None, Option(help="Such as mcd,f0_rmse. Default: all.")] = None,
-    jobs: Annotated[int | None, Option(help="Processes to use. Default: one per core.")] = None,
-    align: Annotated[
-        str | None, Option(help="How F0 contours are aligned: auto (default), none or dtw.")
+    metrics: Annotated[str | None, Option(help="Such as mcd,f0_rmse. Default: all that the input allows.")] = None,
+    preset: Annotated[str | None, Option(help="Another tool's definition: espnet, versa or pymcd.")] = None,
+    labels: Annotated[
+        str | None, Option(metavar="PATH", help="The reference's pitch events: a file, a folder, or `auto`.")
     ] = None,
-    f0_floor: Annotated[float | None, Option(help="The lowest F0, in Hz. Default: 60.")] = None,
-    f0_ceiling: Annotated[float | None, Option(help="The highest F0, in Hz. Default: 600.")] = None,
+    tier: Annotated[str | None, Option(help="The TextGrid tier of the events.")] = None,
+    point_ms: Annotated[float | None, Option(help="What a point label covers either side. Default: 100.")] = None,
+    strip: Strip = None,
+    plot: Annotated[
+        Path | None, Option(help="Draw each pair's contours and alignment into this folder, or one .png, .svg or .pdf.")
+    ] = None,
+    jobs: Jobs = None,
+    timeout: Annotated[
+        float | None, Option(help="Seconds that a pair may take. Default: 60 plus three times its audio.")
+    ] = None,
+    f0: Annotated[
+        str | None, Option(help="swipe (default), dio, harvest, or `given` for contour files beside the audio.")
+    ] = None,
+    f0_floor: F0Floor = None,
+    f0_ceiling: F0Ceiling = None,
+    frame_ms: FrameMs = None,
+    cepstra_width: Annotated[int | None, Option(help="Values in a frame of raw cepstra, with c0.")] = None,
+    align: Annotated[
+        str | None, Option(help="How contours and ready cepstra are aligned: auto (default), none or dtw.")
+    ] = None,
     ms_per_hz: Annotated[float | None, Option(help="The time that equals 1 Hz. Default: 10.")] = None,
     max_distance: Annotated[
         float | None, Option(help="Tangent and warp drop distances above it. Default: 100.")
     ] = None,
+    sweep: Annotated[
+        bool, Option("--sweep", help="Add tangent and warp at seven time weights, for `analyze` to fit one.")
+    ] = False,
 ) -> None:
     """Print a CSV of objective scores against a reference."""
+    options = _given(locals(), "reference", "tests") | {"jobs": jobs}
+    from earmark.cli.score_output import progress_bar, summary_lines
     from earmark.formats.tables import write_csv
-    from earmark.metrics import choose_metrics
-    from earmark.metrics.base import Options
-    from earmark.metrics.table import score_columns
     from earmark.services import score_files
 
-    given = {
-        "align": align,
-        "f0_floor": f0_floor,
-        "f0_ceiling": f0_ceiling,
-        "ms_per_hz": ms_per_hz,
-        "max_distance": max_distance,
-    }
-    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    rows = score_files.score(reference, *tests, metrics=metrics, jobs=jobs, **options)
-    chosen = choose_metrics(metrics)
-    sys.stdout.write(write_csv(score_columns(chosen), rows))
-    print(
-        "Signatures:",
-        *(metric.signature(Options(**options)) for metric in chosen),
-        sep="\n  ",
-        file=sys.stderr,
-    )
-    if noted := sum(bool(row["note"]) for row in rows):
-        print(
-            f"{noted} of {len(rows)} files have an empty score; the `note` column says why.", file=sys.stderr
-        )
+    with progress_bar("Scoring") as progress:
+        rows = score_files.score(reference, *tests, progress=progress, **options)
+    print(write_csv(list(rows[0]), rows), end="", flush=True)
+    print(*summary_lines(rows), sep="\n", file=sys.stderr)
+    if not any(row["signature"] for row in rows):
+        raise BadInput("no pair could be scored")
 
 
-COMMANDS = (score,)
+def resynth(
+    audio: Annotated[Path, Argument(help="A recording, or a folder of them.")],
+    f0: Annotated[
+        list[Path], Option(metavar="CONTOUR", help="A contour, or a folder of them named after its model. Repeatable.")
+    ],
+    out: Annotated[Path, Option(help="A folder to fill with SYSTEM/UTTERANCE.wav, or one .wav file.")],
+    steps: Annotated[int, Option(help="Stimuli from the recording's F0 to the contour, evenly spaced in semitones.")] = 1,
+    strip: Strip = None,
+    frame_ms: FrameMs = None,
+    f0_floor: F0Floor = None,
+    f0_ceiling: F0Ceiling = None,
+    jobs: Jobs = None,
+) -> None:
+    """Resynthesise speech with an imposed F0, for an intonation test."""
+    options = _given(locals(), "audio", "f0")
+    from earmark.cli.score_output import progress_bar
+    from earmark.services import resynth_files
+
+    with progress_bar("Resynthesising") as progress:
+        written = resynth_files.resynth(audio, f0, progress=progress, **options)
+    print(*written, sep="\n")
+
+
+def _given(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
+    """The options that were set: the defaults live with the code that uses them."""
+    return {name: value for name, value in arguments.items() if value is not None and name not in positional}
+
+
+COMMANDS = (score, resynth)

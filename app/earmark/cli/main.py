@@ -2,8 +2,8 @@
 
 import io
 import logging
+import os
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -27,6 +27,8 @@ for command in (
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(version("earmark"))
         raise typer.Exit
 
@@ -41,6 +43,7 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a CSV is UTF-8 in any locale
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin; work is shared by process
     logging.basicConfig(format="%(message)s")
     try:
         app()

@@ -1,12 +1,15 @@
-"""Mel-cepstra of WORLD's spectral envelope."""
+"""Mel-cepstra of spectra."""
 
+import math
 from functools import cache
 
 import numpy as np
 
-from earmark.dsp.arrays import Floats
-from earmark.dsp.level import FRAME_SECONDS, RATE, Speech
-from earmark.dsp.native import pysptk, pyworld
+from earmark.dsp.arrays import Floats, Singles
+from earmark.dsp.envelope import envelopes
+from earmark.dsp.level import HOP, RATE, Speech
+
+DECIBELS = 10 * math.sqrt(2) / math.log(10)  # per unit of cepstral distance
 
 _ORDER = 24
 _ALPHA = 0.42
@@ -21,16 +24,35 @@ def mel_cepstra(speech: Speech, f0: Floats) -> Floats:
     voiced = np.flatnonzero(f0)
     frames = speech.spoken
     pitch = np.interp(frames, voiced, f0[voiced]) if len(voiced) else np.full(len(frames), _F0_WITHOUT_VOICE)
-    envelope = pyworld.cheaptrick(speech.samples, pitch, frames * FRAME_SECONDS, RATE, fft_size=_FFT)
-    band = envelope[:, :_BINS]
-    return envelope_to_cepstra(band + _FLOOR * band.max(axis=1, keepdims=True))[:, 1:]
+    basis = _basis(_BINS, _ORDER, _ALPHA)[:, 1:].astype(np.float32)
+    bands = (block[:, :_BINS] for block in envelopes(speech.samples, RATE, frames * HOP, pitch, size=_FFT))
+    cepstra = [np.log(band + _FLOOR * band.max(axis=1, keepdims=True)) @ basis for band in bands]
+    return np.concatenate(cepstra, dtype=np.float64)
 
 
-def envelope_to_cepstra(envelope: Floats) -> Floats:
+def power_to_cepstra(power: Floats | Singles, *, order: int, alpha: float) -> Floats:
     """`pysptk.sp2mc` as one matrix product: it is linear in the log spectrum."""
-    return np.log(envelope) @ _cepstral_basis(envelope.shape[1])
+    return np.log(power) @ _basis(power.shape[1], order, alpha)
+
+
+def warped_cosines(bins: int, order: int, alpha: float) -> Floats:
+    """Row k is the log amplitude spectrum of a mel-cepstrum whose c_k is 1."""
+    angles = np.linspace(0, np.pi, bins)
+    warped = angles + 2 * np.arctan2(alpha * np.sin(angles), 1 - alpha * np.cos(angles))
+    return np.cos(np.outer(np.arange(order + 1), warped))
+
+
+def circle_weights(bins: int) -> Floats:
+    """What turns the bins from 0 to Nyquist into a mean over the whole unit circle."""
+    weights = np.full(bins, 1 / (bins - 1))
+    weights[[0, -1]] /= 2
+    return weights
 
 
 @cache
-def _cepstral_basis(bins: int) -> Floats:
-    return np.asarray(pysptk.sp2mc(np.exp(np.eye(bins)), _ORDER, _ALPHA))
+def _basis(bins: int, order: int, alpha: float) -> Floats:
+    """The cosine series of half the log power, integrated over warped frequency."""
+    stretch = (1 - alpha**2) / (1 - 2 * alpha * np.cos(np.linspace(0, np.pi, bins)) + alpha**2)
+    basis = warped_cosines(bins, order, alpha) * stretch * circle_weights(bins)
+    basis[0] /= 2
+    return np.ascontiguousarray(basis.T)

@@ -1,37 +1,51 @@
-"""Dynamic time warping with Euclidean distances; a diagonal step weighs 2."""
+"""Dynamic time warping with Euclidean distances."""
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
+from earmark.dsp import _loops
 from earmark.dsp.arrays import Floats, Indices
+from earmark.dsp.spectra import blocks
 
 _MOST_CELLS = 64_000_000  # a byte each: two files of 40 s
-_BAND_RADIUS = 200
+_COARSE_RADIUS = 100
+_BLOCK_ROWS = 64
 
 
 @dataclass(frozen=True)
 class Warp:
     first: Indices
     second: Indices
-    mean_cost: float  # total cost over the frames of both sequences
+
+    def distances(self, first: Floats, second: Floats) -> Floats:
+        gaps = first[self.first] - second[self.second]
+        return np.sqrt(np.einsum("ij,ij->i", gaps, gaps))  # type: ignore[no-any-return]
+
+    def mean_distance(self, first: Floats, second: Floats) -> float:
+        """With a diagonal step weighing 2, so that each frame of either sequence counts once."""
+        weights = np.diff(self.first, prepend=-1) + np.diff(self.second, prepend=-1)
+        return float(np.average(self.distances(first, second), weights=weights))
 
 
-def dtw(first: Floats, second: Floats, *, most_cells: int = _MOST_CELLS) -> Warp:
+def dtw(first: Floats, second: Floats, *, diagonal_weight: int = 2, most_cells: int = _MOST_CELLS) -> Warp:
     """Exact up to `most_cells`; beyond that, exact within a band around the path at half the resolution."""
     rows, columns = len(first), len(second)
-    low, high = np.zeros(rows, np.intp), np.full(rows, columns, np.intp)
-    if rows * columns > most_cells and min(rows, columns) > 2 * _BAND_RADIUS:
-        coarse = dtw(_halve(first), _halve(second), most_cells=most_cells)
-        row = np.arange(rows) // 2
-        reach = _BAND_RADIUS // 2
-        left = np.searchsorted(coarse.first, row - reach)
-        right = np.searchsorted(coarse.first, row + reach, side="right") - 1
-        low = np.maximum(2 * (coarse.second[left] - reach), 0)
-        high = np.minimum(2 * (coarse.second[right] + reach), columns)
-    path, cost = _search(np.ascontiguousarray(first), np.ascontiguousarray(second.T), low, high)
-    return Warp(path[0], path[1], cost / (rows + columns))
+    if rows * columns > most_cells and min(rows, columns) > 4 * _COARSE_RADIUS:
+        coarse = dtw(_halve(first), _halve(second), diagonal_weight=diagonal_weight, most_cells=most_cells)
+        low, high = _band_around(coarse, rows, columns, _COARSE_RADIUS)
+    else:
+        low, high = _everywhere(rows, columns)
+    return (_search_weighted if diagonal_weight == 2 else _search_unweighted)(first, second, low, high)
+
+
+def fast_dtw(first: Floats, second: Floats) -> Warp:
+    """FastDTW (Salvador and Chan 2007) with radius 1 and unit steps: the approximation that other tools use."""
+    rows, columns = len(first), len(second)
+    if min(rows, columns) < 3:
+        return _search_unweighted(first, second, *_everywhere(rows, columns))
+    coarse = fast_dtw(_halve(first), _halve(second))
+    return _search_unweighted(first, second, *_band_around(coarse, rows, columns, 1))
 
 
 def _halve(frames: Floats) -> Floats:
@@ -39,38 +53,33 @@ def _halve(frames: Floats) -> Floats:
     return (frames[0:even:2] + frames[1:even:2]) / 2
 
 
-@numba.njit(cache=True, nogil=True)
-def _search(first: Floats, second_by_column: Floats, low: Indices, high: Indices) -> tuple[Indices, float]:
-    rows, columns = len(first), second_by_column.shape[1]
-    starts = np.zeros(rows + 1, np.intp)
-    starts[1:] = np.cumsum(high - low)
-    steps = np.empty(starts[-1], np.int8)
-    above, here = np.full(columns + 1, np.inf), np.full(columns + 1, np.inf)  # column j is at j + 1
-    above[0] = 0.0
-    for i in range(rows):
-        left, width = low[i], high[i] - low[i]
-        squares = np.zeros(width)
-        for dimension in range(first.shape[1]):
-            value, others = first[i, dimension], second_by_column[dimension, left : left + width]
-            for k in range(width):
-                squares[k] += (value - others[k]) ** 2
-        distances = np.sqrt(squares)
-        here[left] = np.inf
-        for k in range(width):
-            j, distance = left + k, distances[k]
-            best, step = above[j] + distance, 0
-            if above[j + 1] < best:
-                best, step = above[j + 1], 1
-            if here[j] < best:
-                best, step = here[j], 2
-            here[j + 1] = best + distance
-            steps[starts[i] + k] = step
-        above, here = here, above
-    path = np.empty((2, rows + columns), np.intp)
-    i, j, at = rows - 1, columns - 1, rows + columns
-    while i >= 0 and j >= 0:
-        at -= 1
-        path[0, at], path[1, at] = i, j
-        step = steps[starts[i] + j - low[i]]
-        i, j = i - (step != 2), j - (step != 1)
-    return path[:, at:], float(above[columns])
+def _everywhere(rows: int, columns: int) -> tuple[Indices, Indices]:
+    return np.zeros(rows, np.intp), np.full(rows, columns, np.intp)
+
+
+def _band_around(coarse: Warp, rows: int, columns: int, radius: int) -> tuple[Indices, Indices]:
+    """Each row's first column, and the one past its last."""
+    row = np.arange(rows) // 2
+    left = np.searchsorted(coarse.first, row - radius)
+    right = np.searchsorted(coarse.first, row + radius, side="right") - 1
+    low, high = 2 * (coarse.second[left] - radius), 2 * (coarse.second[right] + radius + 1)
+    return np.maximum(low, 0), np.minimum(high, columns)
+
+
+def _search_unweighted(first: Floats, second: Floats, low: Indices, high: Indices) -> Warp:
+    steps = np.empty((high - low).sum(), np.uint8)
+    _loops.search_band(np.ascontiguousarray(first), np.ascontiguousarray(second), low, high, steps)
+    return Warp(*_loops.trace_back(steps, low, high))
+
+
+def _search_weighted(first: Floats, second: Floats, low: Indices, high: Indices) -> Warp:
+    # |a - b|^2 = [-2a, |a|^2, 1] . [b, 1, |b|^2]: one matrix product gives a block of rows.
+    left = np.column_stack([-2 * first, (first**2).sum(axis=1), np.ones(len(first))])
+    right = np.vstack([second.T, np.ones(len(second)), (second**2).sum(axis=1)])
+    starts = np.concatenate([[0], np.cumsum(high - low)])
+    steps, costs = np.empty(starts[-1], np.uint8), np.full((2, len(second) + 1), np.inf)
+    costs[0, 0] = 0
+    for rows in blocks(len(first), _BLOCK_ROWS):
+        squares = left[rows] @ right[:, low[rows.start] : high[rows.stop - 1]]
+        _loops.advance_rows(squares, rows.start, low, high, costs, steps[starts[rows.start] :])
+    return Warp(*_loops.trace_back(steps, low, high))

@@ -1,13 +1,16 @@
-"""The one place that imports pyworld and pysptk.
+"""The one place that imports pyworld.
 
-Both can crash the process on odd input and hold the GIL: never call them in the web process.
+It can crash the process on odd input and holds the GIL: never call it in the web process.
 """
 
 import warnings
+from types import ModuleType
 
-with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", message=".*pkg_resources")
-    import pysptk
-    import pyworld
 
-__all__ = ["pysptk", "pyworld"]
+def world() -> ModuleType:
+    """Imported on first use, as the default metrics do without it."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*pkg_resources")
+        import pyworld
+
+    return pyworld  # type: ignore[no-any-return]

@@ -11,6 +11,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from earmark.errors import BadInput, TooLarge
+from earmark.formats.text import check_size, read_bytes
 
 MAX_SECONDS = 600
 MAX_FILE_BYTES = 512 * 2**20
@@ -32,8 +33,8 @@ class Audio:
     def seconds(self) -> float:
         return len(self.samples) / self.rate
 
-    def mono(self) -> NDArray[np.float64]:
-        return np.asarray(self.samples.mean(axis=1, dtype=np.float64))
+    def mono(self) -> NDArray[np.float32]:
+        return self.samples[:, 0] if self.samples.shape[1] == 1 else np.asarray(self.samples.mean(axis=1))
 
 
 class _Stream(soundfile.SoundFile):  # type: ignore[misc]
@@ -43,16 +44,11 @@ class _Stream(soundfile.SoundFile):  # type: ignore[misc]
 
 
 def read_audio(path: Path) -> Audio:
-    try:
-        check_file_size(path.stat().st_size, str(path))
-        return decode_audio(path.read_bytes(), str(path))
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
+    return decode_audio(read_bytes(path, most_bytes=MAX_FILE_BYTES), str(path))
 
 
 def check_file_size(size: int, name: str) -> None:
-    if size > MAX_FILE_BYTES:
-        raise TooLarge(f"{name}: larger than the limit of {MAX_FILE_BYTES // 2**20} MB a file")
+    check_size(size, name, most_bytes=MAX_FILE_BYTES)
 
 
 def decode_audio(data: bytes, name: str) -> Audio:
@@ -86,13 +82,16 @@ def encode_wav(samples: NDArray[np.floating], rate: int) -> bytes:
 
 def _read_samples(stream: _Stream, name: str) -> NDArray[np.float32]:
     most_frames = min(MAX_SECONDS * stream.samplerate, MAX_SAMPLES // stream.channels)
+    too_long = TooLarge(f"{name}: longer than the limit of {most_frames // stream.samplerate} s")
+    if stream.format in {"WAV", "FLAC"} and most_frames < stream.frames < _UNKNOWN_LENGTH:
+        raise too_long
     blocks, frames = [], 0
     try:
         while len(block := stream.read(2**16, dtype="float32", always_2d=True)):
             blocks.append(block)
             frames += len(block)
             if frames > most_frames:
-                raise TooLarge(f"{name}: longer than the limit of {most_frames // stream.samplerate} s")
+                raise too_long
     except soundfile.LibsndfileError as error:
         raise BadInput(f"{name}: the file is truncated or damaged: it cannot be read to its end") from error
     return np.concatenate([*blocks, block])

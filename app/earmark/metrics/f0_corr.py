@@ -3,7 +3,8 @@
 import numpy as np
 
 from earmark.dsp.contours import Contours
-from earmark.metrics.base import F0_SETTINGS, Metric, Score
+from earmark.metrics.base import Score
+from earmark.metrics.intonation import whole_and_events
 
 _CONSTANT_HZ = 1e-6  # interpolation leaves rounding noise on a flat contour
 
@@ -15,12 +16,4 @@ def f0_corr(contours: Contours) -> Score:
     return Score(float(np.corrcoef(reference, test)[0, 1]))
 
 
-METRIC = Metric(
-    name="f0_corr",
-    title="F0 correlation",
-    version=1,
-    compute=lambda pair: f0_corr(pair.contours),
-    settings=F0_SETTINGS,
-    identical=1,
-    higher_is_closer=True,
-)
+METRICS = whole_and_events("f0_corr", "F0 correlation", f0_corr, version=1, identical=1, higher_is_closer=True)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from earmark.dsp.contours import Contours
-from earmark.metrics.base import F0_SETTINGS, Metric, Score
+from earmark.metrics.base import Score
+from earmark.metrics.intonation import whole_and_events
 
 
 def f0_rmse(contours: Contours) -> Score:
@@ -11,10 +12,4 @@ def f0_rmse(contours: Contours) -> Score:
     return Score(float(np.sqrt(np.mean((reference - test) ** 2))))
 
 
-METRIC = Metric(
-    name="f0_rmse",
-    title="F0 RMSE (Hz)",
-    version=1,
-    compute=lambda pair: f0_rmse(pair.contours),
-    settings=F0_SETTINGS,
-)
+METRICS = whole_and_events("f0_rmse", "F0 RMSE (Hz)", f0_rmse, version=1)

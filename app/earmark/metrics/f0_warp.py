@@ -1,40 +1,32 @@
 """The warping distance of Clark and Dusterhoff (1999), section 3.2.
 
-In each stretch voiced in both, both contours are cut into 100 pieces of equal arc length. The score is
-the RMS of the distances between matching cut points.
+In each section, both contours are cut into 100 pieces of equal arc length. Sections are the pitch events,
+or for the whole file the stretches voiced in both. The score is the RMS of the distances between
+matching cut points.
 """
 
 import numpy as np
 
 from earmark.dsp.arrays import Floats
 from earmark.dsp.contours import Contours
-from earmark.metrics.base import GEOMETRY_SETTINGS, Metric, Score, rms_within
+from earmark.metrics.intonation import geometric
 
 _PIECES = 100
 
 
-def f0_warp(contours: Contours, *, ms_per_hz: float, max_distance: float) -> Score:
-    time = contours.times * 1000 / ms_per_hz
-    distances = [
-        np.hypot(*(_cut_points(time[s], contours.reference[s]) - _cut_points(time[s], contours.test[s])))
-        for s in contours.stretches()
-    ]
-    return rms_within(np.concatenate(distances), max_distance=max_distance, dropped_column="f0_warp_dropped")
+def warp_distances(contours: Contours, ms_per_hz: float) -> Floats:
+    sections = contours.sections()
+    frames, lengths = np.concatenate(sections), np.array([len(section) for section in sections])
+    last = np.cumsum(lengths) - 1
+    first, time = last - lengths + 1, contours.seconds()[frames] * 1000 / ms_per_hz
+
+    def cut_points(f0: Floats) -> Floats:
+        # One running length serves all sections, as no cut falls between two of them.
+        arc = np.concatenate([[0], np.cumsum(np.hypot(np.diff(time), np.diff(f0)))])
+        cuts = np.linspace(arc[first], arc[last], _PIECES + 1).T.ravel()
+        return np.array([np.interp(cuts, arc, time), np.interp(cuts, arc, f0)])
+
+    return np.asarray(np.hypot(*(cut_points(contours.reference[frames]) - cut_points(contours.test[frames]))))
 
 
-def _cut_points(time: Floats, f0: Floats) -> Floats:
-    arc = np.concatenate([[0], np.cumsum(np.hypot(np.diff(time), np.diff(f0)))])
-    cuts = np.linspace(0, arc[-1], _PIECES + 1)
-    return np.array([np.interp(cuts, arc, time), np.interp(cuts, arc, f0)])
-
-
-METRIC = Metric(
-    name="f0_warp",
-    title="F0 warping distance",
-    version=1,
-    compute=lambda pair: f0_warp(
-        pair.contours, ms_per_hz=pair.options.ms_per_hz, max_distance=pair.options.max_distance
-    ),
-    settings=GEOMETRY_SETTINGS,
-    details=("f0_warp_dropped",),
-)
+METRICS = geometric("f0_warp", "F0 warping distance", warp_distances, version=1)

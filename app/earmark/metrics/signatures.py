@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from earmark.metrics import all_metrics
+from earmark.metrics import mcd
+from earmark.metrics.registry import all_metrics, presets
 
 
 def join_signatures(signatures: Iterable[str]) -> str:
@@ -16,7 +17,8 @@ def signatures_in(cell: str) -> dict[str, str]:
     versions, *settings = cell.split("|")
     found = {}
     for name, _, version in (entry.partition(":") for entry in versions.split("+")):
-        metric = all_metrics().get(name)
+        variants = presets() | {"": all_metrics(), mcd.FROM_READY_CEPSTRA.variant: {"mcd": mcd.FROM_READY_CEPSTRA}}
+        metric = variants.get(version.partition("-")[2], {}).get(name)
         own = [s for s in settings if metric is None or s.partition(":")[0] in metric.settings]
         if version.startswith("v"):
             found[name] = "|".join([name, version, *own])

@@ -3,17 +3,12 @@
 import numpy as np
 
 from earmark.dsp.contours import Contours
-from earmark.metrics.base import F0_SETTINGS, Metric, Score
+from earmark.metrics.base import Score
+from earmark.metrics.intonation import contour_metric
 
 
 def vuv_error(contours: Contours) -> Score:
     return Score(float(np.mean((contours.reference > 0) != (contours.test > 0))))
 
 
-METRIC = Metric(
-    name="vuv_error",
-    title="Voicing error (share of frames)",
-    version=1,
-    compute=lambda pair: vuv_error(pair.contours),
-    settings=F0_SETTINGS,
-)
+METRIC = contour_metric("vuv_error", "Voicing error (share of frames)", vuv_error, version=1)

@@ -1,17 +1,115 @@
-"""Processes for the native speech libraries, which can crash on odd input."""
+"""Processes for native code, which can crash or hang on odd input."""
 
+import faulthandler
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable
-from multiprocessing.connection import wait
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any, TypeVar
 
-CRASHED = "the analysis crashed on this pair"
+import numpy  # noqa: F401  loads the BLAS that is to be limited
+from threadpoolctl import threadpool_limits
+
+CRASHED = "the analysis crashed, or ran out of time, on this pair"
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_disposable = False  # whether this process is one that may be ended for a single file
+
+
+def run_isolated(
+    work: Callable[[Task], Result], batches: Sequence[Sequence[Task]], *, processes: int
+) -> Iterator[tuple[Task, Result | None]]:
+    """Each task with its result, as they finish; None if it ended its process. A batch stays in one process."""
+    if multiprocessing.current_process().daemon:  # which may not have children
+        yield from ((task, work(task)) for batch in batches for task in batch)
+        return
+    waiting = deque(deque(batch) for batch in batches)
+    children: dict[Connection, BaseProcess] = {}
+    running: dict[Connection, deque[Task]] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < processes:
+                pipe = next(iter(children.keys() - running.keys()), None) or _start(work, children)
+                running[pipe] = waiting.popleft()
+                pipe.send(list(running[pipe]))
+            ready = wait(list(running))
+            for pipe in [pipe for pipe in running if pipe in ready]:
+                task = running[pipe].popleft()
+                try:
+                    result = pipe.recv()
+                except (EOFError, OSError):
+                    _stop(pipe, children.pop(pipe))
+                    waiting.extendleft(filter(None, [running.pop(pipe)]))
+                    result = None
+                if isinstance(result, Exception):
+                    raise result
+                if not running.get(pipe, True):
+                    del running[pipe]
+                yield task, result
+    finally:
+        for pipe, child in children.items():
+            _stop(pipe, child)
+
+
+def _start(work: Callable[[Any], Any], children: dict[Connection, BaseProcess]) -> Connection:
+    # Forking spares each process the imports, and a script its `if __name__` guard; it is safe on Linux only.
+    context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
+    own, theirs = context.Pipe()
+    children[own] = context.Process(target=_serve, args=(work, theirs))
+    children[own].start()
+    theirs.close()
+    return own
+
+
+def _stop(pipe: Connection, child: BaseProcess) -> None:
+    if child.pid:
+        child.kill()
+        child.join()
+    pipe.close()
+
+
+def _serve(work: Callable[[Any], Any], pipe: Connection) -> None:
+    tie_to_parent()
+    while True:
+        for task in pipe.recv():
+            try:
+                pipe.send(work(task))
+            except Exception as error:
+                pipe.send(error)
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Ends a child process that overruns, even while native code holds the GIL."""
+    if not _disposable:
+        yield
+        return
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+
+
+def allowance(audio_seconds: float) -> float:
+    """The time limit for analysing this much audio: many times what the slowest method takes."""
+    return 60 + 3 * audio_seconds
 
 
 def tie_to_parent(before_exit: Callable[[], None] = lambda: None) -> None:
-    """In a child process: leave Ctrl-C to the parent, and end when it does, even by kill -9."""
+    """In a child process: use one core, leave Ctrl-C to the parent, and end when it does, even by kill -9."""
+    global _disposable
+    _disposable = True
+    threadpool_limits(1)  # on arrays this small, BLAS's threads only double the CPU time
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = multiprocessing.parent_process()
 

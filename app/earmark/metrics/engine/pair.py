@@ -1,100 +1,95 @@
-"""What the metrics share: each file is analysed once, and each pair aligned once."""
+"""A reference and a test, aligned once for all metrics."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from earmark.dsp.arrays import Floats
-from earmark.dsp.cepstra import mel_cepstra
 from earmark.dsp.contours import Contours, sample_contour
 from earmark.dsp.dtw import Warp, dtw
-from earmark.dsp.f0 import track_f0
-from earmark.dsp.level import FRAME_SECONDS, Speech, prepare
+from earmark.dsp.level import FRAME_SECONDS
 from earmark.errors import Undefined
-from earmark.formats.audio import Audio
-from earmark.metrics.base import Metric, Options, Score
+from earmark.metrics.engine.recording import Recording
 
 # Two files have the same timing if this share of the DTW path is this near to a straight line.
 _DIAGONAL_SHARE = 0.9
 _DIAGONAL_SECONDS = 2.5 * FRAME_SECONDS
-_threads = ThreadpoolController()
-
-
-class Recording:
-    def __init__(self, audio: Audio, options: Options, *, role: str) -> None:
-        self.audio, self.options, self.role = audio, options, role
-
-    @cached_property
-    def speech(self) -> Speech:
-        try:
-            return prepare(self.audio.mono(), self.audio.rate)
-        except Undefined as why:
-            raise Undefined(f"the {self.role} {why}") from why
-
-    @cached_property
-    def f0(self) -> Floats:
-        return track_f0(self.speech, floor_hz=self.options.f0_floor, ceiling_hz=self.options.f0_ceiling)
-
-    @cached_property
-    def cepstra(self) -> Floats:
-        return mel_cepstra(self.speech, self.f0)
 
 
 class Pair:
     def __init__(self, reference: Recording, test: Recording) -> None:
         self.reference, self.test, self.options = reference, test, reference.options
 
+    @property
+    def seconds(self) -> float:
+        """Of audio or ready cepstra, on both sides together."""
+        sources = (self.reference.source, self.test.source)
+        frames = sum(len(source.cepstra) for source in sources if source.cepstra is not None)
+        return sum(source.audio.seconds for source in sources if source.audio) + frames * FRAME_SECONDS
+
+    @property
+    def has_audio(self) -> bool:
+        return self.reference.source.audio is not None and self.test.source.audio is not None
+
+    @property
+    def has_ready_cepstra(self) -> bool:
+        return self.reference.source.cepstra is not None and self.test.source.cepstra is not None
+
+    @cached_property
+    def cepstra(self) -> tuple[Floats, Floats]:
+        if not (self.has_audio or self.has_ready_cepstra):
+            raise Undefined("both files must be audio, or both cepstra")
+        reference, test = self.reference.cepstra, self.test.cepstra
+        if reference.shape[1] != test.shape[1]:
+            raise Undefined(f"the frames hold {reference.shape[1] + 1} and {test.shape[1] + 1} coefficients")
+        return reference, test
+
     @cached_property
     def warp(self) -> Warp:
         """On mel-cepstra: aligning on F0 would hide the errors being measured."""
-        return dtw(self.reference.cepstra, self.test.cepstra)
+        return dtw(*self.cepstra, diagonal_weight=1 if self.has_ready_cepstra else 2)
+
+    @cached_property
+    def path(self) -> tuple[Floats, Floats]:
+        """The warp in seconds: the reference's times, and the test's."""
+        warp = self.warp
+        return self.reference.cepstra_times[warp.first], self.test.cepstra_times[warp.second]
 
     @cached_property
     def contours(self) -> Contours:
-        """Both contours on the reference's frames, from its first spoken or voiced one to its last."""
-        speech = self.reference.speech
-        sounding = np.concatenate([speech.spoken, np.flatnonzero(self.reference.f0)])
-        span = slice(sounding.min(), sounding.max() + 1)
-        times = speech.times[span]
-        lags, alignment = self._lags(times)
-        test = sample_contour(self.test.speech.times, self.test.f0, times + lags)
-        return Contours(times, self.reference.f0[span], test, alignment)
+        """Both contours on the reference's frames."""
+        reference, test = self.reference, self.test
+        warpable = self.has_audio or self.has_ready_cepstra
+        if self.options.align == "dtw" and not warpable:
+            raise Undefined("--align dtw needs audio or cepstra on both sides; F0 is never aligned on itself")
+        on_time_axis = self.options.align == "none" or not warpable
+        if on_time_axis and not (reference.has_times or test.has_times):
+            frames = len(reference.f0)
+            return Contours(None, reference.f0, np.pad(test.f0, (0, frames))[:frames])
+        span = self._sounding_span()
+        times = reference.times[span]
+        lags, alignment = (0.0, "none") if on_time_axis else self._lags(times)
+        return Contours(times, reference.f0[span], sample_contour(test.times, test.f0, times + lags), alignment)
 
-    def score(self, metric: Metric) -> Score:
-        try:
-            score = metric.compute(self)
-        except Undefined as why:
-            return Score(None, str(why))
-        if "align" in metric.settings:
-            return replace(score, details={**score.details, "alignment": self.contours.alignment})
-        return score
+    @cached_property
+    def event_contours(self) -> Contours:
+        return self.contours.within([(event.start, event.end) for event in self.reference.events])
+
+    def _sounding_span(self) -> slice:
+        """A tracked reference counts from its first spoken or voiced frame to its last."""
+        if self.reference.source.contour is not None:
+            return slice(None)
+        sounding = np.concatenate([np.flatnonzero(self.reference.f0), self.reference.speech.spoken])
+        return slice(sounding.min(), sounding.max() + 1)
 
     def _lags(self, times: Floats) -> tuple[Floats | float, str]:
         """How much later the test says what the reference says at `times`."""
-        if self.options.align == "none":
-            return 0.0, "none"
-        reference, test, path = self.reference.speech, self.test.speech, self.warp
-        path_times = reference.times[reference.spoken[path.first]]
-        path_lags = test.times[test.spoken[path.second]] - path_times
+        path_times, test_times = self.path
+        path_lags = test_times - path_times
         straight = np.abs(path_lags - np.median(path_lags)) <= _DIAGONAL_SECONDS
         if self.options.align == "auto" and straight.mean() >= _DIAGONAL_SHARE:
             lag = float(path_lags[straight].mean())
             return lag, "none" if abs(lag) < FRAME_SECONDS else "shift"
-        _, first, counts = np.unique(path.first, return_index=True, return_counts=True)
+        _, first, counts = np.unique(self.warp.first, return_index=True, return_counts=True)
         middle = first + counts // 2
         return np.interp(times, path_times[middle], path_lags[middle]), "dtw"
-
-
-class Scorer:
-    """Scores any number of files against one reference."""
-
-    def __init__(self, reference: Audio, metrics: Sequence[Metric], options: Options) -> None:
-        self._reference, self._metrics = Recording(reference, options, role="reference"), metrics
-
-    def score(self, test: Audio) -> dict[str, Score]:
-        pair = Pair(self._reference, Recording(test, self._reference.options, role="file"))
-        with _threads.limit(limits=1):  # on arrays this small, BLAS's threads only double the CPU time
-            return {metric.name: pair.score(metric) for metric in self._metrics}

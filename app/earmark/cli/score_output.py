@@ -1,0 +1,98 @@
+"""What `earmark score` shows on standard error: progress, a summary, and the signatures."""
+
+import shutil
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from earmark.metrics import all_metrics
+from earmark.metrics.signatures import signatures_in
+from earmark.metrics.summary import Mean, mcd_over_frames, mean_score
+from earmark.metrics.table import ScoreRow
+
+_MOST_NOTES = 10
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with how many are done, and of how many. Only a terminal sees the bar."""
+    bar = None
+
+    def show(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None and done < total and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import MofNCompleteColumn, Progress
+
+            # No thread of its own, and no hold on the streams: child processes are forked meanwhile.
+            bar = Progress(
+                *Progress.get_default_columns(),
+                MofNCompleteColumn(),
+                console=Console(stderr=True),
+                transient=True,
+                auto_refresh=False,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            bar.add_task(label, total=total)
+            bar.start()
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done, refresh=True)
+
+    try:
+        yield show
+    finally:
+        if bar is not None:
+            bar.stop()
+
+
+def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
+    by_system = defaultdict(list)
+    for row in rows:
+        by_system[_printable(row["system"])].append(row)
+    yield "Means" + (", with 95 % intervals over utterances:" if len(rows) > len(by_system) else ":")
+    names = [["system", *by_system], ["files", *(str(len(own)) for own in by_system.values())]]
+    figures = [
+        [metric, *(_cell(mean_score(own, metric), len(own)) for own in by_system.values())]
+        for metric in rows[0]
+        if metric in all_metrics()
+    ]
+    yield from _folded(names, figures, shutil.get_terminal_size((110, 24)).columns)
+    for system, own in by_system.items():
+        if (pooled := mcd_over_frames(own)) is not None:
+            yield f"mcd of {system} over all its frames: {pooled:.6f}"
+    signatures = (one for cell in dict.fromkeys(row["signature"] for row in rows) for one in signatures_in(str(cell)).values())
+    if distinct := list(dict.fromkeys(signatures)):
+        yield from ["Signatures:", *(f"  {signature}" for signature in distinct)]
+    if notes := Counter(_printable(row["note"]) for row in rows if row["note"]):
+        yield f"{notes.total()} of {len(rows)} files have an empty score, and the `note` column says why:"
+        yield from (f"  {count} x {note}" for note, count in notes.most_common(_MOST_NOTES))
+
+
+def _printable(text: object) -> str:
+    return "".join(c if c.isprintable() else "?" for c in str(text))
+
+
+def _cell(mean: Mean, files: int) -> str:
+    if mean.value is None:
+        return "-"
+    digits = 3 if abs(mean.value) < 2 else 2
+    margin = "" if mean.margin is None else f" ± {mean.margin:.{digits}f}"
+    return f"{mean.value:.{digits}f}{margin}" + (f" (n={mean.n})" if mean.n < files else "")
+
+
+def _folded(names: list[list[str]], figures: list[list[str]], width: int) -> Iterator[str]:
+    """As many tables as it takes to fit the width, each starting with the names."""
+    start = _beside([cell.ljust(max(map(len, names[0]))) for cell in names[0]], names[1])
+    lines = start
+    for column in figures:
+        if lines is not start and len(_beside(lines, column)[0]) > width:
+            yield from ["", *lines]
+            lines = start
+        lines = _beside(lines, column)
+    yield from ["", *lines, ""]
+
+
+def _beside(lines: list[str], column: list[str]) -> list[str]:
+    return [f"{line}  {cell:>{max(map(len, column))}}" for line, cell in zip(lines, column, strict=True)]

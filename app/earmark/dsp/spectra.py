@@ -1,0 +1,29 @@
+"""Short-time spectra in single precision, in blocks that stay in the processor's cache."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from earmark.dsp.arrays import Floats, Singles
+
+
+def blocks(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def hann(size: int) -> Singles:
+    return np.hanning(size + 1)[:-1].astype(np.float32)
+
+
+def centred_frames(samples: Floats | Singles, size: int, hop: int) -> Singles:
+    """A view in which frame i is centred on sample i * hop. The last frame lies past the end."""
+    padded = np.zeros(len(samples) + size + hop, np.float32)
+    padded[size // 2 : size // 2 + len(samples)] = samples
+    return sliding_window_view(padded, size)[::hop]
+
+
+def spectra(frames: Singles) -> NDArray[np.complex64]:
+    """The DFT of each row, divided by its length: unscaled, numpy takes a path four times slower."""
+    return np.fft.rfft(frames, norm="forward")  # type: ignore[return-value]

@@ -1,0 +1,85 @@
+"""F0 as columns of text: time and F0, or one value a line, with or without a header."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.errors import BadInput
+from earmark.formats.numbers import decimal, is_decimal
+
+Points = NDArray[np.float64]
+
+_UNVOICED = {"", "nan", "na", "n/a", "#n/a", "none", "null", "-", "?", "--undefined--", "-inf"}
+_TIME = re.compile(r"(times?|t|seconds?|secs?|ms|s)(?![a-z0-9])")
+_F0 = re.compile(r"(f0|pitch|freq|frequency|hz)(?![a-z0-9])")
+
+
+def read_points(text: str, name: str) -> tuple[Points | None, Points]:
+    """The times in seconds, if there are any, and the values."""
+    lines = {
+        number: line.replace('"', "").lower()
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.strip(" \t,;|") and not line.lstrip().startswith("#")
+    }
+    start = next((n for n, line in lines.items() if _is_data(line)), None)
+    if start is None:
+        raise BadInput(f"{name}: not an F0 contour: found no rows of time and F0, nor one value a line")
+    data = {number: line for number, line in lines.items() if number >= start}
+    titles = [line for number, line in lines.items() if number < start]
+    separator = _separator(list(data.values()), titles[-1] if titles else "", name)
+    rows = {number: [cell.strip() for cell in line.split(separator)] for number, line in data.items()}
+    header = [cell.strip() for cell in titles[-1].split(separator)] if titles else []
+    time_column, f0_column = _columns(header, list(rows.values()), name)
+    f0 = np.array([_number(row, f0_column, n, name, may_lack=True) for n, row in rows.items()])
+    if time_column is None:
+        return None, f0
+    times = np.array([_number(row, time_column, n, name, may_lack=False) for n, row in rows.items()])
+    if re.search(r"(?<![a-z])(ms|msec|milliseconds)(?![a-z])", "".join(header[time_column:][:1])):
+        return times / 1000, f0
+    if len(times) > 5 and np.median(np.diff(times)) >= 1:
+        raise BadInput(f"{name}: the times look like milliseconds or frames; give seconds, or head them time_ms")
+    return times, f0
+
+
+def _is_data(line: str) -> bool:
+    cells = re.split(r"[\s,;|]+", line.strip())
+    return all(is_decimal(cell) or cell in _UNVOICED for cell in cells)
+
+
+def _separator(lines: list[str], header: str, name: str) -> str | None:
+    """None stands for runs of white space."""
+    for mark in ";|\t":
+        if any(mark in line.strip() for line in lines):
+            return mark if mark != "\t" or not any(" " in line.strip() for line in lines) else None
+    if any(re.search(r"[^,\s]\s+[^,\s]", line) for line in lines) or not any("," in line for line in lines):
+        return None
+    pairs = [re.fullmatch(r"\s*(-?\d+)(,\d+)?\s*", line) for line in lines if line.strip() not in _UNVOICED]
+    if "," in header or not all(pairs):
+        return ","
+    wholes = [int(pair[1]) for pair in pairs if pair]
+    if all(pair and pair[2] for pair in pairs) and (np.diff(wholes) > 0).all():
+        raise BadInput(f"{name}: {lines[0].strip()} may be one value or two; add a header such as time_ms,f0")
+    return None
+
+
+def _columns(header: list[str], rows: list[list[str]], name: str) -> tuple[int | None, int]:
+    times = [at for at, cell in enumerate(header) if _TIME.match(cell)]
+    pitches = [at for at, cell in enumerate(header) if _F0.match(cell)]
+    used = sorted({at for row in rows for at, cell in enumerate(row) if cell})
+    if len(used) == 1 and used != times:
+        return None, used[0]
+    if len(times) == len(pitches) == 1 and len(header) > max(used, default=0):
+        return times[0], pitches[0]
+    if len(used) != 2:
+        raise BadInput(f"{name}: has {len(used)} columns; head the right ones time and f0")
+    return used[0], used[1]
+
+
+def _number(row: list[str], column: int, line: int, name: str, *, may_lack: bool) -> float:
+    cell = row[column] if column < len(row) else ""
+    if may_lack and cell in _UNVOICED:
+        return 0.0
+    if not is_decimal(cell):
+        raise BadInput(f"{name}, row {line}: {cell!r} is not a number")
+    return decimal(cell)

@@ -1,0 +1,14 @@
+"""Numbers in text files that have no fixed dialect."""
+
+import re
+
+DECIMAL = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
+
+
+def is_decimal(text: str) -> bool:
+    return re.fullmatch(DECIMAL, text) is not None
+
+
+def decimal(text: str) -> float:
+    """With a decimal point or comma."""
+    return float(text.replace(",", "."))

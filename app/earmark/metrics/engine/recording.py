@@ -1,0 +1,130 @@
+"""One side of a pair. Each analysis of it runs once, when a metric first asks."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from earmark.dsp.arrays import Floats, Singles
+from earmark.dsp.cepstra import mel_cepstra
+from earmark.dsp.contours import NO_FRAME_STEP
+from earmark.dsp.f0 import CEILING_HZ, FLOOR_HZ, track_f0
+from earmark.dsp.level import Speech, check_audible, prepare
+from earmark.dsp.movements import find_movements
+from earmark.errors import Undefined
+from earmark.formats.audio import Audio
+from earmark.formats.contours import Track
+from earmark.formats.labels import Event
+from earmark.metrics.options import Options
+
+T = TypeVar("T")
+_LABELS_MAY_OVERRUN = 0.25  # seconds
+
+
+@dataclass(frozen=True)
+class Source:
+    """What is known of one utterance of one system."""
+
+    audio: Audio | None = None
+    contour: Track | None = None
+    cepstra: Floats | None = None  # c0 first
+    events: Sequence[Event] | str = "the utterance has no label file"  # or why there are none
+
+
+class Recording:
+    def __init__(self, source: Source, options: Options, *, role: str) -> None:
+        self.source, self.options, self.role = source, options, role
+        self._cache: dict[Hashable, Any] = {}
+
+    def cached(self, analyse: Callable[..., T], *arguments: Hashable) -> T:
+        """`analyse(self, *arguments)`, kept, so that a reference is analysed once for all systems."""
+        key = (analyse, *arguments)
+        if key not in self._cache:
+            self._cache[key] = analyse(self, *arguments)
+        return self._cache[key]  # type: ignore[no-any-return]
+
+    @property
+    def rate(self) -> int:
+        return self._audio.rate
+
+    @cached_property
+    def samples(self) -> Singles:
+        """Mono, at the file's own rate and level. Not to be changed: the other metrics share them."""
+        samples = self._audio.mono()
+        check_audible(samples, self.rate, f"the {self.role}")
+        samples.flags.writeable = False
+        return samples
+
+    @cached_property
+    def speech(self) -> Speech:
+        return prepare(self.samples, self.rate)
+
+    @cached_property
+    def cepstra(self) -> Floats:
+        """Without c0."""
+        if self.source.cepstra is not None:
+            return self.source.cepstra[:, 1:]
+        # Always on the default F0, so that MCD has no settings.
+        return mel_cepstra(self.speech, self.cached(_tracked, "swipe", FLOOR_HZ, CEILING_HZ))
+
+    @property
+    def cepstra_times(self) -> Floats:
+        if self.source.cepstra is None:
+            return self.speech.times[self.speech.spoken]
+        return self._frame_times(len(self.source.cepstra))
+
+    @property
+    def has_times(self) -> bool:
+        contour = self.source.contour
+        return contour is None or contour.times is not None or self.options.frame_ms is not None
+
+    @cached_property
+    def f0(self) -> Floats:
+        if self.source.contour is not None:
+            return self.source.contour.f0
+        if self.source.audio is None or self.options.f0 == "given":
+            raise Undefined(f"the {self.role} has no F0 contour")
+        return self.cached(_tracked, self.options.f0, self.options.f0_floor, self.options.f0_ceiling)
+
+    @cached_property
+    def times(self) -> Floats:
+        """Of the values in `f0`, in seconds on the file's own axis."""
+        frames, contour = len(self.f0), self.source.contour
+        if contour is None:
+            return self.speech.times
+        return self._frame_times(frames) if contour.times is None else contour.times
+
+    @property
+    def seconds(self) -> float:
+        return self.source.audio.seconds if self.source.audio else float(self.times[-1])
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """With points widened to their windows."""
+        if self.options.events == "auto":
+            if not (movements := find_movements(self.times, self.f0)):
+                raise Undefined(f"the {self.role} has no rise or fall")
+            return [Event(*movement) for movement in movements]
+        labelled, reach = self.source.events, self.options.point_ms / 1000
+        if isinstance(labelled, str) or not labelled:
+            raise Undefined(labelled or "the labels mark no pitch event")
+        if (last := max(event.start for event in labelled)) > self.seconds + _LABELS_MAY_OVERRUN:
+            raise Undefined(f"a label starts at {last:.2f} s, past the reference's end at {self.seconds:.2f} s")
+        return [Event(e.start - reach, e.end + reach, e.label) if e.start == e.end else e for e in labelled]
+
+    @property
+    def _audio(self) -> Audio:
+        if self.source.audio is None:
+            raise Undefined(f"the {self.role} is not audio")
+        return self.source.audio
+
+    def _frame_times(self, frames: int) -> Floats:
+        if self.options.frame_ms is None:
+            raise Undefined(NO_FRAME_STEP)
+        return np.arange(frames) * (self.options.frame_ms / 1000)
+
+
+def _tracked(recording: Recording, tracker: str, floor_hz: float, ceiling_hz: float) -> Floats:
+    return track_f0(recording.speech, tracker=tracker, floor_hz=floor_hz, ceiling_hz=ceiling_hz)

@@ -1,0 +1,42 @@
+"""pymcd 0.2.1 in its dtw mode: 13 coefficients of WORLD's envelope with c0, silence kept, and FastDTW."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from earmark.dsp.arrays import Floats
+from earmark.dsp.cepstra import DECIBELS, power_to_cepstra
+from earmark.dsp.dtw import fast_dtw
+from earmark.dsp.envelope import envelopes
+from earmark.dsp.f0 import dio, frame_centres
+from earmark.dsp.level import resample
+from earmark.metrics import mcd
+from earmark.metrics.base import Score
+
+if TYPE_CHECKING:
+    from earmark.metrics.engine.pair import Pair
+    from earmark.metrics.engine.recording import Recording
+
+_RATE = 22_050
+_SIZE = 512
+_EPSILON = 1e-8
+_F0_RANGE = 71, 800
+
+
+def _cepstra(recording: "Recording") -> Floats:
+    samples = resample(recording.samples, recording.rate, _RATE).astype(np.float64)
+    f0 = dio(samples, _RATE, *_F0_RANGE)
+    powers = envelopes(samples, _RATE, frame_centres(len(f0), _RATE), f0, size=_SIZE)
+    # pymcd hands SPTK the power as if it were an amplitude, so it is squared once more.
+    squared = (np.square(power, dtype=np.float64) + _EPSILON for power in powers)
+    return np.concatenate([power_to_cepstra(block / _EPSILON, order=13, alpha=0.65) for block in squared])
+
+
+def _mcd(pair: "Pair") -> Score:
+    reference, test = pair.reference.cached(_cepstra), _cepstra(pair.test)
+    path = fast_dtw(reference[:, 1:], test[:, 1:])
+    return Score(DECIBELS * float(path.distances(reference, test).mean()))
+
+
+METRICS = (replace(mcd.METRIC, compute=_mcd, version=1, needs=("audio",), variant="pymcd"),)

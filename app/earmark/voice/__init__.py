@@ -1,0 +1,1 @@
+"""Resynthesis of speech."""
