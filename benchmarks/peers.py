@@ -83,4 +83,6 @@ if __name__ == "__main__":
     writer = csv.DictWriter(sys.stdout, ["system", "utterance", "mcd", "f0_rmse", "f0_corr"])
     writer.writeheader()
     for path in (path for system in systems for path in sorted(system.iterdir())):
-        writer.writerow({"system": path.parent.name, "utterance": path.stem} | peer(references / path.name, path))
+        writer.writerow(
+            {"system": path.parent.name, "utterance": path.stem} | peer(references / path.name, path)
+        )

@@ -54,7 +54,10 @@ def in_turns(commands, rounds):
     """The median run of each command. They take turns, so that a busy moment hits all alike."""
     runs = zip(*([run(*command) for command in commands] for _ in range(rounds)), strict=True)
     return [
-        Run(*(median(getattr(one, figure) for one in own) for figure in ("cpu", "wall", "megabytes")), own[0].rows)
+        Run(
+            *(median(getattr(one, figure) for one in own) for figure in ("cpu", "wall", "megabytes")),
+            own[0].rows,
+        )
         for own in runs
     ]
 
@@ -79,17 +82,19 @@ def peers(folders, python, scratch):
         print(f"{name}: {peer.cpu:.1f} CPU s for {len(peer.rows)} pairs")
         if default_target:
             ours = run(*EARMARK, *folders, "--jobs=1")
-            print(f"  all default metrics: {ours.cpu:.2f} s, {peer.cpu / ours.cpu:.1f} x (target {default_target})")
+            print(f"  all defaults: {ours.cpu:.2f} s, {peer.cpu / ours.cpu:.1f} x (target {default_target})")
         ours = run(*EARMARK, *folders, "--jobs=1", "--preset", name)
         print(f"  --preset {name}: {ours.cpu:.2f} s, {peer.cpu / ours.cpu:.1f} x (target {preset_target})")
         for metric in ("mcd", "f0_rmse", "f0_corr")[: 3 if name == "versa" else 1]:
-            gaps = np.abs([float(row[metric]) - float(ours.rows[key][metric]) for key, row in peer.rows.items()])
-            print(f"  {metric} differs by at most {gaps.max():.4f}; by over 0.01 on {(gaps > 0.01).sum()} pairs")
+            gaps = np.abs(
+                [float(row[metric]) - float(ours.rows[key][metric]) for key, row in peer.rows.items()]
+            )
+            print(f"  {metric} within {gaps.max():.4f}; over 0.01 off on {(gaps > 0.01).sum()} pairs")
 
 
 def cores(folders, python, scratch):
     one, two = in_turns([[*EARMARK, *folders, f"--jobs={jobs}"] for jobs in (1, 2)], 5)
-    print(f"Wall time: one core {one.wall:.2f} s, two {two.wall:.2f} s, {one.wall / two.wall:.2f} x (target 1.7)")
+    print(f"Wall: one core {one.wall:.2f} s, two {two.wall:.2f} s, {one.wall / two.wall:.2f} x (target 1.7)")
 
 
 def files(folders, python, scratch):
@@ -99,7 +104,7 @@ def files(folders, python, scratch):
             (scratch / folder.name / f"{copy}_{path.name}").symlink_to(path)
     few, many = (run(*EARMARK, *own, "--jobs=1") for own in (folders, [scratch / f.name for f in folders]))
     print(
-        f"{len(many.rows)} pairs against {len(few.rows)}: {many.cpu / few.cpu:.1f} x the CPU time (at most 11); "
+        f"{len(many.rows)} pairs against {len(few.rows)}: {many.cpu / few.cpu:.1f} x the CPU (at most 11); "
         f"{many.megabytes:.0f} MB against {few.megabytes:.0f}"
     )
 
@@ -116,7 +121,10 @@ def long(folders, python, scratch):
 
 def start(folders, python, scratch):
     name = min(folders[1].iterdir(), key=lambda path: soundfile.info(path).duration).name
-    commands = [[*EARMARK, folders[0] / name, folders[1] / name], [python, "-c", "import numpy, scipy, numba"]]
+    commands = [
+        [*EARMARK, folders[0] / name, folders[1] / name],
+        [python, "-c", "import numpy, scipy, numba"],
+    ]
     pair, imports = in_turns(commands, 11)
     print(
         f"One pair of {soundfile.info(folders[1] / name).duration:.1f} s: {pair.wall:.2f} s; "
@@ -126,7 +134,9 @@ def start(folders, python, scratch):
 
 def main():
     parts = {part.__name__: part for part in (start, cores, files, long, peers)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("audio", type=Path)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--peers-env", type=Path, default=HERE.parent / ".venv-peers")

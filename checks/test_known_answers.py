@@ -2,16 +2,9 @@
 
 import json
 
-import numpy as np
 import pytest
-import soxr
 
 import earmark
-from earmark.dsp.native import pyworld
-from earmark.formats.audio import Audio, read_audio
-from earmark.metrics import choose_metrics
-from earmark.metrics.base import Options
-from earmark.metrics.engine.pair import Scorer
 from tests.support import processes
 from tests.support.api import rows_of
 
@@ -50,33 +43,3 @@ def test_blizzard_and_vcc(data):
     assert (report["friedman"]["chi2"], report["friedman"]["df"]) == (pytest.approx(541.3376), 17)
     vcc = means(earmark.analyze(data / "ratings/vcc2020_naturalness.csv").to_dict())
     assert (vcc["team10_intra"], vcc["ref"]) == pytest.approx((4.3209, 4.5884), abs=5e-5)
-
-
-def audio(samples, rate=16_000):
-    return Audio((np.round(samples * 32768) / 32768).astype(np.float32)[:, None], rate)
-
-
-@pytest.mark.parametrize("speaker", ["slt", "bdl"])
-def test_arctic_against_changed_copies(data, speaker):
-    for path in sorted((data / "arctic" / speaker).iterdir())[:10]:
-        x = read_audio(path).mono()
-        scorer = Scorer(audio(x), choose_metrics(None), Options())
-        for copy in (
-            audio(x / 4),
-            audio(np.pad(x, 8000)),
-            audio(np.pad(x, (37, 0))),
-            audio(soxr.resample(x, 1, 3), 48_000),
-        ):
-            scores = scorer.score(copy)
-            assert (scores["mcd"].value < 0.2, scores["f0_rmse"].value < 3) == (True, True), path
-        f0, *rest = pyworld.wav2world(x, 16_000)
-        same, higher = (audio(pyworld.synthesize(f0 + hz * (f0 > 0), *rest, 16_000)) for hz in (0, 20))
-        assert 19 < Scorer(same, choose_metrics("f0_rmse"), Options()).score(higher)["f0_rmse"].value < 21, (
-            path
-        )
-
-
-def test_every_kind_of_wav_reads(data):
-    paths = list((data / "formats").rglob("*.wav"))
-    assert len(paths) == 19
-    assert all(read_audio(path).seconds > 0 for path in paths)

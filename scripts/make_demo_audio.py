@@ -16,7 +16,7 @@ from piper import PiperVoice
 from scipy import ndimage, signal
 
 from earmark.dsp.arrays import Floats
-from earmark.dsp.native import pyworld
+from earmark.dsp.native import world
 
 OUT = Path(__file__).parents[1] / "app/earmark/services/demo/audio"
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
@@ -36,9 +36,9 @@ class Vocoded:
     """WORLD's parameters of one sentence, to be spoken again with changes."""
 
     def __init__(self, speech: Floats) -> None:
-        self.f0, times = pyworld.harvest(speech, RATE, f0_floor=110, f0_ceil=500)
-        self.envelope = pyworld.cheaptrick(speech, self.f0, times, RATE)
-        self.aperiodicity = pyworld.d4c(speech, self.f0, times, RATE)
+        self.f0, times = world().harvest(speech, RATE, f0_floor=110, f0_ceil=500)
+        self.envelope = world().cheaptrick(speech, self.f0, times, RATE)
+        self.aperiodicity = world().d4c(speech, self.f0, times, RATE)
         voiced = np.flatnonzero(self.f0)
         pitch = np.interp(np.arange(len(self.f0)), voiced, np.log(self.f0[voiced]))
         self.centre = np.median(pitch[voiced])
@@ -48,7 +48,7 @@ class Vocoded:
         f0 = np.where(self.f0 > 0, np.exp(self.centre + melody), 0)
         envelope = np.exp(ndimage.gaussian_filter(np.log(self.envelope), blur))
         aperiodicity = self.aperiodicity**4 if buzz else self.aperiodicity
-        return pyworld.synthesize(f0, envelope, aperiodicity, RATE)
+        return world().synthesize(f0, envelope, aperiodicity, RATE)
 
 
 def degraded(speech: Floats, world: Vocoded, rng: np.random.Generator) -> dict[str, Floats]:

@@ -5,6 +5,13 @@ import { zip } from "./zip.js";
 
 const REMARK = "earmark:upload";
 
+export const isZip = (files) => files.length === 1 && /\.zip$/i.test(files[0].path);
+
+export function leftOut(paths, why) {
+  const more = paths.length > 10 ? ` and ${paths.length - 10} more` : "";
+  return paths.length ? ` Left out, ${why}: ${paths.slice(0, 10).join(", ")}${more}.` : "";
+}
+
 async function walk(entry) {
   if (entry.isFile) return [{ path: entry.fullPath.slice(1), file: await new Promise((...ends) => entry.file(...ends)) }];
   const [reader, found] = [entry.createReader(), []];
@@ -38,7 +45,7 @@ export function setUpUpload(zone, attempt) {
   };
 
   async function upload(found) {
-    const zipped = found.length === 1 && /\.zip$/i.test(found[0].path);
+    const zipped = isZip(found);
     // Other files go by name only: the server lists them, and needs none of their bytes.
     const files = zipped ? found : found.map(({ path, file }) => ({ path, file: isAudio(path) ? file : new Blob() }));
     const bytes = files.reduce((total, { file }) => total + file.size, 0);
@@ -49,8 +56,7 @@ export function setUpUpload(zone, attempt) {
     if (!zipped && (bytes > 4e9 || files.length > 65535)) throw new Refused(413, "upload a folder this large as a zip");
     const packed = zipped ? files[0].file : await zip(files, report("Reading the files…"));
     const { added, ignored } = await send(url, packed, zipped ? files[0].path : "the upload", report("Uploading…"));
-    const leftOut = `${ignored.slice(0, 10).join(", ")}${ignored.length > 10 ? ` and ${ignored.length - 10} more` : ""}`;
-    sessionStorage.setItem(REMARK, `Added ${added} clips.${leftOut && ` Left out, not being audio: ${leftOut}.`}`);
+    sessionStorage.setItem(REMARK, `Added ${added} clips.${leftOut(ignored, "not being audio")}`);
     location.reload();
   }
 

@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("design", sa.JSON(), nullable=False),
         sa.Column("reference", sa.Text(), nullable=True),
         sa.Column("playback", sa.JSON(), nullable=True),
+        sa.Column("scoring", sa.JSON(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("demo", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -37,12 +38,13 @@ def upgrade() -> None:
         "scores",
         sa.Column("reference_audio", sa.Text(), nullable=False),
         sa.Column("test_audio", sa.Text(), nullable=False),
+        sa.Column("recipe", sa.Text(), nullable=False),
         sa.Column("signature", sa.Text(), nullable=False),
         sa.Column("value", sa.Double(), nullable=True),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("details", sa.JSON(), nullable=False),
         sa.Column("failed", sa.Boolean(), nullable=False),
-        sa.PrimaryKeyConstraint("reference_audio", "test_audio", "signature", name=op.f("pk_scores")),
+        sa.PrimaryKeyConstraint("reference_audio", "test_audio", "recipe", name=op.f("pk_scores")),
     )
     op.create_table(
         "workers",
@@ -135,3 +137,20 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_trials_item_id"), "trials", ["item_id"], unique=False)
+    op.create_table(
+        "annotations",
+        sa.Column("experiment_id", sa.Text(), nullable=False),
+        sa.Column("system", sa.Text(), nullable=False),
+        sa.Column("utterance", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["experiment_id", "system", "utterance"],
+            ["stimuli.experiment_id", "stimuli.system", "stimuli.utterance"],
+            name=op.f("fk_annotations_experiment_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("experiment_id", "system", "utterance", "kind", name=op.f("pk_annotations")),
+    )
+    op.create_index(op.f("ix_annotations_digest"), "annotations", ["digest"], unique=False)

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from earmark.methods import all_methods
+from earmark.metrics.registry import all_metrics, presets
+from earmark.services.score_settings import ScoreSettings
 from earmark.settings import Settings
 from tests.support.api import rows_of
 from tests.support.processes import earmark, environment
@@ -19,7 +21,7 @@ def test_score_then_analyze(tmp_path):
     audio = write_folder(tmp_path, corpus(utterances=2) | {"beta/utt10.wav": wav(voice())})
     scored = earmark("score", audio / "reference", *sorted(audio.iterdir()), "--metrics", "f0_rmse,mcd")
     rows = rows_of(scored.stdout)
-    assert list(rows[0]) == ["system", "utterance", "f0_rmse", "mcd", "alignment", "note"]
+    assert list(rows[0]) == ["system", "utterance", "f0_rmse", "mcd", "alignment", "signature", "note"]
     assert [float(row["f0_rmse"]) for row in rows[:4]] == pytest.approx([12, 12, 24, 24], abs=3)
     assert (rows[4]["utterance"], rows[4]["mcd"]) == ("utt10", "")
     (tmp_path / "scores.csv").write_text(scored.stdout)
@@ -42,7 +44,10 @@ def test_score_then_analyze(tmp_path):
     ("arguments", "cause"),
     [
         ("score {0}/a/u.wav {0}/nowhere", "nowhere: no such file"),
-        ("score {0}/a {0}/b", "b/u.wav: not audio"),
+        ("score {0}/a {0}/b --preset sptk", "choose from espnet, pymcd, versa"),
+        ("score {0}/a {0}/b --metrics f0_rmse_events", "give --labels"),
+        ("score {0}/a {0}/b --labels {0}/r.csv", "r.csv, line 1: expected a start time"),
+        ("resynth {0}/a/u.wav --f0 {0}/r.csv --out {0}/x.wav", "r.csv: not an F0 contour"),
         ("score {0}/a {0}/b --metrics pesq", "no metric 'pesq'"),
         ("analyze {0}/r.csv --scale five", "not LOW-HIGH"),
         ("analyze {0}/r.csv --html {0}/r.csv", "overwrite its own input"),
@@ -63,8 +68,9 @@ def test_a_mistake_gets_one_line(tmp_path, arguments, cause):
     ("code", "absent"),
     [
         ("import earmark.cli.main", {"numpy", "pydantic"}),
+        ("from earmark import score", {"scipy", "pyworld", "matplotlib", "chardet"}),
         ("from earmark import score, analyze", {"fastapi", "sqlalchemy", "dbos"}),
-        ("import earmark.cli.running, earmark.metrics as m; m.all_metrics()", {"pyworld", "pysptk", "dbos"}),
+        ("import earmark.cli.running, earmark.metrics as m; m.all_metrics()", {"pyworld", "dbos"}),
     ],
 )
 def test_what_is_not_loaded(code, absent):
@@ -77,4 +83,5 @@ def test_what_is_not_loaded(code, absent):
 def test_every_setting_is_documented():
     names = [f"EARMARK_{name.upper()}" for name in Settings.model_fields]
     names += [name for method in all_methods().values() for name in method.design.model_fields]
+    names += [*ScoreSettings.model_fields, *all_metrics(), *presets()]
     assert [name for name in names if f"`{name}`" not in DOCS] == []

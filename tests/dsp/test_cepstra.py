@@ -1,14 +1,16 @@
 import numpy as np
 from scipy import signal
 
-from earmark.dsp.cepstra import envelope_to_cepstra, mel_cepstra
+from benchmarks.peers import pysptk
+from earmark.dsp.cepstra import mel_cepstra, power_to_cepstra
 from earmark.dsp.level import prepare
-from earmark.dsp.native import pysptk
 
 
 def test_the_matrix_product_equals_sp2mc():
     envelope = np.exp(np.random.default_rng(0).normal(-5, 3, (6, 449)))
-    np.testing.assert_allclose(envelope_to_cepstra(envelope), pysptk.sp2mc(envelope, 24, 0.42), atol=1e-10)
+    np.testing.assert_allclose(
+        power_to_cepstra(envelope, order=24, alpha=0.42), pysptk.sp2mc(envelope, 24, 0.42), atol=1e-10
+    )
 
 
 def test_a_filter_adds_its_own_cepstrum():

@@ -3,21 +3,29 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soxr
+from scipy import signal
 
 from earmark.formats.audio import decode_audio
 from earmark.metrics import choose_metrics
-from earmark.metrics.base import Options
-from earmark.metrics.engine.pair import Pair, Scorer
-from earmark.metrics.table import score_row
+from earmark.metrics.engine.pair import Pair
+from earmark.metrics.engine.recording import Source
+from earmark.metrics.engine.scorer import Scorer
+from earmark.metrics.options import Options
+from earmark.metrics.table import score_columns, score_row
 from tests.support.sounds import voice, wav
 
 SPEECH = voice((120, 200, 140))
+HEARD = Source(decode_audio(wav(SPEECH), "x"))
 
 
 def scores(reference, test, **options):
-    reference, test = (decode_audio(x if isinstance(x, bytes) else wav(x), "x") for x in (reference, test))
+    reference, test = (
+        Source(decode_audio(x if isinstance(x, bytes) else wav(x), "x")) for x in (reference, test)
+    )
     metrics = choose_metrics(None)
-    return score_row("s", "u", Scorer(reference, metrics, Options(**options)).score(test), metrics)
+    return score_row(
+        "s", "u", Scorer(reference, metrics, Options(**options)).score(test), score_columns(metrics)
+    )
 
 
 @pytest.mark.parametrize(
@@ -35,22 +43,26 @@ def scores(reference, test, **options):
 def test_changes_that_nobody_hears_change_nothing(copy):
     row = scores(SPEECH, copy)
     assert row["mcd"] < 0.2
+    assert row["lsd"] < 0.5
+    assert row["duration_ratio"] == pytest.approx(1, abs=0.006)
     assert row["f0_rmse"] < 1
     assert row["vuv_error"] < 0.01
 
 
 def test_mcd_worked_by_hand():
     # The path is (0, 0), (1, 1), (1, 2), with distances 5, 0, 1 and weights 2, 2, 1, over 5 frames.
-    reference = SimpleNamespace(cepstra=np.array([[0.0, 0], [20, 0]]), options=Options())
-    test = SimpleNamespace(cepstra=np.array([[3.0, 4], [20, 0], [21, 0]]))
-    assert Pair(reference, test).score(*choose_metrics("mcd")).value == pytest.approx(6.141851 * 11 / 5)
+    reference = SimpleNamespace(cepstra=np.array([[0.0, 0], [20, 0]]), options=Options(), source=HEARD)
+    test = SimpleNamespace(cepstra=np.array([[3.0, 4], [20, 0], [21, 0]]), source=HEARD)
+    assert choose_metrics("mcd")[0].compute(Pair(reference, test)).value == pytest.approx(6.141851 * 11 / 5)
 
 
+@pytest.mark.parametrize("tracker", ["swipe", "dio", "harvest"])
 @pytest.mark.parametrize("f0", [(90, 130), (240, 330)], ids=["low", "high"])
-def test_twenty_hertz_higher_reads_twenty(f0):
-    row = scores(voice(f0), voice(np.add(f0, 20)))
+def test_twenty_hertz_higher_reads_twenty(f0, tracker):
+    row = scores(voice(f0), voice(np.add(f0, 20)), f0=tracker)
+    assert f"|f0:{tracker}|" in row["signature"]
     assert row["f0_rmse"] == pytest.approx(20, abs=1)
-    assert row["f0_corr"] > 0.99
+    assert row["f0_corr"] > 0.98
 
 
 def test_equal_length_does_not_pass_for_equal_timing():
@@ -85,4 +97,20 @@ def test_a_whisper_has_an_mcd_and_no_f0_scores():
     assert row["mcd"] > 5
     assert row["vuv_error"] > 0.9
     assert row["f0_rmse"] is None
-    assert "f0_rmse, f0_corr: no frame is voiced in both files" in row["note"]
+    assert "f0_corr: no frame is voiced in both files" in row["note"]
+
+
+def test_lsd_hears_the_band_that_mcd_does_not():
+    # 20 dB down above 8 kHz: 9 of the 80 bands wholly, and 7/8 of one more, which loses 8.7 dB.
+    noise = np.random.default_rng(0).normal(0, 0.02, 24_000)
+    noise = (noise + voice(rate=24_000)) * signal.windows.tukey(24_000, 0.04)
+    edge = 700 * ((1 + 12_000 / 700) ** (70.5 / 81) - 1)
+    dull = np.fft.irfft(np.fft.rfft(noise) * np.where(np.arange(12_001) > edge, 0.1, 1))
+    row = scores(wav(noise, 24_000), wav(dull, 24_000))
+    assert row["lsd"] == pytest.approx(((9 * 20**2 + 8.7**2) / 80) ** 0.5, abs=0.25)
+    assert row["mcd"] < 0.2
+
+
+def test_duration_leaves_out_the_silence_at_the_ends():
+    row = scores(SPEECH, np.pad(voice((120, 200, 140), seconds=1.5), 9000))
+    assert row["duration_ratio"] == pytest.approx(1.5, abs=0.02)

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from importlib.resources import files
 
 import numpy as np
 import soundfile
@@ -26,6 +27,11 @@ def voice(f0=(120, 180), seconds=1.0, rate=16_000, vowels=VOWELS, timing=1.0):
         gain = sum(1 / (1 + ((k * pitch - formant) / 120) ** 2) for formant in formants) + 0.3 / k
         samples += gain * np.sin(k * phase) / np.sqrt(k)
     return 0.3 * samples / np.abs(samples).max() * signal.windows.tukey(n, 0.04 / seconds)
+
+
+def demo_speech(system="reference"):
+    """The path of a clip of the demo's synthetic speech."""
+    return min(files("earmark.services.demo").glob(f"audio/*/{system}/*.flac"))
 
 
 def wav(samples, rate=16_000, format="WAV", subtype=None):

@@ -1,10 +1,14 @@
 import re
 import stat
+from importlib import import_module
+from pkgutil import iter_modules
 
+from fastapi import APIRouter
+
+from earmark import web
 from earmark.services.access import Access
 from earmark.services.context import Context
 from earmark.settings import Settings
-from earmark.web import experiment_api, pages
 from tests.support.api import TOKEN, Experiment
 
 NEW = {"name": "x", "method": "mos"}
@@ -13,14 +17,11 @@ NEW = {"name": "x", "method": "mos"}
 def test_every_other_route_needs_credentials(client):
     described = client.get("/openapi.json").json()["paths"]
     routes = {(verb.upper(), path) for path, verbs in described.items() for verb in verbs}
-    routes |= {
-        (verb, r.path)
-        for router in (pages.public, pages.private)
-        for r in router.routes
-        for verb in r.methods
-    }
-    private = [route for route in routes if not re.match(r"/healthz|/signin|(/api/v1)?/listen", route[1])]
-    assert len(private) == len(experiment_api.router.routes) + len(pages.private.routes)
+    modules = [import_module(f"earmark.web.{found.name}") for found in iter_modules(web.__path__)]
+    routers = [value for module in modules for value in vars(module).values() if isinstance(value, APIRouter)]
+    declared = {(verb, route.path) for router in routers for route in router.routes for verb in route.methods}
+    assert routes < declared
+    private = [route for route in declared if not re.match(r"/healthz|/signin|(/api/v1)?/listen", route[1])]
     experiment = Experiment.opened(client)
     for verb, path in private:
         for headers in (
@@ -29,7 +30,7 @@ def test_every_other_route_needs_credentials(client):
             {"authorization": "Bearer"},
             {"cookie": "earmark_session=x"},
         ):
-            url = path.format(id=experiment.id, table="systems")
+            url = re.sub(r"{\w+}", "systems", path.replace("{id}", experiment.id))
             response = client.request(verb, url, headers=headers, follow_redirects=False)
             assert response.status_code == 401 or response.headers["location"] == "/signin", (verb, path)
 

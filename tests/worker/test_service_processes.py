@@ -136,7 +136,7 @@ def test_a_file_that_kills_its_worker_fails_alone(tmp_path):
         assert score(files["alpha/utt0.wav"]).json()["mcd"] == float(rows_of(exported)[0]["mcd"])
     assert [(bool(row["mcd"]), row["note"]) for row in rows_of(exported)] == [
         (True, ""),
-        (False, "the analysis crashed on this pair"),
+        (False, "the analysis crashed, or ran out of time, on this pair"),
         (False, "the file is silent"),
         (True, ""),
         (False, "the reference has no file for this utterance"),

@@ -10,7 +10,8 @@ from earmark.errors import BadInput
 
 Jobs = Annotated[int | None, Option(help="Processes to use. Default: one per core.")]
 Strip = Annotated[
-    list[str] | None, Option(metavar="TEXT", help="A prefix or suffix of file names, such as _gen. Repeatable.")
+    list[str] | None,
+    Option(metavar="TEXT", help="A prefix or suffix of file names, such as _gen. Repeatable."),
 ]
 FrameMs = Annotated[float | None, Option(help="The frame step of contours and cepstra that hold no times.")]
 F0Floor = Annotated[float | None, Option(help="The lowest F0, in Hz. Default: 60.")]
@@ -18,25 +19,33 @@ F0Ceiling = Annotated[float | None, Option(help="The highest F0, in Hz. Default:
 
 
 def score(
-    reference: Annotated[Path, Argument(help="Audio, an F0 contour or cepstra: a file, or a folder of them.")],
+    reference: Annotated[
+        Path, Argument(help="Audio, an F0 contour or cepstra: a file, or a folder of them.")
+    ],
     tests: Annotated[list[Path], Argument(help="Files, or folders named after their systems.")],
-    metrics: Annotated[str | None, Option(help="Such as mcd,f0_rmse. Default: all that the input allows.")] = None,
+    metrics: Annotated[
+        str | None, Option(help="Such as mcd,f0_rmse. Default: all that the input allows.")
+    ] = None,
     preset: Annotated[str | None, Option(help="Another tool's definition: espnet, versa or pymcd.")] = None,
     labels: Annotated[
         str | None, Option(metavar="PATH", help="The reference's pitch events: a file, a folder, or `auto`.")
     ] = None,
     tier: Annotated[str | None, Option(help="The TextGrid tier of the events.")] = None,
-    point_ms: Annotated[float | None, Option(help="What a point label covers either side. Default: 100.")] = None,
+    point_ms: Annotated[
+        float | None, Option(help="What a point label covers either side. Default: 100.")
+    ] = None,
     strip: Strip = None,
     plot: Annotated[
-        Path | None, Option(help="Draw each pair's contours and alignment into this folder, or one .png, .svg or .pdf.")
+        Path | None,
+        Option(help="Draw each pair's contours and alignment into this folder, or one .png, .svg or .pdf."),
     ] = None,
     jobs: Jobs = None,
     timeout: Annotated[
         float | None, Option(help="Seconds that a pair may take. Default: 60 plus three times its audio.")
     ] = None,
     f0: Annotated[
-        str | None, Option(help="swipe (default), dio, harvest, or `given` for contour files beside the audio.")
+        str | None,
+        Option(help="swipe (default), dio, harvest, or `given` for contour files beside the audio."),
     ] = None,
     f0_floor: F0Floor = None,
     f0_ceiling: F0Ceiling = None,
@@ -54,13 +63,13 @@ def score(
     ] = False,
 ) -> None:
     """Print a CSV of objective scores against a reference."""
-    options = _given(locals(), "reference", "tests") | {"jobs": jobs}
+    options = _given(locals(), "reference", "tests", "jobs")
     from earmark.cli.score_output import progress_bar, summary_lines
     from earmark.formats.tables import write_csv
     from earmark.services import score_files
 
     with progress_bar("Scoring") as progress:
-        rows = score_files.score(reference, *tests, progress=progress, **options)
+        rows = score_files.score(reference, *tests, jobs=jobs, progress=progress, **options)
     print(write_csv(list(rows[0]), rows), end="", flush=True)
     print(*summary_lines(rows), sep="\n", file=sys.stderr)
     if not any(row["signature"] for row in rows):
@@ -70,10 +79,13 @@ def score(
 def resynth(
     audio: Annotated[Path, Argument(help="A recording, or a folder of them.")],
     f0: Annotated[
-        list[Path], Option(metavar="CONTOUR", help="A contour, or a folder of them named after its model. Repeatable.")
+        list[Path],
+        Option(metavar="CONTOUR", help="A contour, or a folder of them named after its model. Repeatable."),
     ],
     out: Annotated[Path, Option(help="A folder to fill with SYSTEM/UTTERANCE.wav, or one .wav file.")],
-    steps: Annotated[int, Option(help="Stimuli from the recording's F0 to the contour, evenly spaced in semitones.")] = 1,
+    steps: Annotated[
+        int, Option(help="Stimuli from the recording's F0 to the contour, evenly spaced in semitones.")
+    ] = 1,
     strip: Strip = None,
     frame_ms: FrameMs = None,
     f0_floor: F0Floor = None,

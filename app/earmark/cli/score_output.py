@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from earmark.metrics import all_metrics
 from earmark.metrics.signatures import signatures_in
-from earmark.metrics.summary import Mean, mcd_over_frames, mean_score
+from earmark.metrics.summary import mcd_over_frames, mean_score
 from earmark.metrics.table import ScoreRow
 
 _MOST_NOTES = 10
@@ -54,7 +54,7 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
     yield "Means" + (", with 95 % intervals over utterances:" if len(rows) > len(by_system) else ":")
     names = [["system", *by_system], ["files", *(str(len(own)) for own in by_system.values())]]
     figures = [
-        [metric, *(_cell(mean_score(own, metric), len(own)) for own in by_system.values())]
+        [metric, *(str(mean_score(own, metric)) for own in by_system.values())]
         for metric in rows[0]
         if metric in all_metrics()
     ]
@@ -62,7 +62,11 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
     for system, own in by_system.items():
         if (pooled := mcd_over_frames(own)) is not None:
             yield f"mcd of {system} over all its frames: {pooled:.6f}"
-    signatures = (one for cell in dict.fromkeys(row["signature"] for row in rows) for one in signatures_in(str(cell)).values())
+    signatures = (
+        one
+        for cell in dict.fromkeys(row["signature"] for row in rows)
+        for one in signatures_in(str(cell)).values()
+    )
     if distinct := list(dict.fromkeys(signatures)):
         yield from ["Signatures:", *(f"  {signature}" for signature in distinct)]
     if notes := Counter(_printable(row["note"]) for row in rows if row["note"]):
@@ -72,14 +76,6 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
 
 def _printable(text: object) -> str:
     return "".join(c if c.isprintable() else "?" for c in str(text))
-
-
-def _cell(mean: Mean, files: int) -> str:
-    if mean.value is None:
-        return "-"
-    digits = 3 if abs(mean.value) < 2 else 2
-    margin = "" if mean.margin is None else f" ± {mean.margin:.{digits}f}"
-    return f"{mean.value:.{digits}f}{margin}" + (f" (n={mean.n})" if mean.n < files else "")
 
 
 def _folded(names: list[list[str]], figures: list[list[str]], width: int) -> Iterator[str]:

@@ -5,7 +5,7 @@ from earmark.dsp.arrays import Floats, Indices, Singles
 
 def filter_in_place(samples: Floats, sections: Floats) -> None: ...
 def advance_rows(
-    squares: Floats, first_row: int, low: Indices, high: Indices, costs: Floats, steps: NDArray[np.uint8]
+    distances: Floats, first_row: int, low: Indices, high: Indices, costs: Floats, steps: NDArray[np.uint8]
 ) -> None: ...
 def search_band(
     first: Floats, second: Floats, low: Indices, high: Indices, steps: NDArray[np.uint8]

@@ -24,22 +24,21 @@ def mel_cepstra(speech: Speech, f0: Floats) -> Floats:
     voiced = np.flatnonzero(f0)
     frames = speech.spoken
     pitch = np.interp(frames, voiced, f0[voiced]) if len(voiced) else np.full(len(frames), _F0_WITHOUT_VOICE)
-    basis = _basis(_BINS, _ORDER, _ALPHA)[:, 1:].astype(np.float32)
     bands = (block[:, :_BINS] for block in envelopes(speech.samples, RATE, frames * HOP, pitch, size=_FFT))
-    cepstra = [np.log(band + _FLOOR * band.max(axis=1, keepdims=True)) @ basis for band in bands]
-    return np.concatenate(cepstra, dtype=np.float64)
+    floored = (band + _FLOOR * band.max(axis=1, keepdims=True) for band in bands)
+    return np.concatenate([power_to_cepstra(band, order=_ORDER, alpha=_ALPHA)[:, 1:] for band in floored])
 
 
 def power_to_cepstra(power: Floats | Singles, *, order: int, alpha: float) -> Floats:
     """`pysptk.sp2mc` as one matrix product: it is linear in the log spectrum."""
-    return np.log(power) @ _basis(power.shape[1], order, alpha)
+    return np.asarray(np.log(power) @ _basis(power.shape[1], order, alpha, power.dtype), np.float64)
 
 
 def warped_cosines(bins: int, order: int, alpha: float) -> Floats:
     """Row k is the log amplitude spectrum of a mel-cepstrum whose c_k is 1."""
     angles = np.linspace(0, np.pi, bins)
     warped = angles + 2 * np.arctan2(alpha * np.sin(angles), 1 - alpha * np.cos(angles))
-    return np.cos(np.outer(np.arange(order + 1), warped))
+    return np.asarray(np.cos(np.outer(np.arange(order + 1), warped)))
 
 
 def circle_weights(bins: int) -> Floats:
@@ -50,9 +49,9 @@ def circle_weights(bins: int) -> Floats:
 
 
 @cache
-def _basis(bins: int, order: int, alpha: float) -> Floats:
+def _basis(bins: int, order: int, alpha: float, precision: np.dtype[np.floating]) -> Floats:
     """The cosine series of half the log power, integrated over warped frequency."""
     stretch = (1 - alpha**2) / (1 - 2 * alpha * np.cos(np.linspace(0, np.pi, bins)) + alpha**2)
     basis = warped_cosines(bins, order, alpha) * stretch * circle_weights(bins)
     basis[0] /= 2
-    return np.ascontiguousarray(basis.T)
+    return np.ascontiguousarray(basis.T, precision)

@@ -77,7 +77,9 @@ def sample_contour(times: Floats, f0: Floats, at: Floats) -> Floats:
 def voiced_runs(times: Floats, f0: Floats, *, bridged_seconds: float) -> list[Indices]:
     """The voiced frames, split wherever they are further apart than `bridged_seconds`."""
     voiced = np.flatnonzero(f0)
-    return np.split(voiced, np.flatnonzero(np.diff(times[voiced]) > bridged_seconds) + 1) if len(voiced) else []
+    return (
+        np.split(voiced, np.flatnonzero(np.diff(times[voiced]) > bridged_seconds) + 1) if len(voiced) else []
+    )
 
 
 def smoothed(values: Floats, *, reach: int) -> Floats:

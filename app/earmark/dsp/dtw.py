@@ -40,7 +40,7 @@ def dtw(first: Floats, second: Floats, *, diagonal_weight: int = 2, most_cells: 
 
 
 def fast_dtw(first: Floats, second: Floats) -> Warp:
-    """FastDTW (Salvador and Chan 2007) with radius 1 and unit steps: the approximation that other tools use."""
+    """FastDTW (Salvador and Chan 2007) with radius 1 and unit steps, as other tools use it."""
     rows, columns = len(first), len(second)
     if min(rows, columns) < 3:
         return _search_unweighted(first, second, *_everywhere(rows, columns))
@@ -81,5 +81,6 @@ def _search_weighted(first: Floats, second: Floats, low: Indices, high: Indices)
     costs[0, 0] = 0
     for rows in blocks(len(first), _BLOCK_ROWS):
         squares = left[rows] @ right[:, low[rows.start] : high[rows.stop - 1]]
-        _loops.advance_rows(squares, rows.start, low, high, costs, steps[starts[rows.start] :])
+        distances = np.sqrt(np.abs(squares, out=squares), out=squares)  # rounding can leave a square under 0
+        _loops.advance_rows(distances, rows.start, low, high, costs, steps[starts[rows.start] :])
     return Warp(*_loops.trace_back(steps, low, high))

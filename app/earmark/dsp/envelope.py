@@ -28,7 +28,7 @@ def envelopes(samples: Floats, rate: int, centres: Indices, f0: Floats, *, size:
         sines = np.sin(angles)
         # Smoothing over one F0, and recovery with q1 = -0.15: sinc(x) (1.3 - 0.3 cos 2x).
         lifters = sines / angles * (size + 0.6 * size * sines * sines)
-        yield np.exp(_cosine_transform(_cosine_transform(np.log(power)) * lifters))
+        yield np.exp(_cosine_transform(np.multiply(_cosine_transform(np.log(power)), lifters)))
 
 
 def _cosine_transform(rows: Singles) -> Singles:

@@ -1,4 +1,4 @@
-"""Mel-cepstral analysis (Fukada, Tokuda, Kobayashi and Imai 1992), with Newton's steps batched over frames."""
+"""Mel-cepstral analysis (Fukada et al. 1992), with Newton's steps batched over frames."""
 
 from functools import cache
 
@@ -31,7 +31,9 @@ def mcep(periodograms: Singles, *, order: int, alpha: float) -> Floats:
             moving, lags = moving[unsettled], lags[:, unsettled]
         if not len(moving):
             break
-        lags = np.ascontiguousarray(lags.take(np.arange(-(-len(moving) // _LANES) * _LANES), axis=1, mode="clip"))
+        lags = np.ascontiguousarray(
+            lags.take(np.arange(-(-len(moving) // _LANES) * _LANES), axis=1, mode="clip")
+        )
         changes = lags[: order + 1] - target
         _loops.solve_toeplitz_hankel(lags, changes)
         cepstra[moving] += changes[:, : len(moving)].T

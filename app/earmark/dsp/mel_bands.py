@@ -15,13 +15,17 @@ _BLOCK_FRAMES = 64
 
 
 def log_mel_bands(samples: Singles, rate: int, *, onset: float) -> Floats:
-    """In dB re the active level, for the frames within 40 dB of the loudest. One is centred on `onset`, in s."""
-    size = min((m * 2**e for m in (4, 5, 6) for e in range(3, 13)), key=lambda n: abs(n - _WINDOW_SECONDS * rate))
+    """In dB re the active level, of the frames within 40 dB of the loudest. The grid starts at `onset`."""
+    size = min(
+        (m * 2**e for m in (4, 5, 6) for e in range(3, 13)), key=lambda n: abs(n - _WINDOW_SECONDS * rate)
+    )
     hop = size // 4
     lead = 2 * hop + -round(onset * rate) % hop
     frames = centred_frames(np.pad(samples, (lead, hop)), size, hop)
     window, filters = hann(size), _filters(size, rate)
-    parts = (np.abs(spectra(frames[block] * window)) ** 2 @ filters for block in blocks(len(frames), _BLOCK_FRAMES))
+    parts = (
+        np.abs(spectra(frames[block] * window)) ** 2 @ filters for block in blocks(len(frames), _BLOCK_FRAMES)
+    )
     bands, power = np.split(np.concatenate(list(parts), dtype=np.float64), [BANDS], axis=1)
     power = power[:, 0]
     active = power[power > power.max() * 1e-3].mean()

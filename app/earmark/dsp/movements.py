@@ -28,7 +28,10 @@ def find_movements(times: Floats, f0: Floats) -> list[tuple[float, float, str]]:
             # The flat ground either side is no part of the movement.
             progress = (pitch[first : last + 1] - pitch[first]) / size
             arrival = int(np.argmax(progress >= 1 - _TRIMMED_SHARE))
-            start, end = grid[first + np.flatnonzero(progress[:arrival] <= _TRIMMED_SHARE)[-1]], grid[first + arrival]
+            start, end = (
+                grid[first + np.flatnonzero(progress[:arrival] <= _TRIMMED_SHARE)[-1]],
+                grid[first + arrival],
+            )
             if _LEAST_SECONDS <= end - start <= abs(size) / _LEAST_SEMITONES_A_SECOND:
                 found.append((float(start), float(end), "rise" if size > 0 else "fall"))
     return found

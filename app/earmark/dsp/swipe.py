@@ -40,10 +40,11 @@ def swipe(samples: Floats, rate: int, centres: Indices, *, floor_hz: float, ceil
     for block in blocks(len(centres), _BLOCK_FRAMES):
         strength = np.zeros((block.stop - block.start, len(candidates)), np.float32)
         for resolution, frames in zip(resolutions, framed, strict=True):
-            before, shares = np.divmod(centres[block] / (len(resolution.window) // 2), 1)
-            needed = np.union1d(before, before + 1).astype(np.intp)
+            hop = len(resolution.window) // 2
+            before, past = np.divmod(centres[block], hop)
+            needed = np.flatnonzero(np.bincount(np.append(before, before + 1)))
             rows = _loudness(frames[needed], resolution) @ resolution.kernels
-            positions = np.searchsorted(needed, before) + shares
+            positions = np.searchsorted(needed, before) + past / hop
             _loops.add_interpolated(strength, resolution.first_candidate, rows, positions)
         f0[block] = _strongest(strength, candidates)
     return f0
@@ -54,7 +55,7 @@ def _loudness(frames: Singles, resolution: _Resolution) -> Singles:
     loudness = magnitudes.take(resolution.bins_below, axis=1)
     loudness += (magnitudes.take(resolution.bins_below + 1, axis=1) - loudness) * resolution.shares_above
     loudness /= loudness.sum(axis=1, keepdims=True) + 1e-30
-    return np.sqrt(loudness, out=loudness)  # type: ignore[no-any-return]
+    return np.sqrt(loudness, out=loudness)
 
 
 def _strongest(strength: Singles, candidates: Floats) -> Floats:
@@ -73,15 +74,17 @@ def _plan(rate: int, floor_hz: float, ceiling_hz: float) -> tuple[Floats, list[_
     ends = 21.4 * np.log10(1 + np.array([floor_hz / 4, rate / 2]) / 229)
     frequencies = 229 * (10 ** (np.arange(ends[0], ends[1], _ERB_STEP) / 21.4) - 1)
     kernels = _kernels(frequencies, candidates)
-    best_sizes = np.log2(8 * rate / candidates)
-    longest = round(best_sizes[0])
+    shortest, longest = (round(math.log2(8 * rate / hz)) for hz in (candidates[-1], floor_hz))
+    best_sizes = np.clip(np.log2(8 * rate / candidates), shortest, longest)
     resolutions = []
-    for exponent in range(longest - round(math.log2(ceiling_hz / floor_hz)), longest + 1):
+    for exponent in range(shortest, longest + 1):
         weights = 1 - np.abs(best_sizes - exponent)
         used, size = np.flatnonzero(weights > 0), 2**exponent
         below, shares = np.divmod(frequencies * size / rate, 1)
         weighted = (kernels[:, used] * weights[used]).astype(np.float32)
-        resolutions.append(_Resolution(hann(size), below.astype(np.intp), shares.astype(np.float32), weighted, int(used[0])))
+        resolutions.append(
+            _Resolution(hann(size), below.astype(np.intp), shares.astype(np.float32), weighted, int(used[0]))
+        )
     return candidates, resolutions
 
 

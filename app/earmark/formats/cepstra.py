@@ -36,7 +36,9 @@ def _array(data: bytes, path: Path) -> NDArray[np.floating]:
     except (ValueError, MemoryError) as error:
         raise BadInput(f"{path}: not a NumPy array of numbers, or a truncated one") from error
     if values.dtype.kind != "f" or values.ndim != 2 or not (len(values) and 2 <= values.shape[1] <= _WIDEST):
-        raise BadInput(f"{path}: cepstra are floats, frames x 2-{_WIDEST}; this is {values.dtype} {values.shape}")
+        raise BadInput(
+            f"{path}: cepstra are floats, frames x 2-{_WIDEST}; this is {values.dtype} {values.shape}"
+        )
     return values
 
 
@@ -55,6 +57,11 @@ def _framed(values: NDArray[np.floating], width: int | None, path: Path) -> NDAr
         raise BadInput(f"{path}: give --cepstra-width, the values in a frame; it looks like {likely}")
     if len(values) % width:
         raise BadInput(f"{path}: its {len(values)} values are no whole number of frames of {width}")
-    if likely and len(values) > 50 * width and likely < len(head) / 2 and roughness.get(width, 0) > 1.4 * roughness[likely]:
+    if (
+        likely
+        and len(values) > 50 * width
+        and likely < len(head) / 2
+        and roughness.get(width, 0) > 1.4 * roughness[likely]
+    ):
         raise BadInput(f"{path}: its frames seem to hold {likely} values, not {width}; check --cepstra-width")
     return values.reshape(-1, width)

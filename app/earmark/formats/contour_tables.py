@@ -18,7 +18,7 @@ _F0 = re.compile(r"(f0|pitch|freq|frequency|hz)(?![a-z0-9])")
 def read_points(text: str, name: str) -> tuple[Points | None, Points]:
     """The times in seconds, if there are any, and the values."""
     lines = {
-        number: line.replace('"', "").lower()
+        number: re.sub(r'"([^"]*)"', lambda quoted: quoted[1].replace(",", "."), line).lower()
         for number, line in enumerate(text.split("\n"), 1)
         if line.strip(" \t,;|") and not line.lstrip().startswith("#")
     }
@@ -33,13 +33,25 @@ def read_points(text: str, name: str) -> tuple[Points | None, Points]:
     time_column, f0_column = _columns(header, list(rows.values()), name)
     f0 = np.array([_number(row, f0_column, n, name, may_lack=True) for n, row in rows.items()])
     if time_column is None:
+        _check_no_holes(list(data), name)
         return None, f0
     times = np.array([_number(row, time_column, n, name, may_lack=False) for n, row in rows.items()])
     if re.search(r"(?<![a-z])(ms|msec|milliseconds)(?![a-z])", "".join(header[time_column:][:1])):
         return times / 1000, f0
     if len(times) > 5 and np.median(np.diff(times)) >= 1:
-        raise BadInput(f"{name}: the times look like milliseconds or frames; give seconds, or head them time_ms")
+        raise BadInput(
+            f"{name}: the times look like milliseconds or frames; give seconds, or head them time_ms"
+        )
     return times, f0
+
+
+def _check_no_holes(numbers: list[int], name: str) -> None:
+    """Without times, skipping a line that stands for an unvoiced frame would shift all that follows."""
+    steps = np.diff(numbers)
+    if len(steps) and (steps > 1).any() and not (len(steps) > 1 and (steps == 2).all()):
+        raise BadInput(
+            f"{name}, row {numbers[np.argmax(steps > 1)] + 1}: an empty line; write 0 where unvoiced"
+        )
 
 
 def _is_data(line: str) -> bool:
@@ -69,6 +81,8 @@ def _columns(header: list[str], rows: list[list[str]], name: str) -> tuple[int |
     used = sorted({at for row in rows for at, cell in enumerate(row) if cell})
     if len(used) == 1 and used != times:
         return None, used[0]
+    if len(used) == 2 and pitches == [1] and header[0] in {"", "frame", "index"}:
+        return None, 1
     if len(times) == len(pitches) == 1 and len(header) > max(used, default=0):
         return times[0], pitches[0]
     if len(used) != 2:

@@ -14,6 +14,7 @@ from earmark.formats.text import decode_text, read_bytes
 
 CONTOUR_SUFFIXES = (".f0", ".pitchtier", ".lf0", ".est", ".csv", ".tsv", ".txt")
 MAX_CONTOUR_BYTES = 32 * 2**20
+MAY_OVERRUN = 0.25  # seconds by which contours and labels may run past their audio
 
 _LOWEST_HZ, _HIGHEST_HZ = 20, 2500
 _LONGEST_FRAME = 0.03  # points further apart are targets to interpolate between, not frames
@@ -25,6 +26,24 @@ _MOST_FRAMES = MAX_SECONDS * 1000
 class Track:
     times: Points | None  # seconds; None if the file has values only
     f0: Points  # Hz; 0 is unvoiced
+
+    def times_within(self, seconds: float, *, frame_ms: float | None, name: str) -> Points:
+        """Its times, once it is known to fit a recording of this length."""
+        if self.times is not None:
+            times = self.times
+        elif frame_ms is not None:
+            times = np.arange(len(self.f0), dtype=np.float64) * (frame_ms / 1000)
+        else:
+            likely = 1000 * seconds / len(self.f0)
+            raise BadInput(
+                f"{name}: it has no times; give its frame step (--frame-ms), perhaps {likely:.1f} ms"
+            )
+        too_short = self.times is None and times[-1] < 0.8 * seconds - MAY_OVERRUN  # a wrong frame step
+        if too_short or times[self.f0 > 0].max(initial=0) > seconds + MAY_OVERRUN:
+            raise BadInput(
+                f"{name}: it lasts {times[-1]:.2f} s and its audio {seconds:.2f} s; they must have one timing"
+            )
+        return times
 
 
 def read_contour(path: Path) -> Track:
@@ -104,7 +123,9 @@ def _est_track(text: str, name: str) -> tuple[Points, Points]:
         values = np.array([[decimal(cell) for cell in row] for row in rows]).reshape(len(rows), -1)
         channels, frames = int(header.get("NumChannels", 1)), int(header.get("NumFrames", len(rows)))
     except ValueError as error:
-        raise BadInput(f"{name}: a damaged EST track: its rows are not all numbers, or not equally long") from error
+        raise BadInput(
+            f"{name}: a damaged EST track: its rows are not all numbers, or not equally long"
+        ) from error
     first = 2 if header.get("BreaksPresent", "false").lower() == "true" else 1
     if frames != len(rows) or values.shape[1] < first + channels or not np.isfinite(values[:, 0]).all():
         raise BadInput(f"{name}: a truncated or damaged EST track: it has {len(rows)} of {frames} frames")

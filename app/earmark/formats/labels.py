@@ -1,4 +1,4 @@
-"""Pitch events from label files: xlabel (Tilt, ToBI), Praat TextGrid, and HTK or plain start, end and label."""
+"""Pitch events from xlabel (Tilt, ToBI), Praat TextGrid, HTK, or lines of start, end and label."""
 
 import re
 from dataclasses import dataclass, replace
@@ -15,7 +15,9 @@ MAX_LABEL_BYTES = 16 * 2**20
 
 _NO_EVENT = {"", "sil", "c", "pau", "sp", "spn", "silb", "sile", "h#", "#", "<sil>", "breath"}
 _NO_EVENT |= {"phrase_start", "phrase_end", "hif0", "<", ">"}
-_TONE = re.compile(r"[!^]?[HLX]?(\+[!^]?[HL])?\*(\+[!^]?[HL])?\??|[!^]?[HL](-|%|-[!^]?[HL]%)|%H", re.IGNORECASE)
+_TONE = re.compile(
+    r"[!^]?[HLX]?(\+[!^]?[HL])?\*(\+[!^]?[HL])?\??|[!^]?[HL](-|%|-[!^]?[HL]%)|%H", re.IGNORECASE
+)
 _BREAK_INDEX = re.compile(r"[0-6X][-p?]*")
 _EVENT_TIERS = {"tones", "tone", "tobi", "tilt", "events", "event", "accents", "accent", "intonation"}
 _HTK_UNITS = 10_000_000
@@ -46,7 +48,9 @@ def decode_events(data: bytes, name: str, *, tier: str | None = None) -> list[Ev
         labels = _spans(lines, name)
     for label in labels:
         if not -1 <= label.start <= label.end < float("inf"):
-            raise BadInput(f"{name}: {label.label!r} runs from {label.start:g} to {label.end:g} s, which cannot be")
+            raise BadInput(
+                f"{name}: {label.label!r} runs from {label.start:g} to {label.end:g} s, which cannot be"
+            )
     if labels and all(label.start == label.end and _BREAK_INDEX.fullmatch(label.label) for label in labels):
         raise BadInput(f"{name}: these are break indices, not pitch events; give the tones")
     return [label for label in labels if label.label.lower() not in _NO_EVENT]
@@ -68,7 +72,9 @@ def _xlabel(lines: dict[int, str], name: str) -> list[Event]:
         return shaped
     if any(_TONE.fullmatch(m.label) for m in marks) or all(_BREAK_INDEX.fullmatch(m.label) for m in marks):
         return marks
-    return [replace(mark, start=start) for mark, start in zip(marks, [0, *(m.end for m in marks)], strict=False)]
+    return [
+        replace(mark, start=start) for mark, start in zip(marks, [0, *(m.end for m in marks)], strict=False)
+    ]
 
 
 def _spans(lines: dict[int, str], name: str) -> list[Event]:
@@ -115,12 +121,14 @@ def _text_grid(text: str, name: str, wanted: str | None) -> list[Event]:
     if not wanted and len(names) == 1:
         return labels[0]
     if len(chosen) != 1:
-        raise BadInput(f"{name}: name the tier of pitch events with --tier; it has {', '.join(map(repr, names))}")
+        raise BadInput(
+            f"{name}: name the tier of pitch events with --tier; it has {', '.join(map(repr, names))}"
+        )
     return labels[chosen[0]]
 
 
 def _announced_sizes(text: str) -> list[int]:
     """praatio reads a cut file without complaint."""
-    value = r'\s*(?:[a-z: ]+=\s*)?'
+    value = r"\s*(?:[a-z: ]+=\s*)?"
     tier = rf'"(?:Interval|Text)Tier"{value}"(?:[^"]|"")*"{value}\S+\s{value}\S+\s{value}(\d+)'
     return [int(size) for size in re.findall(tier, text)]

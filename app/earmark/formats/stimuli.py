@@ -71,15 +71,25 @@ def find_in_folder(folder: Path) -> Found:
 
 def find_in_upload(file: IO[bytes], name: str, system: str | None) -> Found:
     """A zip of systems' folders, or one audio file of `system`."""
-    is_zip = file.read(4) in {b"PK\x03\x04", b"PK\x05\x06"} or name.lower().endswith(".zip")
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    if is_zip:
+    if _is_zip(file, name):
         return _arrange(_zip_entries(file, name), name, system)
     if not system:
         raise BadInput(f"{name}: not a zip. Send a zip of SYSTEM/UTTERANCE.wav, or name this file's `system`")
-    entry = Entry(PurePosixPath(PureWindowsPath(name).name), size, file.read)
-    return Found([_stimulus(system, entry)], [])
+    return Found([_stimulus(system, entry) for entry in upload_entries(file, name)], [])
+
+
+def upload_entries(file: IO[bytes], name: str) -> list[Entry]:
+    """What a zip holds, or the one file."""
+    if _is_zip(file, name):
+        return _zip_entries(file, name)
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return [Entry(PurePosixPath(PureWindowsPath(name).name), size, file.read)]
+
+
+def _is_zip(file: IO[bytes], name: str) -> bool:
+    file.seek(0)
+    return file.read(4) in {b"PK\x03\x04", b"PK\x05\x06"} or name.lower().endswith(".zip")
 
 
 def _zip_entries(file: IO[bytes], name: str) -> list[Entry]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from earmark.errors import BadInput
@@ -20,12 +20,18 @@ def utterance_name(path: Path, strip: Sequence[str] = ()) -> str:
 def files_by_utterance(
     folder: Path, suffixes: Collection[str], *, strip: Sequence[str] = (), ranked: bool = False
 ) -> dict[str, Path]:
-    """Of two files for one utterance, `ranked` takes the one whose suffix is listed first."""
-    order = {suffix: rank * ranked for rank, suffix in enumerate(suffixes)}
     try:
-        listed = [path for path in folder.iterdir() if path.suffix.lower() in order and not is_hidden(path.name)]
+        return pick_by_utterance(folder.iterdir(), suffixes, strip=strip, ranked=ranked)
     except OSError as error:
         raise BadInput(f"{folder}: {error.strerror}") from error
+
+
+def pick_by_utterance(
+    paths: Iterable[Path], suffixes: Collection[str], *, strip: Sequence[str] = (), ranked: bool = False
+) -> dict[str, Path]:
+    """Of two files for one utterance, `ranked` takes the one whose suffix is listed first."""
+    order = {suffix: rank * ranked for rank, suffix in enumerate(suffixes)}
+    listed = [path for path in paths if path.suffix.lower() in order and not is_hidden(path.name)]
     files: dict[str, Path] = {}
     for path in sorted(listed, key=lambda path: (order[path.suffix.lower()], path)):
         twin = files.setdefault(name := utterance_name(path, strip), path)

@@ -41,5 +41,7 @@ class Metric:
 
     def signature(self, options: Mapping[str, Any]) -> str:
         values = {name: value for name in self.settings if (value := options[name]) is not None}
-        pairs = (f"{name}:{quote(v, safe='') if isinstance(v, str) else f'{v:.12g}'}" for name, v in values.items())
+        pairs = (
+            f"{name}:{quote(v, safe='') if isinstance(v, str) else f'{v:.12g}'}" for name, v in values.items()
+        )
         return "|".join([self.name, self.label, *pairs])

@@ -16,4 +16,6 @@ def f0_corr(contours: Contours) -> Score:
     return Score(float(np.corrcoef(reference, test)[0, 1]))
 
 
-METRICS = whole_and_events("f0_corr", "F0 correlation", f0_corr, version=1, identical=1, higher_is_closer=True)
+METRICS = whole_and_events(
+    "f0_corr", "F0 correlation", f0_corr, version=1, identical=1, higher_is_closer=True
+)

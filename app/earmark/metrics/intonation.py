@@ -20,10 +20,14 @@ Distances = Callable[[Contours, float], Floats]  # the second argument is ms per
 
 
 def contour_metric(name: str, title: str, measure: Callable[[Contours], Score], **rest: Any) -> Metric:
-    return Metric(name, title, compute=lambda pair: measure(pair.contours), settings=F0_SETTINGS, needs=("f0",), **rest)
+    return Metric(
+        name, title, compute=lambda pair: measure(pair.contours), settings=F0_SETTINGS, needs=("f0",), **rest
+    )
 
 
-def whole_and_events(name: str, title: str, measure: Callable[[Contours], Score], **rest: Any) -> tuple[Metric, Metric]:
+def whole_and_events(
+    name: str, title: str, measure: Callable[[Contours], Score], **rest: Any
+) -> tuple[Metric, Metric]:
     whole = contour_metric(name, title, measure, **rest)
     return whole, replace(_on_events(whole), compute=lambda pair: measure(pair.event_contours))
 
@@ -44,10 +48,14 @@ def geometric(name: str, title: str, distances: Distances, *, version: int) -> t
             reason = f"every distance is above {options.max_distance:g}" if value is None else ""
             return Score(value, reason, details)
 
-        return replace(metric, compute=compute, details=(f"{metric.name}_dropped",), sweep_columns=tuple(swept))
+        return replace(
+            metric, compute=compute, details=(f"{metric.name}_dropped",), sweep_columns=tuple(swept)
+        )
 
     whole = Metric(name, title, version, lambda _: Score(None), GEOMETRY_SETTINGS, needs=("f0",))
-    return finish(whole, lambda pair: pair.contours), finish(_on_events(whole), lambda pair: pair.event_contours)
+    return finish(whole, lambda pair: pair.contours), finish(
+        _on_events(whole), lambda pair: pair.event_contours
+    )
 
 
 def rms_within(distances: Floats, max_distance: float) -> tuple[float | None, float]:

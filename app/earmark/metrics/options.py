@@ -7,7 +7,8 @@ from typing import Literal, get_args
 from earmark.errors import BadInput
 
 Alignment = Literal["auto", "none", "dtw"]
-F0Source = Literal["swipe", "dio", "harvest", "given"]
+Tracker = Literal["swipe", "dio", "harvest"]
+F0Source = Literal[Tracker, "given"]
 
 F0_SETTINGS = ("f0", "f0_floor", "f0_ceiling", "frame_ms", "align")
 GEOMETRY_SETTINGS = (*F0_SETTINGS, "ms_per_hz", "max_distance")

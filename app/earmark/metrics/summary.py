@@ -11,21 +11,31 @@ from earmark.metrics.table import ScoreRow
 @dataclass(frozen=True)
 class Mean:
     n: int
+    files: int
     value: float | None
-    margin: float | None  # half the width of the 95 % interval
+    margin: float | None = None  # half the width of the 95 % interval
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "-"
+        digits = 3 if abs(self.value) < 2 else 2
+        margin = "" if self.margin is None else f" ± {self.margin:.{digits}f}"
+        return f"{self.value:.{digits}f}{margin}" + (f" (n={self.n})" if self.n < self.files else "")
 
 
 def mean_score(rows: Sequence[ScoreRow], metric: str) -> Mean:
     values = [cell for row in rows if isinstance(cell := row[metric], float)]
     if len(values) < 2:
-        return Mean(len(values), values[0] if values else None, None)
+        return Mean(len(values), len(rows), values[0] if values else None)
     from scipy.special import stdtrit  # slow to import, and one pair has no interval
 
     margin = float(stdtrit(len(values) - 1, 0.975)) * stdev(values) / math.sqrt(len(values))
-    return Mean(len(values), fmean(values), margin)
+    return Mean(len(values), len(rows), fmean(values), margin)
 
 
 def mcd_over_frames(rows: Sequence[ScoreRow]) -> float | None:
     """For ready cepstra: every frame weighs the same, as papers on parametric synthesis report it."""
-    counted = [(mcd, n) for row in rows if isinstance(mcd := row.get("mcd"), float) and (n := row.get("frames"))]
+    counted = [
+        (mcd, n) for row in rows if isinstance(mcd := row.get("mcd"), float) and (n := row.get("frames"))
+    ]
     return fmean([mcd for mcd, _ in counted], [float(n) for _, n in counted]) if counted else None

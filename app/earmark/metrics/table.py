@@ -9,7 +9,9 @@ ScoreRow = dict[str, float | str | None]
 NO_REFERENCE = "the reference has no file for this utterance"
 
 
-def score_columns(metrics: Sequence[Metric], *, sweep: bool = False, ready_cepstra: bool = False) -> list[str]:
+def score_columns(
+    metrics: Sequence[Metric], *, sweep: bool = False, ready_cepstra: bool = False
+) -> list[str]:
     needs = {need for metric in metrics for need in metric.needs}
     details = [column for metric in metrics for column in metric.details]
     details += [column for metric in metrics for column in metric.sweep_columns if sweep]

@@ -60,11 +60,15 @@ def _draw_contours(axes: Axes, pair: Pair) -> None:
     with suppress(Undefined):  # the scores say why there are no events
         events = pair.reference.events if pair.options.events and contours.times is not None else []
         for number, event in enumerate(events):
-            label = None if number else "automatic events" if pair.options.events == "auto" else "labelled events"
+            label = (
+                None if number else "automatic events" if pair.options.events == "auto" else "labelled events"
+            )
             axes.axvspan(event.start, event.end, facecolor=_EVENT, edgecolor="white", alpha=0.16, label=label)
             if len(events) <= _MOST_EVENT_LABELS:
                 place = ((event.start + event.end) / 2, 0.99, event.label[:12])
-                axes.text(*place, transform=axes.get_xaxis_transform(), ha="center", va="top", size=8, rotation=90)
+                axes.text(
+                    *place, transform=axes.get_xaxis_transform(), ha="center", va="top", size=8, rotation=90
+                )
     axes.margins(y=0.18)
     axes.set_ylabel("F0 (Hz)")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)

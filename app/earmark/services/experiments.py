@@ -15,9 +15,10 @@ from earmark.methods.base import Line
 from earmark.services.context import Context
 from earmark.services.playback import plan_playback
 from earmark.services.pool import empty_pool, fill_pool
-from earmark.services.records import Experiment, has_ratings, load_experiment, load_stimuli
+from earmark.services.records import Experiment, has_ratings, load_experiment, load_stimuli, rescore_soon
+from earmark.services.score_settings import ScoreSettings
 from earmark.storage.database import take_turn
-from earmark.storage.schema import experiments, now, scores, stimuli
+from earmark.storage.schema import annotations, experiments, now, scores, stimuli
 
 M = TypeVar("M", bound=BaseModel)
 # These settings change nothing that a listener hears or reads.
@@ -63,6 +64,17 @@ def update(context: Context, experiment_id: str, changes: Mapping[str, Any]) -> 
             refresh(connection, replace(experiment, design=design))
 
 
+def update_scoring(context: Context, experiment_id: str, changes: Mapping[str, Any]) -> ScoreSettings:
+    """A setting of None goes back to its default."""
+    with context.db.write() as connection:
+        experiment = load_experiment(connection, experiment_id, lock=True)
+        settings = _validated(ScoreSettings, {**experiment.scoring.model_dump(), **changes})
+        settings.options()
+        _set(connection, experiment.id, scoring=settings.model_dump())
+        rescore_soon(connection, experiment.id)
+    return settings
+
+
 def open_test(context: Context, experiment_id: str) -> None:
     with context.db.write() as connection:
         fill_pool(connection, load_experiment(connection, experiment_id, lock=True))
@@ -75,7 +87,7 @@ def close_test(context: Context, experiment_id: str) -> None:
 
 
 def copy(context: Context, experiment_id: str) -> Experiment:
-    """A draft with the same audio and settings, and no listeners."""
+    """A draft with the same audio, labels, contours and settings, and no listeners."""
     with context.db.write() as connection:
         source = load_experiment(connection, experiment_id, lock=True)
         twin = _insert(
@@ -85,6 +97,10 @@ def copy(context: Context, experiment_id: str) -> Experiment:
             connection.execute(
                 stimuli.insert(), [asdict(replace(clip, experiment_id=twin.id)) for clip in clips]
             )
+        own = sa.select(annotations).where(annotations.c.experiment_id == source.id)
+        for row in connection.execute(own).mappings().all():
+            connection.execute(annotations.insert().values({**row, "experiment_id": twin.id}))
+        _set(connection, twin.id, scoring=source.scoring.model_dump())
         refresh(connection, twin)
         return twin
 
@@ -130,9 +146,8 @@ def refresh(connection: sa.Connection, experiment: Experiment) -> None:
     playback = (
         asdict(plan_playback(clips, match_loudness=experiment.design.match_loudness)) if clips else None
     )
-    _set(
-        connection, experiment.id, reference=reference, playback=playback, revision=experiments.c.revision + 1
-    )
+    _set(connection, experiment.id, reference=reference, playback=playback)
+    rescore_soon(connection, experiment.id)
     empty_pool(connection, experiment.id)
     if experiment.state == "open":
         fill_pool(connection, replace(experiment, reference=reference))
@@ -151,6 +166,7 @@ def _insert(
         state="draft",
         design=settings.model_dump(),
         reference=settings.reference,
+        scoring=ScoreSettings().model_dump(),
         revision=0,
         demo=demo,
         created_at=now(),

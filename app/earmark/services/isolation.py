@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
-import numpy  # noqa: F401  loads the BLAS that is to be limited
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 CRASHED = "the analysis crashed, or ran out of time, on this pair"
@@ -27,7 +27,7 @@ _disposable = False  # whether this process is one that may be ended for a singl
 def run_isolated(
     work: Callable[[Task], Result], batches: Sequence[Sequence[Task]], *, processes: int
 ) -> Iterator[tuple[Task, Result | None]]:
-    """Each task with its result, as they finish; None if it ended its process. A batch stays in one process."""
+    """Each task with its result, or None if it crashed, as they finish. A batch stays in one process."""
     if multiprocessing.current_process().daemon:  # which may not have children
         yield from ((task, work(task)) for batch in batches for task in batch)
         return
@@ -61,7 +61,11 @@ def run_isolated(
 
 def _start(work: Callable[[Any], Any], children: dict[Connection, BaseProcess]) -> Connection:
     # Forking spares each process the imports, and a script its `if __name__` guard; it is safe on Linux only.
-    context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
+    context = (
+        multiprocessing.get_context("fork")
+        if sys.platform == "linux"
+        else multiprocessing.get_context("spawn")
+    )
     own, theirs = context.Pipe()
     children[own] = context.Process(target=_serve, args=(work, theirs))
     children[own].start()
@@ -110,6 +114,8 @@ def tie_to_parent(before_exit: Callable[[], None] = lambda: None) -> None:
     global _disposable
     _disposable = True
     threadpool_limits(1)  # on arrays this small, BLAS's threads only double the CPU time
+    # Once it has freed a block this large, glibc keeps freed memory. Else each file faults its pages in anew.
+    np.empty(31 * 2**20, np.uint8)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = multiprocessing.parent_process()
 

@@ -39,7 +39,9 @@ class Files:
             read_cepstra(self.cepstra, width=options.cepstra_width) if self.cepstra else None,
         )
         try:
-            return replace(source, events=read_events(self.labels, tier=options.tier)) if self.labels else source
+            return (
+                replace(source, events=read_events(self.labels, tier=options.tier)) if self.labels else source
+            )
         except BadInput as error:  # the whole-file metrics need no labels
             return replace(source, events=str(error))
 
@@ -96,7 +98,9 @@ def _list_unpaired(test: Path, own: dict[str, Files], references: dict[str, File
     if extra := in_order(own.keys() - references.keys()):
         log.warning("%s: no reference for %d: %s", test, len(extra), ", ".join(extra))
     if test.is_dir() and (absent := in_order(references.keys() - own.keys())):
-        log.warning("%s: no file for %d of the reference's utterances: %s", test, len(absent), ", ".join(absent))
+        log.warning(
+            "%s: no file for %d of the reference's utterances: %s", test, len(absent), ", ".join(absent)
+        )
     if len(extra) == len(own) and (advice := strip_advice(own.keys(), references.keys())):
         log.warning("%s: its files would pair with %s", test, advice)
 
@@ -112,7 +116,9 @@ def _utterances(path: Path, options: Options, strip: Sequence[str]) -> dict[str,
     contours = files_by_utterance(path, CONTOUR_SUFFIXES, strip=strip, ranked=True) if wanted else {}
     cepstra = {} if audio else files_by_utterance(path, CEPSTRA_SUFFIXES, strip=strip)
     if not (names := list(audio) or list(cepstra | contours)):
-        raise BadInput(f"{path}: no audio, contours or cepstra directly in this folder. Give one folder for each system")
+        raise BadInput(
+            f"{path}: no audio, contours or cepstra directly in this folder. Give one folder for each system"
+        )
     return {name: Files(audio.get(name), contours.get(name), cepstra.get(name)) for name in names}
 
 

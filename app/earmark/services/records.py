@@ -11,6 +11,7 @@ from earmark.methods import find_method
 from earmark.methods.base import Design, Method
 from earmark.methods.grouping import group_by
 from earmark.methods.trials import Grid
+from earmark.services.score_settings import ScoreSettings
 from earmark.storage.schema import experiments, listeners, stimuli, trials
 
 
@@ -34,6 +35,7 @@ class Experiment:
     design: Design
     reference: str | None
     playback: Playback | None
+    scoring: ScoreSettings
     demo: bool
     created_at: datetime
 
@@ -51,6 +53,7 @@ class Experiment:
             design,
             row.reference,
             playback,
+            ScoreSettings.model_validate(row.scoring),
             row.demo,
             row.created_at,
         )
@@ -69,6 +72,12 @@ class Stimulus:
     peak: float
     loudness: float | None
     clipped: bool
+
+
+def rescore_soon(connection: sa.Connection, experiment_id: str) -> None:
+    """Makes the workers look for unscored pairs again."""
+    own = experiments.update().where(experiments.c.id == experiment_id)
+    connection.execute(own.values(revision=experiments.c.revision + 1))
 
 
 def load_experiment(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> Experiment:

@@ -54,9 +54,7 @@ def report_html(context: Context, experiment_id: str) -> str:
 
     with context.db.read() as connection:
         title = load_experiment(connection, experiment_id).name
-    return render_report(
-        report(context, experiment_id), title=title, signatures=list(scoring.signatures().values())
-    )
+    return render_report(report(context, experiment_id), title=title)
 
 
 def _ratings(connection: sa.Connection, experiment: Experiment) -> tuple[list[str], list[dict[str, object]]]:

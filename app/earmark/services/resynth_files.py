@@ -75,7 +75,9 @@ def resynth(
     return sorted(out / path for path in paths)
 
 
-def _plan(audio: Path, contours: Sequence[Path], steps: int, strip: Sequence[str]) -> dict[Path, list[_Stimulus]]:
+def _plan(
+    audio: Path, contours: Sequence[Path], steps: int, strip: Sequence[str]
+) -> dict[Path, list[_Stimulus]]:
     """Each recording's stimuli, the reference first."""
     recordings = _files(audio, AUDIO_SUFFIXES, strip, ranked=False)
     plan: dict[str, list[_Stimulus]] = {}
@@ -102,7 +104,9 @@ def _plan(audio: Path, contours: Sequence[Path], steps: int, strip: Sequence[str
     return {recordings[utterance]: own for utterance, own in plan.items()}
 
 
-def _files(path: Path, suffixes: Sequence[str] | frozenset[str], strip: Sequence[str], *, ranked: bool) -> dict[str, Path]:
+def _files(
+    path: Path, suffixes: Sequence[str] | frozenset[str], strip: Sequence[str], *, ranked: bool
+) -> dict[str, Path]:
     if not path.exists():
         raise BadInput(f"{path}: no such file or folder")
     if not path.is_dir():
@@ -119,7 +123,9 @@ def _write_stimuli(task: tuple[Path, list[_Stimulus]], *, folder: Path, options:
         raise TooLarge(f"{recording}: longer than the limit of {_MOST_SECONDS} s for resynthesis")
     with time_limit(allowance(audio.seconds * len(stimuli))):
         try:
-            voice = Vocoded(audio.mono(), audio.rate, floor_hz=options.f0_floor, ceiling_hz=options.f0_ceiling)
+            voice = Vocoded(
+                audio.mono(), audio.rate, floor_hz=options.f0_floor, ceiling_hz=options.f0_ceiling
+            )
         except Undefined as why:
             raise BadInput(f"{recording}: {why}") from why
         targets = {path: _target(voice, path, options) for path in {s.contour for s in stimuli}}
@@ -136,11 +142,7 @@ def _target(voice: Vocoded, path: Path | None, options: Options) -> Floats:
     if path is None:
         return voice.own_f0
     track = read_contour(path)
-    if (times := track.times) is None:
-        if options.frame_ms is None:
-            likely = 1000 * voice.times[-1] / len(track.f0)
-            raise BadInput(f"{path}: it has no times; give --frame-ms (the recording's length suggests {likely:.1f})")
-        times = np.arange(len(track.f0)) * (options.frame_ms / 1000)
+    times = track.times_within(voice.times[-1], frame_ms=options.frame_ms, name=str(path))
     try:
         return voice.adopt(times, track.f0)
     except Undefined as why:

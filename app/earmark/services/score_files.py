@@ -49,7 +49,9 @@ def score(
     )
     available = set().union(*(pair.allows() for pair in pairs))
     if not available:
-        raise BadInput(f"{pairs[0].test}: cepstra can be scored against cepstra only, and not against audio or F0")
+        raise BadInput(
+            f"{pairs[0].test}: cepstra can be scored against cepstra only, and not against audio or F0"
+        )
     chosen = choose_metrics(metrics, options, available=available)
     ready_cepstra = any(pair.test.cepstra for pair in pairs)
     columns = score_columns(chosen, sweep=options.sweep, ready_cepstra=ready_cepstra)
@@ -90,7 +92,10 @@ class _Work:
         try:
             with time_limit(self.timeout or allowance(0)):
                 if self.last is None or self.last[0] != pair.reference:
-                    self.last = pair.reference, Scorer(pair.reference.read(self.options), metrics, self.options)
+                    self.last = (
+                        pair.reference,
+                        Scorer(pair.reference.read(self.options), metrics, self.options),
+                    )
                 scorer = self.last[1]
                 analysed = scorer.pair(pair.test.read(self.options))
         except BadInput as error:

@@ -1,20 +1,18 @@
-"""Stored scores: what is known, what is still to do, and how far it has come."""
+"""An experiment's scores: what is known, what is still to do, and how far it has come."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
 from earmark.formats.names import natural_key
-from earmark.metrics import choose_metrics
-from earmark.metrics.base import Options, Score
+from earmark.metrics import Score, choose_metrics
+from earmark.metrics.options import Options
 from earmark.metrics.table import NO_REFERENCE, ScoreRow, score_columns, score_row, unscored
 from earmark.services.context import Context
-from earmark.services.records import Experiment, load_experiment
-from earmark.storage.database import upsert
-from earmark.storage.schema import experiments, scores, stimuli
-
-OPTIONS = Options()
+from earmark.services.records import Experiment, load_experiment, rescore_soon
+from earmark.services.score_jobs import Side, StoredPair
+from earmark.storage.schema import annotations, experiments, scores, stimuli
 
 
 @dataclass(frozen=True)
@@ -26,34 +24,26 @@ class Progress:
 
 @dataclass
 class _PairState:
-    reference_audio: str | None
-    test_audio: str
-    scores: dict[str, Score]
+    pair: StoredPair | None  # None: it has no reference
+    waiting: dict[str, str]  # the metrics still to compute, by recipe
+    scores: dict[str, Score] = field(default_factory=dict)
     failed: bool = False
-
-    @property
-    def settled(self) -> bool:
-        return len(self.scores) == len(signatures())
-
-
-def signatures() -> dict[str, str]:
-    """By metric."""
-    return {metric.name: metric.signature(OPTIONS) for metric in choose_metrics(None)}
 
 
 def progress(connection: sa.Connection, experiment: Experiment) -> Progress:
-    pairs = _pairs(connection, experiment).values()
-    failed = sum(pair.settled and pair.failed for pair in pairs)
-    return Progress(len(pairs), sum(pair.settled for pair in pairs) - failed, failed)
+    states = _states(connection, experiment).values()
+    failed = sum(state.failed and not state.waiting for state in states)
+    return Progress(len(states), sum(not state.waiting for state in states) - failed, failed)
 
 
 def score_table(connection: sa.Connection, experiment: Experiment) -> tuple[list[str], list[ScoreRow]]:
     """The columns and rows of scores.csv."""
-    metrics, pairs = choose_metrics(None), _pairs(connection, experiment)
-    waiting = unscored(metrics, "not scored yet")
-    return score_columns(metrics), [
-        score_row(*key, waiting | pairs[key].scores, metrics)
-        for key in sorted(pairs, key=lambda key: [*map(natural_key, key)])
+    options, states = _options(connection, experiment), _states(connection, experiment)
+    metrics = choose_metrics(None, options)
+    columns, waiting = score_columns(metrics, sweep=options.sweep), unscored(metrics, "not scored yet")
+    return columns, [
+        score_row(*key, waiting | states[key].scores, columns)
+        for key in sorted(states, key=lambda key: [*map(natural_key, key)])
     ]
 
 
@@ -61,8 +51,8 @@ def known_scores(
     connection: sa.Connection, experiment: Experiment
 ) -> dict[tuple[str, str], dict[str, float]]:
     return {
-        key: {name: score.value for name, score in pair.scores.items() if score.value is not None}
-        for key, pair in _pairs(connection, experiment).items()
+        key: {name: score.value for name, score in state.scores.items() if score.value is not None}
+        for key, state in _states(connection, experiment).items()
     }
 
 
@@ -73,94 +63,77 @@ def revisions(context: Context) -> dict[str, int]:
         return {row.id: row.revision for row in connection.execute(query)}
 
 
-def to_do(context: Context, experiment_id: str) -> dict[str, list[str]]:
-    """The hashes of unscored files, by the hash of their reference."""
+def to_do(context: Context, experiment_id: str) -> list[list[StoredPair]]:
+    """The unscored pairs, grouped by their reference."""
     with context.db.read() as connection:
-        pairs = _pairs(connection, load_experiment(connection, experiment_id))
-    waiting: dict[str, set[str]] = {}
-    for pair in pairs.values():
-        if pair.reference_audio and not pair.settled:
-            waiting.setdefault(pair.reference_audio, set()).add(pair.test_audio)
-    return {reference: sorted(tests) for reference, tests in waiting.items()}
-
-
-def is_scored(context: Context, reference_audio: str, test_audio: str) -> bool:
-    current = list(signatures().values())
-    query = sa.select(sa.func.count()).where(
-        _of_pair(reference_audio, test_audio), scores.c.signature.in_(current)
-    )
-    with context.db.read() as connection:
-        return connection.execute(query).scalar_one() == len(current)
-
-
-def save(
-    context: Context,
-    reference_audio: str,
-    test_audio: str,
-    results: Mapping[str, Score],
-    *,
-    failed: bool = False,
-) -> None:
-    """An upsert, since a job may run twice."""
-    pair = {"reference_audio": reference_audio, "test_audio": test_audio, "failed": failed}
-    rows = [
-        pair | {"signature": signature, "value": s.value, "reason": s.reason, "details": dict(s.details)}
-        for name, signature in signatures().items()
-        if (s := results[name])
-    ]
-    with context.db.write() as connection:
-        upsert(connection, scores, rows)
-
-
-def save_failure(context: Context, reference_audio: str, test_audio: str, reason: str) -> None:
-    if not is_scored(context, reference_audio, test_audio):
-        save(context, reference_audio, test_audio, unscored(choose_metrics(None), reason), failed=True)
+        states = _states(connection, load_experiment(connection, experiment_id)).values()
+    by_reference = defaultdict(set)
+    for state in states:
+        if state.pair and state.waiting:
+            by_reference[state.pair.reference].add(state.pair)
+    return [sorted(pairs, key=lambda pair: pair.test) for pairs in by_reference.values()]
 
 
 def retry_failed(context: Context, experiment_id: str) -> None:
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
-        for pair in _pairs(connection, experiment).values():
-            if pair.failed and pair.reference_audio:
-                connection.execute(scores.delete().where(_of_pair(pair.reference_audio, pair.test_audio)))
-        connection.execute(
-            experiments.update()
-            .where(experiments.c.id == experiment.id)
-            .values(revision=experiments.c.revision + 1)
-        )
+        for state in _states(connection, experiment).values():
+            if state.failed and state.pair:
+                connection.execute(scores.delete().where(state.pair.rows))
+        rescore_soon(connection, experiment.id)
 
 
-def _of_pair(reference_audio: str, test_audio: str) -> sa.ColumnElement[bool]:
-    return sa.and_(scores.c.reference_audio == reference_audio, scores.c.test_audio == test_audio)
-
-
-def _pairs(connection: sa.Connection, experiment: Experiment) -> dict[tuple[str, str], _PairState]:
-    """Every stimulus but the reference's own, by system and utterance."""
+def stored_pairs(
+    connection: sa.Connection, experiment: Experiment
+) -> dict[tuple[str, str], StoredPair | None]:
+    """Every stimulus but the reference's own, by system and utterance; None if the reference lacks it."""
     if experiment.reference is None:
         return {}
+    attached: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    about = sa.select(*annotations.c["system", "utterance", "kind", "digest"])
+    for row in connection.execute(about.where(annotations.c.experiment_id == experiment.id)):
+        if row.kind == "contour" or row.system == experiment.reference:
+            attached[row.system, row.utterance][row.kind] = row.digest
+    clips = sa.select(*stimuli.c["system", "utterance", "audio"]).where(
+        stimuli.c.experiment_id == experiment.id
+    )
+    sides = {(s, u): Side(audio, **attached[s, u]) for s, u, audio in connection.execute(clips)}
+    options = _options(connection, experiment)
+    return {
+        (system, utterance): StoredPair(against, side, options) if against else None
+        for (system, utterance), side in sides.items()
+        for against in [sides.get((experiment.reference, utterance))]
+        if system != experiment.reference
+    }
+
+
+def _options(connection: sa.Connection, experiment: Experiment) -> Options:
+    own = (annotations.c.experiment_id == experiment.id, annotations.c.system == experiment.reference)
+    labelled = connection.scalar(sa.select(sa.exists().where(*own, annotations.c.kind == "labels")))
+    return experiment.scoring.options(labelled=bool(labelled))
+
+
+def _states(connection: sa.Connection, experiment: Experiment) -> dict[tuple[str, str], _PairState]:
+    without_reference = unscored(choose_metrics(None, _options(connection, experiment)), NO_REFERENCE)
+    states = {
+        key: _PairState(pair, {recipe: name for name, recipe in pair.recipes().items()})
+        if pair
+        else _PairState(None, {}, without_reference)
+        for key, pair in stored_pairs(connection, experiment).items()
+    }
     test, reference = stimuli, stimuli.alias("reference")
-    metric_of = {signature: name for name, signature in signatures().items()}
-    same_utterance = sa.and_(
-        reference.c.experiment_id == test.c.experiment_id,
+    query = sa.select(test.c.system, test.c.utterance, scores).where(
+        test.c.experiment_id == experiment.id,
+        reference.c.experiment_id == experiment.id,
         reference.c.system == experiment.reference,
         reference.c.utterance == test.c.utterance,
-    )
-    current = sa.and_(
         scores.c.reference_audio == reference.c.audio,
         scores.c.test_audio == test.c.audio,
-        scores.c.signature.in_(list(metric_of)),
     )
-    query = (
-        sa.select(test.c.system, test.c.utterance, test.c.audio, reference.c.audio.label("against"), scores)
-        .select_from(test.outerjoin(reference, same_utterance).outerjoin(scores, current))
-        .where(test.c.experiment_id == experiment.id, test.c.system != experiment.reference)
-    )
-    pairs: dict[tuple[str, str], _PairState] = {}
     for row in connection.execute(query):
-        pair = pairs.setdefault((row.system, row.utterance), _PairState(row.against, row.audio, {}))
-        if row.against is None:
-            pair.scores = unscored(choose_metrics(None), NO_REFERENCE)
-        elif row.signature:
-            pair.scores[metric_of[row.signature]] = Score(row.value, row.reason, row.details)
-            pair.failed |= row.failed
-    return pairs
+        if (state := states.get((row.system, row.utterance))) and (
+            name := state.waiting.pop(row.recipe, None)
+        ):
+            state.scores[name] = Score(row.value, row.reason, row.details, row.signature)
+            state.failed |= row.failed
+    return states

@@ -35,6 +35,7 @@ experiments = sa.Table(
     sa.Column("design", sa.JSON, nullable=False),
     sa.Column("reference", sa.Text),  # the design's, or the system called `reference`
     sa.Column("playback", sa.JSON),
+    sa.Column("scoring", sa.JSON, nullable=False),
     sa.Column("revision", sa.Integer, nullable=False),  # rises when there may be new pairs to score
     sa.Column("demo", sa.Boolean, nullable=False),
     sa.Column("created_at", sa.DateTime, nullable=False),
@@ -54,6 +55,22 @@ stimuli = sa.Table(
     sa.Column("peak", sa.Double, nullable=False),
     sa.Column("loudness", sa.Double),  # null: silent
     sa.Column("clipped", sa.Boolean, nullable=False),
+)
+
+annotations = sa.Table(
+    "annotations",
+    metadata,
+    sa.Column("experiment_id", sa.Text, primary_key=True),
+    sa.Column("system", sa.Text, primary_key=True),
+    sa.Column("utterance", sa.Text, primary_key=True),
+    sa.Column("kind", sa.Text, primary_key=True),  # labels, contour
+    sa.Column("digest", sa.Text, nullable=False, index=True),  # SHA-256 of the content
+    sa.Column("content", sa.JSON, nullable=False),  # [[start, end, label], ...], or [times, F0]
+    sa.ForeignKeyConstraint(
+        ["experiment_id", "system", "utterance"],
+        ["stimuli.experiment_id", "stimuli.system", "stimuli.utterance"],
+        ondelete="CASCADE",
+    ),
 )
 
 items = sa.Table(
@@ -109,7 +126,8 @@ scores = sa.Table(
     metadata,
     sa.Column("reference_audio", sa.Text, primary_key=True),
     sa.Column("test_audio", sa.Text, primary_key=True),
-    sa.Column("signature", sa.Text, primary_key=True),  # metric, version and settings
+    sa.Column("recipe", sa.Text, primary_key=True),  # metric, version, settings, and any contours or labels
+    sa.Column("signature", sa.Text, nullable=False),
     sa.Column("value", sa.Double),
     sa.Column("reason", sa.Text, nullable=False),
     sa.Column("details", sa.JSON, nullable=False),

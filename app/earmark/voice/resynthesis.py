@@ -10,7 +10,7 @@ from earmark.dsp.native import world
 from earmark.errors import Undefined
 
 _SMOOTHING_FRAMES = 2
-_CONTOUR_MAY_DIFFER = 0.25  # seconds
+_CONTOUR_MAY_LACK = 0.25  # seconds
 
 
 class Vocoded:
@@ -21,9 +21,11 @@ class Vocoded:
         self.rate = max(rate, RATE)  # WORLD's aperiodicity reads past its arrays at lower rates
         signal = resample(samples, rate, self.rate).astype(np.float64)
         self._length = len(signal)
-        self.times = np.arange(int(len(signal) / self.rate / FRAME_SECONDS) + 1) * FRAME_SECONDS
+        self.times = np.arange(int(len(signal) / self.rate / FRAME_SECONDS) + 1, dtype=float) * FRAME_SECONDS
         speech = prepare(samples, rate)
-        tracked = sample_contour(speech.times, track_f0(speech, floor_hz=floor_hz, ceiling_hz=ceiling_hz), self.times)
+        tracked = sample_contour(
+            speech.times, track_f0(speech, floor_hz=floor_hz, ceiling_hz=ceiling_hz), self.times
+        )
         if not tracked.any():
             raise Undefined("the recording has no voiced frame")
         size = world().get_cheaptrick_fft_size(self.rate, floor_hz)
@@ -38,11 +40,9 @@ class Vocoded:
         """Another contour on this recording's voiced frames, bridged where it has gaps of its own."""
         if not f0.any():
             raise Undefined("the contour has no voiced frame")
-        needed, last = self.times[self.own_f0 > 0][-1], times[f0 > 0][-1]
-        if last > self.times[-1] + _CONTOUR_MAY_DIFFER or times[-1] < needed - _CONTOUR_MAY_DIFFER:
+        if times[-1] < (needed := self.times[self.own_f0 > 0][-1]) - _CONTOUR_MAY_LACK:
             raise Undefined(
-                f"the contour lasts {times[-1]:.2f} s and the recording {self.times[-1]:.2f} s; "
-                "they must have the same timing"
+                f"the contour ends at {times[-1]:.2f} s, and the recording is voiced until {needed:.2f} s"
             )
         return np.where(self.own_f0 > 0, np.interp(self.times, times[f0 > 0], f0[f0 > 0]), 0.0)
 

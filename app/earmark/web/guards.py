@@ -4,13 +4,13 @@ from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.types import Message
 
-from earmark.errors import Forbidden, NotSignedIn
+from earmark.errors import BadInput, Forbidden, NotSignedIn
 from earmark.services.access import Access
 from earmark.services.context import Context
 from earmark.web.responses import API
@@ -99,6 +99,15 @@ def _with_limit(request: Request, limit: int) -> Request:
 
 
 Name = Annotated[str, Query(pattern=r"^[^\x00]*$")]
+
+
+async def _one_file(file: UploadFile, request: Request) -> UploadFile:
+    if len((await request.form()).getlist("file")) > 1:  # FastAPI would keep the last, and drop the rest
+        raise BadInput("send one `file` a request; put several in a zip")
+    return file
+
+
+OneFile = Annotated[UploadFile, Depends(_one_file)]
 
 
 def experimenter_router() -> APIRouter:

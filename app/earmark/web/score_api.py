@@ -1,13 +1,19 @@
 """The REST calls about objective scores."""
 
-from fastapi import Request, UploadFile
+from typing import Annotated, Any
 
-from earmark.formats.audio import Audio, check_file_size, decode_audio
+from fastapi import Body, Form, Request, Response, UploadFile
+
+from earmark.formats.audio import check_file_size, decode_audio
+from earmark.metrics.engine.recording import Source
 from earmark.metrics.table import ScoreRow
+from earmark.services import annotations, experiments, score_views
 from earmark.services.score_pair import PairScorer
-from earmark.web.guards import experimenter_router
+from earmark.services.score_settings import ScoreSettings
+from earmark.web.guards import Ctx, Name, OneFile, experimenter_router
 
 router = experimenter_router()
+Text = Annotated[str | None, Form()]
 
 
 @router.post("/score")
@@ -17,7 +23,55 @@ def score_pair(reference: UploadFile, test: UploadFile, request: Request) -> Sco
     return scorer.score(_decode(reference), _decode(test))
 
 
-def _decode(upload: UploadFile) -> Audio:
+@router.get("/experiments/{id}/scoring")
+def scoring_settings(id: str, context: Ctx) -> ScoreSettings:
+    return experiments.get(context, id).scoring
+
+
+@router.patch("/experiments/{id}/scoring")
+def change_scoring(id: str, changes: Annotated[dict[str, Any], Body()], context: Ctx) -> ScoreSettings:
+    """The scores are then computed again. `null` restores a default."""
+    return experiments.update_scoring(context, id, changes)
+
+
+@router.post("/experiments/{id}/labels", status_code=201)
+def add_labels(id: str, file: OneFile, context: Ctx, tier: Text = None) -> annotations.Attached:
+    """The reference's pitch events: one label file named after its utterance, or a zip of them."""
+    return annotations.add_labels(context, id, file.file, file.filename or "upload", tier=tier)
+
+
+@router.delete("/experiments/{id}/labels", status_code=204)
+def remove_labels(id: str, context: Ctx) -> None:
+    annotations.remove(context, id, "labels")
+
+
+@router.post("/experiments/{id}/contours", status_code=201)
+def add_contours(
+    id: str,
+    file: OneFile,
+    context: Ctx,
+    system: Text = None,
+    frame_ms: Annotated[float | None, Form()] = None,
+) -> annotations.Attached:
+    """F0 to use in place of the tracker's: a zip of SYSTEM/UTTERANCE.f0, or files of one `system`."""
+    return annotations.add_contours(
+        context, id, file.file, file.filename or "upload", system=system, frame_ms=frame_ms
+    )
+
+
+@router.delete("/experiments/{id}/contours", status_code=204)
+def remove_contours(id: str, context: Ctx) -> None:
+    annotations.remove(context, id, "contour")
+
+
+@router.get("/experiments/{id}/plot.png")
+def plot_stimulus(id: str, system: Name, utterance: Name, request: Request, context: Ctx) -> Response:
+    """A stimulus's F0 against the reference's, with the events and the alignment."""
+    picture = score_views.plot(context, request.app.state.pair_scorer, id, system, utterance)
+    return Response(picture, media_type="image/png")
+
+
+def _decode(upload: UploadFile) -> Source:
     name = upload.filename or "upload"
     check_file_size(upload.size or 0, name)
-    return decode_audio(upload.file.read(), name)
+    return Source(decode_audio(upload.file.read(), name))

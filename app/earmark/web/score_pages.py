@@ -1,7 +1,22 @@
 """The pages about objective scores."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 
-from earmark.web.guards import PrivateRoute
+from earmark.services import score_views
+from earmark.web.guards import Ctx, Name, PrivateRoute
+from earmark.web.responses import page
 
 router = APIRouter(route_class=PrivateRoute, include_in_schema=False)
+
+
+@router.get("/experiments/{id}/scores")
+def scores(id: str, context: Ctx, system: Name = "") -> Response:
+    overview = score_views.overview(context, id)
+    shown = system if system in overview.rows else next(iter(overview.rows), None)
+    return page("scores.html", overview=overview, experiment=overview.experiment, shown=shown)
+
+
+@router.get("/experiments/{id}/compare")
+def compare(id: str, system: Name, utterance: Name, context: Ctx) -> Response:
+    view = score_views.comparison(context, id, system, utterance)
+    return page("compare.html", view=view, experiment=view.experiment, system=system, utterance=utterance)

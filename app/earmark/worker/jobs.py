@@ -1,19 +1,21 @@
 """The scoring job, as a DBOS workflow."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import asdict
 from typing import Any
 
 from dbos import DBOS, SetWorkflowID
 
-from earmark.errors import BadInput
-from earmark.formats.audio import read_audio
+from earmark.errors import BadInput, NotFound
 from earmark.metrics import choose_metrics
-from earmark.metrics.engine.pair import Scorer
-from earmark.services import scoring
+from earmark.metrics.engine.scorer import Scorer
+from earmark.metrics.options import Options
 from earmark.services.context import Context
+from earmark.services.isolation import allowance, time_limit
+from earmark.services.score_jobs import Side, StoredPair, is_scored, load_source, save, save_failure
 from earmark.storage.database import Database
 
 QUEUE = "scoring"
@@ -41,40 +43,46 @@ def launch(context: Context, worker_id: str) -> None:
     DBOS.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=0.1)
 
 
-def enqueue(reference_audio: str, test_audios: Sequence[str]) -> None:
-    """Does nothing if the same job is there already, so any number of workers may call it."""
-    identity = " ".join([reference_audio, *test_audios, *scoring.signatures().values()])
+def enqueue(pairs: Sequence[StoredPair]) -> None:
+    """Pairs with one reference. Does nothing if the same job is there, so every worker may call it."""
+    identity = json.dumps([[pair.reference.audio, pair.test.audio, pair.recipes()] for pair in pairs])
     with SetWorkflowID(hashlib.sha256(identity.encode()).hexdigest()):
-        DBOS.enqueue_workflow(QUEUE, score_utterance, reference_audio, list(test_audios))
+        DBOS.enqueue_workflow(QUEUE, score_utterance, [asdict(pair) for pair in pairs])
 
 
-def arguments(workflow: Any) -> tuple[str, list[str]]:
-    reference_audio, test_audios = workflow.input["args"]
-    return reference_audio, test_audios
+def pairs_of(workflow: Any) -> list[StoredPair]:
+    return _pairs(*workflow.input["args"])
+
+
+def _pairs(plain: list[dict[str, Any]]) -> list[StoredPair]:
+    """Jobs hold plain values, which outlive a renamed class."""
+    return [StoredPair(Side(**p["reference"]), Side(**p["test"]), Options(**p["options"])) for p in plain]
 
 
 @DBOS.workflow(name="score_utterance", max_recovery_attempts=_RECOVERIES)
-def score_utterance(reference_audio: str, test_audios: list[str]) -> None:
-    _score(reference_audio, test_audios)
+def score_utterance(pairs: list[dict[str, Any]]) -> None:
+    _score(pairs)
 
 
 @DBOS.step(name="score")
-def _score(reference_audio: str, test_audios: list[str]) -> None:
+def _score(pairs: list[dict[str, Any]]) -> None:
     scorer = None
-    for test_audio in test_audios:
-        if scoring.is_scored(_context, reference_audio, test_audio):
+    for pair in _pairs(pairs):
+        if is_scored(_context, pair):
             continue
-        paths: list[Path] = [_context.audio.path(digest) for digest in (reference_audio, test_audio)]
         try:
-            scorer = scorer or Scorer(read_audio(paths[0]), choose_metrics(None), scoring.OPTIONS)
-            results = scorer.score(read_audio(paths[1]))
+            metrics = choose_metrics(None, pair.options)
+            scorer = scorer or Scorer(load_source(_context, pair.reference), metrics, pair.options)
+            analysed = scorer.pair(load_source(_context, pair.test))
+        except NotFound:
+            continue  # no experiment asks for this pair any more
         except BadInput as error:
             log.warning("Cannot score: %s", error)
-            scoring.save_failure(
-                _context, reference_audio, test_audio, "the worker could not read the stored audio"
-            )
-        else:
-            scoring.save(_context, reference_audio, test_audio, results)
+            save_failure(_context, pair, "the worker could not read the stored audio")
+            continue
+        with time_limit(allowance(analysed.seconds)):
+            results = scorer.score_pair(analysed)
+        save(_context, pair, results)
 
 
 def _jobs_database(db: Database) -> str:

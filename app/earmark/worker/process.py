@@ -19,7 +19,7 @@ def run(settings: Settings, worker_id: str) -> None:
     tie_to_parent(before_exit=lambda: workers.report_gone(Context.open(settings), worker_id))
     if hasattr(os, "nice"):
         os.nice(5)  # listeners come first
-    # Imported here, so that the supervisor, which is the web process, loads neither DBOS nor native code.
+    # Imported here, so that the supervisor, which is the web process, does not load DBOS.
     from earmark.worker import jobs
     from earmark.worker.sweep import Sweeper
 

@@ -13,6 +13,7 @@ from earmark.errors import NotFound
 from earmark.services import scoring, workers
 from earmark.services.context import Context
 from earmark.services.isolation import CRASHED
+from earmark.services.score_jobs import save_failure
 from earmark.worker import jobs
 
 _RECHECK_SECONDS = 20
@@ -38,12 +39,12 @@ class Sweeper:
         for job in DBOS.list_workflows(
             status=["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], load_output=False
         ):
-            reference, tests = jobs.arguments(job)
-            if job.status != "SUCCESS" and len(tests) == 1:
-                scoring.save_failure(self._context, reference, tests[0], CRASHED)
-            elif job.status != "SUCCESS":
-                for test in tests:
-                    jobs.enqueue(reference, [test])
+            pairs = jobs.pairs_of(job) if job.status != "SUCCESS" else []
+            for pair in pairs:
+                if len(pairs) == 1:
+                    save_failure(self._context, pair, CRASHED)
+                else:
+                    jobs.enqueue([pair])
             DBOS.delete_workflow(job.workflow_id)
 
     def _enqueue_unscored(self) -> None:
@@ -53,8 +54,8 @@ class Sweeper:
                 continue
             with suppress(NotFound):  # deleted since it was listed
                 waiting = scoring.to_do(self._context, experiment_id)
-                for reference, tests in waiting.items():
-                    jobs.enqueue(reference, tests)
+                for pairs in waiting:
+                    jobs.enqueue(pairs)
                 self._seen[experiment_id] = (
                     revision,
                     time.monotonic() + (_RECHECK_SECONDS if waiting else float("inf")),

@@ -2,37 +2,37 @@
 # `costs` has two rows, for even and odd i, with column j at j + 1.
 
 cdef enum:
+    FROM_ABOVE = 0
     FROM_DIAGONAL = 1
     FROM_LEFT = 2
 
 
 cdef inline void _row(
-    const double* squares, Py_ssize_t width, double diagonal_weight,
+    const double* distances, Py_ssize_t width, double diagonal_weight,
     const double* above, double* here, unsigned char* steps,
 ) noexcept nogil:
     """Ties go to the cell above, then the one to the left, then the diagonal."""
     cdef Py_ssize_t k
-    cdef double distance, up, diagonal, left, best, cost = INFINITY
+    cdef double up, diagonal, left, best, cost = INFINITY
     here[0] = INFINITY
     for k in range(width):
-        distance = sqrt(squares[k] if squares[k] > 0 else 0)
-        up, diagonal = above[k + 1] + distance, above[k] + diagonal_weight * distance
+        up, diagonal = above[k + 1] + distances[k], above[k] + diagonal_weight * distances[k]
         best = diagonal if diagonal < up else up
-        left = cost + distance
+        left = cost + distances[k]
         cost = left if left < best else best
         here[k + 1] = cost
-        steps[k] = (diagonal < up) | ((left < up) & (left <= diagonal)) << 1
+        steps[k] = (up > cost) + (up > cost) * (left <= cost)
 
 
 def advance_rows(
-    const double[:, ::1] squares, Py_ssize_t first_row, const Py_ssize_t[::1] low, const Py_ssize_t[::1] high,
+    const double[:, ::1] distances, Py_ssize_t first_row, const Py_ssize_t[::1] low, const Py_ssize_t[::1] high,
     double[:, ::1] costs, unsigned char[::1] steps,
 ):
-    """Some rows, from their squared distances to the columns from low[first_row] on. A diagonal weighs 2."""
+    """Some rows, from their distances to the columns from low[first_row] on. A diagonal weighs 2."""
     cdef Py_ssize_t i, at = 0
-    for i in range(first_row, first_row + squares.shape[0]):
+    for i in range(first_row, first_row + distances.shape[0]):
         _row(
-            &squares[i - first_row, low[i] - low[first_row]], high[i] - low[i], 2,
+            &distances[i - first_row, low[i] - low[first_row]], high[i] - low[i], 2,
             &costs[i % 2, low[i]], &costs[1 - i % 2, low[i]], &steps[at],
         )
         at += high[i] - low[i]
@@ -44,7 +44,7 @@ def search_band(
 ):
     """All rows, with every step weighing 1. Distances are taken directly, so that equal frames tie exactly."""
     cdef double[:, ::1] costs = np.full((2, second.shape[0] + 1), np.inf)
-    cdef double[::1] squares = np.empty(second.shape[0])
+    cdef double[::1] distances = np.empty(second.shape[0])
     cdef Py_ssize_t i, j, dimension, at = 0
     cdef double total, gap
     costs[0, 0] = 0
@@ -54,8 +54,8 @@ def search_band(
             for dimension in range(first.shape[1]):
                 gap = first[i, dimension] - second[j, dimension]
                 total += gap * gap
-            squares[j] = total
-        _row(&squares[low[i]], high[i] - low[i], 1, &costs[i % 2, low[i]], &costs[1 - i % 2, low[i]], &steps[at])
+            distances[j] = sqrt(total)
+        _row(&distances[low[i]], high[i] - low[i], 1, &costs[i % 2, low[i]], &costs[1 - i % 2, low[i]], &steps[at])
         at += high[i] - low[i]
 
 
@@ -72,8 +72,8 @@ def trace_back(const unsigned char[::1] steps, const Py_ssize_t[::1] low, const 
         at -= 1
         cells[0, at], cells[1, at] = i, j
         step = steps[start + j - low[i]]
-        j -= step != 0
-        if not step & FROM_LEFT:
+        j -= step != FROM_ABOVE
+        if step != FROM_LEFT:
             i -= 1
             start -= high[i] - low[i] if i >= 0 else 0
     return path[:, at:]

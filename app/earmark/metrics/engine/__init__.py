@@ -1,1 +1,1 @@
-"""Runs the metrics on audio. Its modules load the native speech libraries."""
+"""Runs the metrics on audio. Native code can crash a process, so the web process never runs them."""

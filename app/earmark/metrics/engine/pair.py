@@ -69,7 +69,9 @@ class Pair:
         span = self._sounding_span()
         times = reference.times[span]
         lags, alignment = (0.0, "none") if on_time_axis else self._lags(times)
-        return Contours(times, reference.f0[span], sample_contour(test.times, test.f0, times + lags), alignment)
+        return Contours(
+            times, reference.f0[span], sample_contour(test.times, test.f0, times + lags), alignment
+        )
 
     @cached_property
     def event_contours(self) -> Contours:

@@ -13,14 +13,13 @@ from earmark.dsp.contours import NO_FRAME_STEP
 from earmark.dsp.f0 import CEILING_HZ, FLOOR_HZ, track_f0
 from earmark.dsp.level import Speech, check_audible, prepare
 from earmark.dsp.movements import find_movements
-from earmark.errors import Undefined
+from earmark.errors import BadInput, Undefined
 from earmark.formats.audio import Audio
-from earmark.formats.contours import Track
+from earmark.formats.contours import MAY_OVERRUN, Track
 from earmark.formats.labels import Event
 from earmark.metrics.options import Options
 
 T = TypeVar("T")
-_LABELS_MAY_OVERRUN = 0.25  # seconds
 
 
 @dataclass(frozen=True)
@@ -94,6 +93,13 @@ class Recording:
         frames, contour = len(self.f0), self.source.contour
         if contour is None:
             return self.speech.times
+        if self.source.audio is not None:
+            try:
+                return contour.times_within(
+                    self.seconds, frame_ms=self.options.frame_ms, name=f"the {self.role}'s contour"
+                )
+            except BadInput as why:
+                raise Undefined(str(why)) from why
         return self._frame_times(frames) if contour.times is None else contour.times
 
     @property
@@ -110,8 +116,10 @@ class Recording:
         labelled, reach = self.source.events, self.options.point_ms / 1000
         if isinstance(labelled, str) or not labelled:
             raise Undefined(labelled or "the labels mark no pitch event")
-        if (last := max(event.start for event in labelled)) > self.seconds + _LABELS_MAY_OVERRUN:
-            raise Undefined(f"a label starts at {last:.2f} s, past the reference's end at {self.seconds:.2f} s")
+        if (last := max(event.start for event in labelled)) > self.seconds + MAY_OVERRUN:
+            raise Undefined(
+                f"a label starts at {last:.2f} s, past the reference's end at {self.seconds:.2f} s"
+            )
         return [Event(e.start - reach, e.end + reach, e.label) if e.start == e.end else e for e in labelled]
 
     @property
@@ -123,7 +131,7 @@ class Recording:
     def _frame_times(self, frames: int) -> Floats:
         if self.options.frame_ms is None:
             raise Undefined(NO_FRAME_STEP)
-        return np.arange(frames) * (self.options.frame_ms / 1000)
+        return np.arange(frames, dtype=float) * (self.options.frame_ms / 1000)
 
 
 def _tracked(recording: Recording, tracker: str, floor_hz: float, ceiling_hz: float) -> Floats:

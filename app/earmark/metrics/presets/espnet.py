@@ -20,7 +20,13 @@ if TYPE_CHECKING:
     from earmark.metrics.engine.pair import Pair
     from earmark.metrics.engine.recording import Recording
 
-_ORDER_AND_ALPHA = {16_000: (23, 0.42), 22_050: (34, 0.45), 24_000: (34, 0.46), 44_100: (39, 0.53), 48_000: (39, 0.55)}
+_ORDER_AND_ALPHA = {
+    16_000: (23, 0.42),
+    22_050: (34, 0.45),
+    24_000: (34, 0.46),
+    44_100: (39, 0.53),
+    48_000: (39, 0.55),
+}
 _SIZE, _HOP = 1024, 256
 _EPSILON = 1e-6
 _BLOCK_FRAMES = 256
@@ -43,7 +49,9 @@ def _cepstra(recording: "Recording", rate: int) -> Floats:
 
 def _mcd(pair: "Pair") -> Score:
     if (rate := pair.test.rate) not in _ORDER_AND_ALPHA:
-        raise Undefined(f"ESPnet's MCD is defined at 16, 22.05, 24, 44.1 and 48 kHz, and the file has {rate} Hz")
+        raise Undefined(
+            f"ESPnet's MCD is defined at 16, 22.05, 24, 44.1 and 48 kHz, and the file has {rate} Hz"
+        )
     reference, test = pair.reference.cached(_cepstra, rate), _cepstra(pair.test, rate)
     return Score(DECIBELS * float(fast_dtw(test, reference).distances(test, reference).mean()))
 

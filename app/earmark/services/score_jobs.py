@@ -1,0 +1,99 @@
+"""One pair to score, named by content hashes: what it is made of, and where its scores are stored."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from earmark.errors import NotFound
+from earmark.formats.audio import read_audio
+from earmark.formats.contours import Track
+from earmark.formats.labels import Event
+from earmark.metrics import Score, choose_metrics
+from earmark.metrics.engine.recording import Source
+from earmark.metrics.options import Options
+from earmark.metrics.table import unscored
+from earmark.services.context import Context
+from earmark.storage.database import upsert
+from earmark.storage.schema import annotations, scores
+
+
+@dataclass(frozen=True, order=True)
+class Side:
+    audio: str
+    contour: str = ""
+    labels: str = ""
+
+
+@dataclass(frozen=True)
+class StoredPair:
+    reference: Side
+    test: Side
+    options: Options
+
+    def recipes(self) -> dict[str, str]:
+        """By metric: its signature, and whatever else but the audio its score depends on."""
+        contours = f"|{self.reference.contour}|{self.test.contour}"
+        return {
+            name: signature + contours * ("f0" in needs) + f"|{self.reference.labels}" * ("events" in needs)
+            for name, signature, needs in _signatures(self.options)
+        }
+
+    @property
+    def rows(self) -> sa.ColumnElement[bool]:
+        return sa.and_(
+            scores.c.reference_audio == self.reference.audio,
+            scores.c.test_audio == self.test.audio,
+            scores.c.recipe.in_(list(self.recipes().values())),
+        )
+
+
+@lru_cache(64)
+def _signatures(options: Options) -> list[tuple[str, str, tuple[str, ...]]]:
+    return [
+        (m.name, m.signature(vars(options)) + "|swept" * (options.sweep and bool(m.sweep_columns)), m.needs)
+        for m in choose_metrics(None, options)
+    ]
+
+
+def load_source(context: Context, side: Side) -> Source:
+    """Raises NotFound if its contour or labels have been removed since."""
+    source = Source(read_audio(context.audio.path(side.audio)))
+    if side.contour:
+        source = replace(source, contour=Track(*np.array(_content(context, side.contour), float)))
+    if side.labels:
+        source = replace(source, events=[Event(*event) for event in _content(context, side.labels)])
+    return source
+
+
+def is_scored(context: Context, pair: StoredPair) -> bool:
+    with context.db.read() as connection:
+        return connection.execute(sa.select(sa.func.count()).where(pair.rows)).scalar_one() == len(
+            pair.recipes()
+        )
+
+
+def save(context: Context, pair: StoredPair, results: Mapping[str, Score], *, failed: bool = False) -> None:
+    """An upsert, since a job may run twice."""
+    common = {"reference_audio": pair.reference.audio, "test_audio": pair.test.audio, "failed": failed}
+    rows = [common | {"recipe": recipe, **asdict(results[name])} for name, recipe in pair.recipes().items()]
+    with context.db.write() as connection:
+        upsert(connection, scores, rows)
+
+
+def save_failure(context: Context, pair: StoredPair, reason: str) -> None:
+    if not is_scored(context, pair):
+        save(context, pair, unscored(choose_metrics(None, pair.options), reason), failed=True)
+
+
+def _content(context: Context, digest: str) -> Any:
+    with context.db.read() as connection:
+        content = connection.scalar(
+            sa.select(annotations.c.content).where(annotations.c.digest == digest).limit(1)
+        )
+    if content is None:
+        raise NotFound("the contour or the labels have been removed")
+    return content

@@ -1,0 +1,26 @@
+"""How an experiment is scored. These settings change nothing that listeners hear, so they are never fixed."""
+
+from pydantic import BaseModel, ConfigDict
+
+from earmark.metrics.options import Alignment, Options, Tracker
+
+_DEFAULTS = Options()
+
+
+class ScoreSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    auto_events: bool = False  # where no labels have been uploaded
+    sweep: bool = False
+    f0: Tracker = "swipe"
+    f0_floor: float = _DEFAULTS.f0_floor
+    f0_ceiling: float = _DEFAULTS.f0_ceiling
+    align: Alignment = _DEFAULTS.align
+    ms_per_hz: float = _DEFAULTS.ms_per_hz
+    max_distance: float = _DEFAULTS.max_distance
+    point_ms: float = _DEFAULTS.point_ms
+
+    def options(self, *, labelled: bool = False) -> Options:
+        """Raises BadInput for values out of range."""
+        shared = self.model_dump(exclude={"auto_events"})
+        return Options(**shared, events="labels" if labelled else "auto" if self.auto_events else None)
