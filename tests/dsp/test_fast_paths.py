@@ -46,8 +46,8 @@ def test_mcep(order, alpha):
     frames = np.lib.stride_tricks.sliding_window_view(SAMPLES * 32768, 1024)[::700] * pysptk.sptk.hamming(
         1024
     )
-    own = mcep((np.abs(np.fft.rfft(frames)) ** 2 + 1e-6).astype(np.float32), order=order, alpha=alpha)
-    np.testing.assert_allclose(own, pysptk.mcep(frames, order, alpha, eps=1e-6, etype=1), atol=0.002)
+    own = mcep(np.abs(np.fft.rfft(frames)) ** 2 + 1e-6, order=order, alpha=alpha)
+    np.testing.assert_allclose(own, pysptk.mcep(frames, order, alpha, eps=1e-6, etype=1), atol=1e-8)
 
 
 def test_high_pass():

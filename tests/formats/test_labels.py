@@ -37,6 +37,8 @@ def test_tobi_tones_are_points():
     tones = [(0.3, 0.3, "H*"), (0.8, 0.8, "L-L%")]
     assert read("type 0\n#\n0.3 115 H*\n0.32 115 HiF0\n0.8 115 L-L%\n") == tones
     assert read(GRID.format(2) + INTERVALS + POINTS) == tones
+    old_long_form = POINTS.replace("0.3\n", "points [1]: ! 7 words\n time = 3e-1\n mark = ")
+    assert read(GRID.format(1) + old_long_form) == tones
     assert read(GRID.format(2) + INTERVALS + POINTS, tier="WORDS") == [SPANS[1], SPANS[3]]
 
 

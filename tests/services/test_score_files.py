@@ -108,11 +108,9 @@ def test_automatic_events_are_marked_and_drawn(tmp_path):
     assert (row["events"], "|events:auto" in row["signature"]) == ("auto", True)
     assert row["f0_rmse_events"] == pytest.approx(10, abs=1)
     assert row["f0_rmse"] > 16
-    colours = {
-        tuple(pixel)
-        for pixel in (imread(tmp_path / "plots/s$/u.png")[120:400, :, :3] * 255).round().reshape(-1, 3)
-    }
-    assert {(0x0F, 0x6F, 0x8B), (0xD9, 0x66, 0x1A), (234, 232, 248)} <= colours
+    pixels = imread(tmp_path / "plots/s$/u.png")[120:400, :, :3] * 255  # under the legend
+    for colour in [(15, 111, 139), (217, 102, 26), (234, 232, 247)]:  # reference, test, events
+        assert (np.abs(pixels - colour).max(axis=2) < 2).sum() > 300
 
 
 def test_ready_cepstra_by_hand(tmp_path):

@@ -1,7 +1,7 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """The recursions that numpy cannot batch. They check no bounds: each has one caller, which sizes the arrays."""
 
-from libc.math cimport INFINITY, M_PI, cos, floor, sin, sqrt, sqrtf
+from libc.math cimport INFINITY, M_PI, cos, floor, sin, sqrt
 
 import numpy as np
 

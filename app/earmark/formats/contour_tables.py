@@ -1,6 +1,7 @@
 """F0 as columns of text: time and F0, or one value a line, with or without a header."""
 
 import re
+import unicodedata
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +20,12 @@ def read_points(text: str, name: str) -> tuple[Points | None, Points]:
     """The times in seconds, if there are any, and the values."""
     lines = {
         number: re.sub(r'"([^"]*)"', lambda quoted: quoted[1].replace(",", "."), line).lower()
-        for number, line in enumerate(text.split("\n"), 1)
-        if line.strip(" \t,;|") and not line.lstrip().startswith("#")
+        for number, line in enumerate(unicodedata.normalize("NFKC", text).split("\n"), 1)
+        if line.strip(" \t,;|")
+        and not re.match(r"\s*#(?![A-Z/0]+[!?]|N/A)", line)  # a comment, but no spreadsheet error
     }
-    start = next((n for n, line in lines.items() if _is_data(line)), None)
-    if start is None:
+    start = _first_row(lines)
+    if start is None or start > max(lines):
         raise BadInput(f"{name}: not an F0 contour: found no rows of time and F0, nor one value a line")
     data = {number: line for number, line in lines.items() if number >= start}
     titles = [line for number, line in lines.items() if number < start]
@@ -54,9 +56,17 @@ def _check_no_holes(numbers: list[int], name: str) -> None:
         )
 
 
-def _is_data(line: str) -> bool:
-    cells = re.split(r"[\s,;|]+", line.strip())
-    return all(is_decimal(cell) or cell in _UNVOICED for cell in cells)
+def _first_row(lines: dict[int, str]) -> int | None:
+    """The one after the header or, without a header, the first that starts with a number."""
+    under_header = None
+    for number, line in lines.items():
+        cells = re.split(r"[\s,;|]+", line.strip(" \t,;|"))
+        names = [cell for cell in cells if not re.fullmatch(r"[(\[].*[)\]]", cell)]  # units aside
+        if any(map(_F0.match, names)) and (len(names) == 1 or any(map(_TIME.match, names))):
+            under_header = number + 1
+        elif is_decimal(cells[0]) or cells[0] in _UNVOICED:
+            return under_header or number
+    return under_header
 
 
 def _separator(lines: list[str], header: str, name: str) -> str | None:

@@ -9,7 +9,8 @@ import numpy as np
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.audio import MAX_SECONDS
 from earmark.formats.contour_tables import Points, read_points
-from earmark.formats.numbers import DECIMAL, decimal
+from earmark.formats.numbers import decimal
+from earmark.formats.praat import PraatFile, is_praat
 from earmark.formats.text import decode_text, read_bytes
 
 CONTOUR_SUFFIXES = (".f0", ".pitchtier", ".lf0", ".est", ".csv", ".tsv", ".txt")
@@ -58,7 +59,7 @@ def decode_contour(data: bytes, name: str) -> Track:
         times, f0 = None, _log_f0(data, name)
     elif "EST_File" in (text := decode_text(data, name))[:40]:
         times, f0 = _est_track(text, name)
-    elif "ooTextFile" in text[:80]:
+    elif is_praat(text):
         times, f0, ends = _pitch_tier(text, name)
     else:
         times, f0 = read_points(text, name)
@@ -137,13 +138,12 @@ def _est_track(text: str, name: str) -> tuple[Points, Points]:
 
 
 def _pitch_tier(text: str, name: str) -> tuple[Points, Points, tuple[float, float]]:
-    """Praat's long, short and spreadsheet forms hold the same free-standing numbers."""
-    _, found, body = text.partition('"PitchTier"')
-    if not found:
-        raise BadInput(f"{name}: a Praat file, but no PitchTier. For a Pitch, use Down to PitchTier")
-    numbers = np.array([decimal(n) for n in re.findall(rf"(?<!\S){DECIMAL}(?!\S)", body)])
-    if len(numbers) < 3 or len(numbers) != 3 + 2 * numbers[2]:
-        raise BadInput(f"{name}: a truncated or damaged PitchTier: it lacks points that it announces")
-    if not -MAX_SECONDS <= numbers[0] <= numbers[1] <= MAX_SECONDS:
+    tier = PraatFile(text, name)
+    if tier.kind != "PitchTier":
+        raise BadInput(f"{name}: a Praat {tier.kind}, not a PitchTier. For a Pitch, use Down to PitchTier")
+    start, end = tier.number(), tier.number()
+    numbers = np.array([tier.number() for _ in range(2 * tier.count())])
+    tier.finish()
+    if not -MAX_SECONDS <= start <= end <= MAX_SECONDS:
         raise TooLarge(f"{name}: its time domain is not within the limit of {MAX_SECONDS} s")
-    return numbers[3::2], numbers[4::2], (numbers[0], numbers[1])
+    return numbers[::2], numbers[1::2], (start, end)

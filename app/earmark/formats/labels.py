@@ -7,6 +7,7 @@ from pathlib import Path
 from earmark.errors import BadInput
 from earmark.formats.audio import MAX_SECONDS
 from earmark.formats.numbers import DECIMAL, decimal
+from earmark.formats.praat import PraatFile, is_praat
 from earmark.formats.text import decode_text, read_bytes
 
 # Where an utterance has several label files, the first kind here is taken.
@@ -38,7 +39,7 @@ def decode_events(data: bytes, name: str, *, tier: str | None = None) -> list[Ev
     text = decode_text(data, name)
     lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if line.strip()}
     header_end = next((number for number, line in lines.items() if line == "#"), None)
-    if "ooTextFile" in text[:80]:
+    if is_praat(text):
         labels = _text_grid(text, name, tier)
     elif text.lstrip().startswith("#!MLF!#"):
         raise BadInput(f"{name}: a master label file; split it into one file for each utterance")
@@ -101,21 +102,21 @@ def _spans(lines: dict[int, str], name: str) -> list[Event]:
 
 
 def _text_grid(text: str, name: str, wanted: str | None) -> list[Event]:
-    from praatio.utilities import errors, textgrid_io  # slow to import
-
-    if '"TextGrid"' not in text[:200]:
-        raise BadInput(f"{name}: a Praat file, but no TextGrid")
-    try:
-        tiers = textgrid_io.parseTextgridStr(text + "\n", includeEmptyIntervals=True)["tiers"]
-        labels = [
-            [Event(float(entry[0]), float(entry[-2]), entry[-1].strip()) for entry in tier["entries"]]
-            for tier in tiers
-        ]
-    except (errors.PraatioException, ValueError, IndexError, KeyError) as error:
-        raise BadInput(f"{name}: a truncated or damaged TextGrid") from error
-    if list(map(len, labels)) != _announced_sizes(text):
-        raise BadInput(f"{name}: a truncated or damaged TextGrid: it lacks labels that it announces")
-    names = [tier["name"].strip() for tier in tiers]
+    grid = PraatFile(text, name)
+    if grid.kind != "TextGrid":
+        raise BadInput(f"{name}: a Praat {grid.kind}, not a TextGrid")
+    grid.number(), grid.number()  # the time domain
+    names: list[str] = []
+    labels: list[list[Event]] = []
+    for _ in range(grid.count()):
+        has_intervals = grid.text() == "IntervalTier"
+        names.append(grid.text())
+        grid.number(), grid.number()
+        labels.append([])
+        for _ in range(grid.count()):
+            start = grid.number()
+            labels[-1].append(Event(start, grid.number() if has_intervals else start, grid.text()))
+    grid.finish()
     fitting = {wanted.strip().casefold()} if wanted else _EVENT_TIERS
     chosen = [at for at, tier_name in enumerate(names) if tier_name.casefold() in fitting]
     if not wanted and len(names) == 1:
@@ -125,10 +126,3 @@ def _text_grid(text: str, name: str, wanted: str | None) -> list[Event]:
             f"{name}: name the tier of pitch events with --tier; it has {', '.join(map(repr, names))}"
         )
     return labels[chosen[0]]
-
-
-def _announced_sizes(text: str) -> list[int]:
-    """praatio reads a cut file without complaint."""
-    value = r"\s*(?:[a-z: ]+=\s*)?"
-    tier = rf'"(?:Interval|Text)Tier"{value}"(?:[^"]|"")*"{value}\S+\s{value}\S+\s{value}(\d+)'
-    return [int(size) for size in re.findall(tier, text)]

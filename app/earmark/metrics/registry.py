@@ -23,7 +23,8 @@ def all_metrics() -> dict[str, Metric]:
     """By name, in the order of the table's columns."""
     own: list[Metric] = discover(_PACKAGE, "METRIC")
     own += [metric for several in discover(_PACKAGE, "METRICS") for metric in several]
-    own.sort(key=lambda m: (_FIRST.index(m.name) if m.name in _FIRST else len(_FIRST), "events" in m.needs))
+    order = [*_FIRST, *(metric.name for metric in own)]
+    own.sort(key=lambda metric: ("events" in metric.needs, order.index(metric.name.removesuffix("_events"))))
     metrics = {metric.name: metric for metric in own}
     for source, metric in _plugged_in():
         if metric.name in {*metrics, *_NOT_METRICS} or not re.fullmatch(r"[a-z][a-z0-9_]*", metric.name):

@@ -1,18 +1,18 @@
 cdef enum:
-    LANES = 32
+    LANES = 16
 
 
-def solve_toeplitz_hankel(const float[:, ::1] lags, float[:, ::1] sides):
+def solve_toeplitz_hankel(const double[:, ::1] lags, double[:, ::1] sides):
     """For each column, solves (lags[|i - j|] + lags[i + j]) x = sides by Cholesky, and leaves x in `sides`.
 
-    The columns, a multiple of 32, run side by side, which lets the compiler use vector instructions.
+    The columns, a multiple of 16, run side by side, which lets the compiler use vector instructions.
     """
     cdef Py_ssize_t n = sides.shape[0], block, start, i, j, k, lane
     # Row n holds the right-hand side, which the factorisation then substitutes forward.
-    cdef float[:, :, ::1] lower = np.empty((n + 1, n, LANES), np.float32)
-    cdef float[LANES] total
-    cdef float* a
-    cdef float* b
+    cdef double[:, :, ::1] lower = np.empty((n + 1, n, LANES), np.float64)
+    cdef double[LANES] total
+    cdef double* a
+    cdef double* b
     for block in range(sides.shape[1] // LANES):
         start = block * LANES
         for i in range(n + 1):
@@ -29,7 +29,7 @@ def solve_toeplitz_hankel(const float[:, ::1] lags, float[:, ::1] sides):
                         total[lane] -= a[k * LANES + lane] * b[k * LANES + lane]
                 if i == j:  # the diagonal is kept inverted
                     for lane in range(LANES):
-                        a[j * LANES + lane] = 1 / sqrtf(total[lane])
+                        a[j * LANES + lane] = 1 / sqrt(total[lane])
                 else:
                     for lane in range(LANES):
                         a[j * LANES + lane] = total[lane] * b[j * LANES + lane]

@@ -11,7 +11,7 @@ from earmark.dsp.cepstra import DECIBELS
 from earmark.dsp.dtw import fast_dtw
 from earmark.dsp.level import resample
 from earmark.dsp.mcep import mcep
-from earmark.dsp.spectra import blocks, spectra
+from earmark.dsp.spectra import blocks
 from earmark.errors import Undefined
 from earmark.metrics import mcd
 from earmark.metrics.base import Score
@@ -35,14 +35,14 @@ _BLOCK_FRAMES = 256
 def _cepstra(recording: "Recording", rate: int) -> Floats:
     frames = sliding_window_view(resample(recording.samples, recording.rate, rate), _SIZE)[::_HOP]
     hamming = np.hamming(_SIZE)
-    window = (hamming / np.linalg.norm(hamming) * 32768 * _SIZE).astype(np.float32)
+    window = hamming / np.linalg.norm(hamming) * 32768
     order, alpha = _ORDER_AND_ALPHA[rate]
     # Frames of digital silence must come out exactly equal, as their ties decide the path's length.
     cepstra = np.zeros((len(frames), order + 1))
     cepstra[:, 0] = np.log(_EPSILON) / 2
     sounding = np.flatnonzero(frames.any(axis=1))
     for block in blocks(len(sounding), _BLOCK_FRAMES):
-        periodograms = np.abs(spectra(frames[sounding[block]] * window)) ** 2 + np.float32(_EPSILON)
+        periodograms = np.abs(np.fft.rfft(frames[sounding[block]] * window)) ** 2 + _EPSILON
         cepstra[sounding[block]] = mcep(periodograms, order=order, alpha=alpha)
     return cepstra
 
