@@ -1,6 +1,6 @@
 // The experimenter's pages: buttons and forms that call the REST API.
 
-import { API, Refused, call } from "./api.js";
+import { API, Refused, call, interpret } from "./api.js";
 import { addRecord, readSettings } from "./settings.js";
 import { setUpUpload } from "./upload.js";
 
@@ -62,6 +62,28 @@ async function watch(panel) {
   }
 }
 
+async function showPlan(form) {
+  const response = await fetch(`${form.dataset.url}?${new URLSearchParams(new FormData(form))}`);
+  if (!response.ok || response.redirected) throw new Error(response.statusText);
+  byId("planned").innerHTML = await response.text();
+}
+
+/** Tries the files first, so that a mistake shows here, where they are still chosen. */
+async function analyse(form) {
+  const status = form.querySelector("[role=status]");
+  status.textContent = "Reading the files…";
+  try {
+    const response = await fetch(`${API}/analyze`, { method: "POST", body: new FormData(form) });
+    interpret(response.status, await response.text());
+    form.submit();
+  } catch (error) {
+    if (error.message.includes("--")) form.querySelector("details").open = true; // it names an option
+    throw error;
+  } finally {
+    status.textContent = "";
+  }
+}
+
 addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;
@@ -78,5 +100,8 @@ onSubmit(byId("create"), async (form) =>
   AFTERWARDS.created(await call("POST", `${API}/experiments`, Object.fromEntries(new FormData(form)))),
 );
 onSubmit(byId("settings"), async (form) => AFTERWARDS.reload(await call("PATCH", form.dataset.url, readSettings(form))));
+onSubmit(byId("analyse"), analyse);
+onSubmit(byId("plan"), showPlan);
+if (byId("plan")) showPlan(byId("plan")).catch(() => {}); // its button is there to try again
 if (byId("drop")) setUpUpload(byId("drop"), attempt);
 if (byId("progress")) watch(byId("progress"));

@@ -23,7 +23,7 @@ def read(tmp_path, data):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", " , "),
         CLEAN.replace("3.5", '"3,5"'),
-        CLEAN.replace("listener,system,rating", '"Subject","SYSTEM","Score"'),
+        CLEAN.replace("listener,system,rating", '"Listener","SYSTEM","Rating"'),
         "Ratings, by listener,,\n\n" + CLEAN.replace("\n0", "\n,,\n\n0"),
         CLEAN.replace("\n002", "\nlistener,system,rating\n002"),
     ],

@@ -4,52 +4,123 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
+
+Text = str | None
+Method = Annotated[
+    Text, Option(help="mos, mushra, intonation, preference or abx. Default: by the columns, else mos.")
+]
+Scale = Annotated[Text, Option(metavar="LO-HI", help="Such as 0-100. Default: the method's own.")]
+Reference = Annotated[Text, Option(metavar="SYSTEM", help="Default: the system called `reference`.")]
+NoScreening = Annotated[bool, Option("--no-screening", help="Keep every listener.")]
+Column = Annotated[Text, Option(metavar="COLUMN", help="Its column, if the name is not a usual one.")]
+Pattern = Annotated[
+    Text, Option(help="Takes a file name or id apart: '{system}_{utterance}', or a regex with those groups.")
+]
+Where = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Read only these rows.")]
+Ignore = Annotated[list[str] | None, Option(metavar="COLUMNS", help="Pass over these columns.")]
+Sheet = Annotated[Text, Option(metavar="NAME", help="The workbook's sheet.")]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
 
 
 def analyze(
-    ratings: Annotated[
-        Path, Argument(help="A table with the columns listener, system, utterance and rating.")
+    call: Context,
+    path: Annotated[
+        Path,
+        Argument(metavar="RATINGS", help="Ratings or means: CSV, TSV or xlsx, long or wide, from any tool."),
     ],
-    method: Annotated[
-        str | None, Option(help="mos, preference, abx or intonation. Default: by the columns.")
+    method: Method = None,
+    scale: Scale = None,
+    scores: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[SYSTEM=]FILE", help="Scores to correlate: any table, or JSON lines. May be repeated."
+        ),
     ] = None,
-    scale: Annotated[
-        str | None, Option(metavar="LO-HI", help="Such as 0-100. Default: the method's own.")
+    reference: Reference = None,
+    anchor: Annotated[
+        Text, Option(metavar="SYSTEM", help="MUSHRA: the 7 kHz anchor. Default: anchor70.")
     ] = None,
-    scores: Annotated[Path | None, Option(help="The output of `earmark score`, to correlate.")] = None,
-    reference: Annotated[str | None, Option(help="Default: the system called `reference`.")] = None,
-    no_screening: Annotated[bool, Option("--no-screening", help="Keep every listener.")] = False,
+    no_screening: NoScreening = False,
     drop_narrow_range: Annotated[
         bool, Option("--drop-narrow-range", help="Intonation: exclude who never answered 4.")
     ] = False,
-    html: Annotated[Path | None, Option(help="Also write the report, with plots, to this file.")] = None,
-    csv: Annotated[Path | None, Option(help="Also write the report's tables into this folder.")] = None,
-    json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
+    listener: Column = None,
+    system: Column = None,
+    utterance: Column = None,
+    rating: Column = None,
+    system_a: Column = None,
+    system_b: Column = None,
+    file: Column = None,
+    group: Column = None,
+    pattern: Pattern = None,
+    where: Where = None,
+    ignore: Ignore = None,
+    sheet: Sheet = None,
+    question: Annotated[Text, Option(help="What listeners were asked, for the methods paragraph.")] = None,
+    labels: Annotated[Text, Option(help="The scale's labels, for the methods paragraph.")] = None,
+    html: Annotated[Text, Option(metavar="FILE", help="Also write the report, with plots, here.")] = None,
+    csv: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as CSV.")] = None,
+    latex: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as LaTeX.")] = None,
+    svg: Annotated[Text, Option(metavar="FOLDER", help="Also write the plots as SVG.")] = None,
+    json: Json = False,
 ) -> None:
-    """Print the report for a table of ratings."""
-    from earmark.cli.terminal import print_report
+    """Print the report for ratings from anywhere."""
     from earmark.services import analyze_files
 
-    report = analyze_files.analyze(
-        ratings,
-        method=method,
-        scale=scale,
-        scores=scores,
-        reference=reference,
-        no_screening=no_screening,
-        drop_narrow_range=drop_narrow_range,
-        html=html,
-        csv=csv,
-    )
-    on_scale = (
-        f" on the scale {report.scale[0]:g}-{report.scale[1]:g}" if report.findings.side_bias is None else ""
-    )
-    print(f"Read {report.n_ratings} ratings as {report.method}{on_scale}.", file=sys.stderr)
+    report = analyze_files.analyze(**{name: value for name, value in call.params.items() if name != "json"})
+    what = "a table of means" if report.n_ratings is None else f"{report.n_ratings} ratings"
+    on_scale = f" on the scale {report.scale[0]:g}-{report.scale[1]:g}" * report.method.compares_means
+    print(f"Read {what} as {report.method.name}{on_scale}.", file=sys.stderr)
     if json:
+        for warning in report.warnings:
+            print(warning, file=sys.stderr)
         print(report.to_json())
     else:
+        from earmark.cli.terminal import print_report
+
         print_report(report)
 
 
-COMMANDS = (analyze,)
+def plan(
+    call: Context,
+    difference: Annotated[
+        float | None,
+        Option(help="The smallest that matters: in scale points, or in net preference. Default: 0.3 on 1-5."),
+    ] = None,
+    power: Annotated[float, Option(help="The chance of finding it.")] = 0.8,
+    systems: Annotated[int | None, Option(help="How many are compared. Default: 2, or the pilot's.")] = None,
+    listeners: Annotated[int | None, Option(help="Fix their number.")] = None,
+    sentences: Annotated[int | None, Option(help="Fix their number.")] = None,
+    trials: Annotated[
+        int | None, Option(help="The most that a listener answers. Default: every one.")
+    ] = None,
+    pilot: Annotated[
+        Path | None, Option(metavar="RATINGS", help="Take the variances from these, read as by `analyze`.")
+    ] = None,
+    method: Method = None,
+    scale: Scale = None,
+    reference: Reference = None,
+    no_screening: NoScreening = False,
+    listener: Column = None,
+    system: Column = None,
+    utterance: Column = None,
+    rating: Column = None,
+    pattern: Pattern = None,
+    where: Where = None,
+    ignore: Ignore = None,
+    sheet: Sheet = None,
+    json: Json = False,
+) -> None:
+    """Print how many listeners and sentences it takes to find a difference."""
+    from earmark.cli.terminal import print_plan
+    from earmark.services import analyze_files
+
+    made = analyze_files.plan(**{name: value for name, value in call.params.items() if name != "json"})
+    if json:
+        print(made.to_json())
+    else:
+        print_plan(made)
+
+
+COMMANDS = (analyze, plan)

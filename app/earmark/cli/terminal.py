@@ -1,32 +1,53 @@
-"""The report on a terminal."""
+"""Reports and plans on a terminal."""
+
+from collections.abc import Iterable
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from earmark.report import wording
+from earmark.report import summary
 from earmark.report.model import Report
-from earmark.report.tables import shown_tables
+from earmark.report.plan import Plan
+from earmark.report.shown import Shown
+from earmark.report.tables import plan_table, shown_tables
+from earmark.report.wording import printable
+
+_MOST_ROWS = 200
 
 
 def print_report(report: Report) -> None:
+    _print_lines([*report.warnings, *report.summary, *report.notes])
+    for name, shown in shown_tables(report).items():
+        _print_table(shown, most=10 if name == "unjoined" else _MOST_ROWS)
+    if report.listeners:
+        _print_lines(["", summary.friedman_sentence(report), summary.side_sentence(report)])
+    if report.methods_paragraph:
+        _print_lines(["", "Methods", report.methods_paragraph])
+
+
+def print_plan(plan: Plan) -> None:
+    _print_lines([*plan.summary, *plan.notes])
+    if plan.alternatives:
+        _print_table(plan_table(plan), most=_MOST_ROWS)
+
+
+def _print_lines(lines: Iterable[str | None]) -> None:
+    for line in lines:
+        if line is not None:
+            print(printable(line))
+
+
+def _print_table(shown: Shown, *, most: int) -> None:
     # Names are users' text, not markup. A table keeps its own width, so that no figure is cut short.
     console = Console(markup=False, highlight=False, emoji=False, width=1000)
-    for line in [*report.warnings, *wording.headlines(report)]:
-        console.print(line)
-    for shown in shown_tables(report).values():
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for heading, numeric in zip(shown.headings, shown.numeric, strict=True):
-            table.add_column(heading, justify="right" if numeric else "left")
-        for row in shown.rows:
-            table.add_row(*row)
-        console.print(f"\n{shown.title}", style="bold")
-        console.print(table)
-    console.print()
-    closing = [
-        wording.friedman_sentence(report),
-        wording.side_sentence(report),
-        wording.screening_sentence(report),
-    ]
-    for line in filter(None, [*closing, *report.notes]):
-        console.print(line)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading, numeric in zip(shown.headings, shown.numeric, strict=True):
+        table.add_column(heading, justify="right" if numeric else "left")
+    for row in shown.rows[:most]:
+        table.add_row(*map(printable, row))
+    console.print(f"\n{shown.title}", style="bold")
+    console.print(table)
+    if len(shown.rows) > most:
+        print(f"... and {len(shown.rows) - most:,} more rows, which --csv, --json and --html give.")
+    _print_lines([shown.note and f"Note: {shown.note}."])

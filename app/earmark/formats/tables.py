@@ -1,32 +1,38 @@
-"""Delimited tables as people save them. Cells stay text until a reader asks for a number."""
+"""Tables as people save them. Cells stay text until a reader asks for a number."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from pathlib import Path
 
-import chardet
-import clevercsv
-
-from earmark.errors import BadInput, TooLarge
+from earmark.errors import BadInput
 from earmark.formats.names import clean_name
+from earmark.formats.sheets import File, HeaderRank, find_sheet
 
-MAX_TABLE_BYTES = 200 * 2**20
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_MISSING = {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
 # A spreadsheet runs a cell that starts like this; an apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN_LINES = 50
-_USUAL_NAMES = {
-    "listener": {"listener_id", "subject", "rater", "participant"},
-    "system": {"system_id", "condition"},
-    "utterance": {"utterance_id", "sentence", "item"},
-    "rating": {"score", "mos"},
-}
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))  # left by joining files, and by pasting
+UNNAMED = "(unnamed)"  # the first column, where pandas and R leave their row names
+
+
+@lru_cache(maxsize=4096)
+def parse_number(cell: str) -> float | None:
+    cell = cell.replace("−", "-")
+    return (
+        value if _NUMBER.fullmatch(cell) and math.isfinite(value := float(cell.replace(",", "."))) else None
+    )
+
+
+def column_name(heading: str) -> str:
+    """Headings match whatever their letter case and spacing."""
+    return re.sub(r"[\s-]+", "_", _clean(heading).lower())
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,26 +40,27 @@ class Row:
     source: str
     line: int
     cells: Mapping[str, str]
+    heading: str = ""  # of the cell that it was made from, in a wide table
 
     def error(self, cause: str) -> BadInput:
-        return BadInput(f"{self.source}, row {self.line}: {cause}")
+        column = f", column {self.heading}" if self.heading else ""
+        return BadInput(f"{self.source}, row {self.line}{column}: {cause}")
 
     def text(self, column: str) -> str:
         """The cell, or "" if the table has no such column."""
         return self.cells.get(column, "")
 
     def name(self, column: str) -> str:
-        if not self.text(column):
+        if not (cell := self.cells.get(column)):
             raise self.error(f"the {column} is empty")
-        return self.cells[column]
+        return cell
 
     def is_missing(self, column: str) -> bool:
-        return self.text(column).lower() in _MISSING
+        return self.cells.get(column, "").lower() in _MISSING
 
     def number(self, column: str) -> float:
-        cell = self.text(column).replace("−", "-")
-        if not _NUMBER.fullmatch(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
-            raise self.error(f"the {column} {cell!r} is not a number")
+        if (value := parse_number(self.text(column))) is None:
+            raise self.error(f"the {column} {self.text(column)!r} is not a number")
         return value
 
     def flag(self, column: str, *, default: bool = False) -> bool:
@@ -64,12 +71,18 @@ class Row:
             raise self.error(f"{column} must be 0 or 1, not {cell!r}")
         return cell[0] in "ty1"
 
+    def with_cells(self, cells: Mapping[str, str]) -> "Row":
+        return Row(self.source, self.line, {**self.cells, **cells}, self.heading)
+
 
 @dataclass(frozen=True)
 class Table:
     source: str
     columns: Sequence[str]
     rows: Sequence[Row]
+    headings: Mapping[str, str] = field(default_factory=dict)  # the columns as they were typed
+    notes: Sequence[str] = ()  # what was assumed in reading it
+    warnings: Sequence[str] = ()  # assumptions that may well be wrong
 
     @classmethod
     def of(cls, source: str, columns: Sequence[str], records: Iterable[Mapping[str, object]]) -> "Table":
@@ -77,56 +90,106 @@ class Table:
         cells = ({column: _as_text(record.get(column)) for column in columns} for record in records)
         return cls(source, columns, [Row(source, line, row) for line, row in enumerate(cells, 2)])
 
+    def heading(self, column: str) -> str:
+        return self.headings.get(column, column)
+
+    def listed(self, columns: Iterable[str]) -> str:
+        """For a message."""
+        return some_of([self.heading(column) for column in columns], 20)
+
     def require(self, *columns: str) -> None:
         if absent := [column for column in columns if column not in self.columns]:
             raise BadInput(
-                f"{self.source}: no column named {' or '.join(absent)}; it has {', '.join(self.columns)}"
+                f"{self.source}: no column named {' or '.join(absent)}; it has {self.listed(self.columns)}"
             )
 
-    def holds_words(self, column: str) -> bool:
-        """True if it has text, and not one number."""
-        cells = [row.text(column) for row in self.rows if not row.is_missing(column)]
-        return bool(cells) and not any(_NUMBER.fullmatch(cell.replace("−", "-")) for cell in cells)
+    def values(self, column: str) -> list[str]:
+        """The distinct cells that are not empty, in order of appearance."""
+        return [cell for cell in dict.fromkeys(row.text(column) for row in self.rows) if cell]
+
+    def holds_numbers(self, column: str) -> bool:
+        """True if it has one number or more."""
+        return any(parse_number(row.text(column)) is not None for row in self.rows)
 
     def check_decimal_marks(self, column: str) -> None:
         """Beside 2.5, the comma of 1,234 may group thousands."""
-        if any("." in row.text(column) for row in self.rows):
+        if any("." in row.text(column) and not row.is_missing(column) for row in self.rows):
             for row in self.rows:
                 if "," in row.text(column):
                     raise row.error(f"{column} mixes decimal points and commas ({row.text(column)}); use one")
 
+    def renamed(self, new_names: Mapping[str, str]) -> "Table":
+        """A column that had one of the new names gives way."""
+        if all(old == new for old, new in new_names.items()):
+            return self
+        kept = {old: old for old in self.columns if old not in new_names.values()} | dict(new_names)
+        rows = [
+            Row(row.source, row.line, {new: row.text(old) for old, new in kept.items()}, row.heading)
+            for row in self.rows
+        ]
+        headings = {new: self.heading(old) for old, new in kept.items()}
+        return replace(self, columns=list(kept.values()), rows=rows, headings=headings)
+
+    def with_columns(self, cells: Mapping[str, Sequence[str]]) -> "Table":
+        """Adds or replaces whole columns."""
+        rows = [
+            row.with_cells(dict(zip(cells, own, strict=True)))
+            for row, *own in zip(self.rows, *cells.values(), strict=True)
+        ]
+        return replace(self, columns=list(dict.fromkeys([*self.columns, *cells])), rows=rows)
+
+    def noting(self, note: str) -> "Table":
+        return replace(self, notes=[*self.notes, note])
+
+    def warning(self, warning: str) -> "Table":
+        return replace(self, warnings=[*self.warnings, warning])
+
+
+def some_of(names: Sequence[str], most: int = 6) -> str:
+    """A list for a sentence, cut short if it is long."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
 
 def read_table(path: Path, *, key_columns: Sequence[str]) -> Table:
-    """The header is the first row with two of `key_columns`; anything above it is a title."""
-    lines = io.StringIO(_read_text(path), newline=None).readlines()
-    start = _find_header(lines, key_columns)
-    if start is None:
+    """The header is the row with the most of `key_columns`, two at least; anything above it is a title."""
+
+    def rank(cells: Sequence[str]) -> tuple[int] | None:
+        return (count,) if (count := count_named(cells, key_columns)) >= 2 else None
+
+    if (table := find_table(File.read(path), rank)) is None:
         raise BadInput(f"{path}: found no header row with the columns {', '.join(key_columns)}")
-    if damaged := [number for number, line in enumerate(lines, 1) if "\0" in line]:
-        raise BadInput(f"{path}, row {damaged[0]}: a NUL character; the file is damaged")
-    sample = "".join(lines[start : start + 50])
-    marks = [mark for mark in _DELIMITERS if mark in lines[start]]
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=marks)
-    delimiter = dialect.delimiter if dialect and dialect.delimiter else marks[0]
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        header = _column_names(next(reader))
-        if twice := [name for name in header if name and header.count(name) > 1]:
-            raise BadInput(f"{path}: two columns are named {twice[0]}")
-        rows = []
-        for raw in reader:
-            cells = [_unescape(clean_name(cell)) for cell in raw]
-            if not any(cells) or _column_names(cells) == header:
-                continue
-            row = Row(str(path), start + reader.line_num, dict(zip(header, cells, strict=False)))
-            if any(cells[len(header) :]):
-                raise row.error(
-                    f"{len(cells)} cells under {len(header)} columns; quote cells with {delimiter!r}"
-                )
-            rows.append(row)
-    except csv.Error as error:
-        raise BadInput(f"{path}, row {start + reader.line_num}: broken quoting ({error})") from error
-    return Table(str(path), [name for name in header if name], rows)
+    return table
+
+
+def count_named(cells: Sequence[str], names: Collection[str]) -> int:
+    return sum(name in names for name in set(map(column_name, cells)))
+
+
+def find_table(file: File, rank: HeaderRank, *, sheet: str | None = None) -> Table | None:
+    """None if no row passes for a header."""
+    if (found := find_sheet(file, rank, named=sheet)) is None:
+        return None
+    clean = cache(_clean)  # most cells repeat, and then share one string
+    typed = [*map(clean, next(found.rows)[1])]
+    header = [column_name(typed[0]) or UNNAMED, *map(column_name, typed[1:])]
+    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise BadInput(f"{file.name}: two columns are named {twice[0]}")
+    while not header[-1]:
+        header.pop()
+    rows = []
+    for line, raw in found.rows:
+        cells = [*map(clean, raw)]
+        if not any(cells) or cells == typed or (cells[0].startswith("#") and not any(cells[1:])):
+            continue
+        cells += [""] * (len(header) - len(cells))
+        rows.append(Row(file.name, line, dict(zip(header, cells, strict=False))))
+        if any(cells[len(header) :]):
+            raise rows[-1].error(
+                f"{len(cells)} cells under {len(header)} columns; name them all, and quote cells with commas"
+            )
+    headings = {name: heading or name for name, heading in zip(header, typed, strict=False) if name}
+    notes = [f"Read the sheet {found.chosen}."] if found.chosen else []
+    return Table(file.name, list(headings), rows, headings, notes)
 
 
 def write_csv(columns: Sequence[str], records: Iterable[Mapping[str, object]]) -> str:
@@ -137,39 +200,6 @@ def write_csv(columns: Sequence[str], records: Iterable[Mapping[str, object]]) -
     return buffer.getvalue()
 
 
-def _read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise TooLarge(f"{path}: larger than the limit of {MAX_TABLE_BYTES // 2**20} MB a table")
-        data = path.read_bytes()
-        encoding = chardet.detect(data, max_bytes=MAX_TABLE_BYTES)["encoding"]
-        if encoding is None:
-            raise BadInput(f"{path}: not a text table; save it as CSV")
-        return data.decode(encoding)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise BadInput(f"{path}: the text is damaged; save it as UTF-8 CSV") from error
-
-
-def _find_header(lines: Sequence[str], key_columns: Sequence[str]) -> int | None:
-    """The line that names the most key columns: a title may mention some."""
-    named = [
-        len(set(_column_names(re.split(f"[{_DELIMITERS}]", line.replace('"', "")))) & set(key_columns))
-        for line in lines[:_HEADER_WITHIN_LINES]
-    ]
-    return named.index(max(named)) if named and max(named) >= 2 else None
-
-
-def _column_names(cells: Sequence[str]) -> list[str]:
-    names = [re.sub(r"[\s-]+", "_", clean_name(cell).lower()) for cell in cells]
-    for column, usual in _USUAL_NAMES.items():
-        stand_ins = [at for at, name in enumerate(names) if name in usual]
-        if column not in names and len(stand_ins) == 1:
-            names[stand_ins[0]] = column
-    return names
-
-
 def _as_text(value: object) -> str:
     return "" if value is None else str(int(value) if isinstance(value, bool) else value)
 
@@ -178,5 +208,6 @@ def _escape(value: object) -> str:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else _as_text(value)
 
 
-def _unescape(cell: str) -> str:
+def _clean(cell: str) -> str:
+    cell = clean_name(cell.translate(_INVISIBLE))
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

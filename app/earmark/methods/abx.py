@@ -10,6 +10,7 @@ from pydantic import Field
 
 from earmark.errors import BadInput
 from earmark.formats.tables import Row, Table
+from earmark.methods.analysis import two_way
 from earmark.methods.base import Impression
 from earmark.methods.findings import (
     Comparison,
@@ -17,15 +18,18 @@ from earmark.methods.findings import (
     Findings,
     Judged,
     Rating,
+    SideBias,
     Study,
     compare,
-    one_group,
     within,
 )
 from earmark.methods.grouping import group_by
-from earmark.methods.paired import VOTES, PairedDesign, PairedMethod, binomial_p, by_pair, side_bias, two_way
+from earmark.methods.paired import VOTES, PairedDesign, PairedMethod, binomial_p, by_pair, side_bias
 from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
 from earmark.stats.friedman import Friedman
+
+# webMUSHRA records these instead of the sides.
+_MARKS = {"correct": "a", "incorrect": "b", "undecided": "equal"}
 
 
 class AbxDesign(PairedDesign):
@@ -43,6 +47,7 @@ class Abx(PairedMethod[AbxDesign]):
     title = "ABX"
     summary = "Listeners say which of two systems is closer to the reference."
     design = AbxDesign
+    beats = "sounds closer to the reference than"
     extra_columns = ("x",)
     telling_columns = ("system_a", "x")
 
@@ -83,11 +88,17 @@ class Abx(PairedMethod[AbxDesign]):
         return rng.choice("ab") if closer == "equal" else _which_is_x(trial)
 
     def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
-        if len({row.text("x").lower() in {"a", "b"} for row in table.rows}) > 1:
+        answered = (row for row in table.rows if not row.is_missing("rating"))
+        if (
+            len({r.text("x").lower() in {"a", "b"} or r.text("rating").lower() in _MARKS for r in answered})
+            > 1
+        ):
             raise BadInput(f"{table.source}: x is a or b in some rows only; analyse the two tasks apart")
         return super().choose_scale(table, asked)
 
     def read(self, row: Row, study: Study) -> Rating:
+        if mark := _MARKS.get(row.text("rating").lower()):
+            return replace(super().read(row.with_cells({"rating": mark}), study), truth=VOTES["a"])
         rating, x = super().read(row, study), row.text("x").lower()
         if x not in {"a", "b"}:
             if x != "reference" and row.text("x") in rating.systems:
@@ -97,20 +108,33 @@ class Abx(PairedMethod[AbxDesign]):
             raise row.error("equal is no answer when X is A or B")
         return replace(rating, truth=VOTES[x])
 
+    def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
+        """In discrimination, +1 for a right answer and -1 for a wrong one."""
+        turned = super().contrasts(ratings, study)
+        return [
+            r if r.truth is None else replace(r, value=r.value * r.truth)
+            for r in turned
+            if r.truth is None or r.value
+        ]
+
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         if all(rating.truth is None for rating in ratings):
             return super().analyse(ratings, study)
-        pairs = {
-            pair: [replace(rating, value=1 if rating.value == rating.truth else -1) for rating in own]
-            for pair, own in by_pair(ratings).items()
-        }
-        model = two_way([rating for own in pairs.values() for rating in own])
+        decided = self.contrasts(ratings, study)
+        pairs, model = by_pair(decided), two_way(decided)
         tests = compare({pair: within(model.mean(pair, signed=True), -1, 1) for pair in pairs})
+        found = {(test.a, test.b): test for test in tests}
+        # With the marks in place of the sides, every answer seems to be about A.
+        sided = any(rating.truth == VOTES["b"] for rating in ratings)
         return Findings(
             measure="Share correct",
             friedman=Friedman(reason="a discrimination test does not rank the systems"),
-            discriminations=[_discrimination(test, pairs[test.a, test.b]) for test in tests],
-            side_bias=side_bias(ratings),
+            discriminations=[
+                _discrimination(pair, own, found.get(pair)) for pair, own in by_pair(ratings).items()
+            ],
+            side_bias=side_bias(ratings)
+            if sided
+            else SideBias(reason="the table does not show X on both sides"),
             judged=[judged for own in pairs.values() for judged in _judged(own, study)],
             high_is_close=False,
         )
@@ -120,24 +144,18 @@ def _which_is_x(trial: Trial) -> str:
     return "a" if trial.clips[2].system == trial.clips[0].system else "b"
 
 
-def _discrimination(test: Comparison, marks: Sequence[Rating]) -> Discrimination:
-    """From marks of +1 and -1 to shares."""
-    n, correct = len(marks), sum(mark.value > 0 for mark in marks)
+def _discrimination(
+    pair: tuple[str, str], answers: Sequence[Rating], test: Comparison | None
+) -> Discrimination:
+    """`test` is of marks of +1 and -1, which become shares."""
+    n, correct = sum(r.value != 0 for r in answers), sum(r.value == r.truth for r in answers)
+    counts = (*pair, n, correct, len(answers) - n)
+    if test is None:
+        return Discrimination(*counts, reason="every answer was undecided")
     low, high = (None if end is None else (end + 1) / 2 for end in (test.ci_low, test.ci_high))
     heard = test.significant and test.difference > 0
     return Discrimination(
-        test.a,
-        test.b,
-        n,
-        correct,
-        correct / n,
-        low,
-        high,
-        test.p,
-        test.p_adjusted,
-        heard,
-        binomial_p(correct, n),
-        test.reason,
+        *counts, correct / n, low, high, test.p, test.p_adjusted, heard, binomial_p(correct, n), test.reason
     )
 
 
@@ -148,7 +166,7 @@ def _judged(marks: Sequence[Rating], study: Study) -> list[Judged]:
     system = tuple(name for name in marks[0].systems if name != study.reference)
     parts = [(None, marks), *group_by(marks, lambda mark: mark.utterance).items()]
     return [
-        Judged(system, utterance, fmean(mark.value > 0 for mark in own), one_group(own))
+        Judged(system, utterance, fmean(mark.value > 0 for mark in own), own)
         for utterance, own in parts
         if utterance != ""
     ]

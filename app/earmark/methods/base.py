@@ -1,6 +1,6 @@
-"""What every test method provides."""
+"""What a method provides for its test to be taken."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
@@ -8,8 +8,7 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from earmark.formats.names import clean_name
-from earmark.formats.tables import Row, Table
-from earmark.methods.findings import Findings, Rating, Screened, Study
+from earmark.methods.analysis import Analysis
 from earmark.methods.trials import Answer, Choice, Clip, Example, Grid, Item, Trial
 
 # PostgreSQL's text cannot hold NUL.
@@ -59,18 +58,13 @@ class Design(BaseModel):
 D = TypeVar("D", bound=Design)
 
 
-class Method(ABC, Generic[D]):
-    name: ClassVar[str]
-    title: ClassVar[str]
+class Method(Analysis, Generic[D]):
     summary: ClassVar[str]
     design: type[D]
-    scale: ClassVar[tuple[float, float]]
     page_size: ClassVar[int] = 1
-    rates_reference: ClassVar[bool] = False
     demo_audio: ClassVar[str] = "quality"
     rating_columns: ClassVar[tuple[str, ...]]  # between `listener` and `rating` in the export
     extra_columns: ClassVar[tuple[str, ...]] = ()  # after `rating`
-    telling_columns: ClassVar[tuple[str, ...]] = ()  # by which `analyze` knows a table for this method's
 
     @abstractmethod
     def question(self, design: D) -> str:
@@ -102,17 +96,3 @@ class Method(ABC, Generic[D]):
     @abstractmethod
     def simulate(self, trial: Trial, design: D, impression: Impression, rng: Random) -> Answer:
         """A simulated listener's answer."""
-
-    @abstractmethod
-    def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
-        """Checks the table's columns too."""
-
-    @abstractmethod
-    def read(self, row: Row, study: Study) -> Rating: ...
-
-    def screen(self, ratings: Sequence[Rating], study: Study) -> Screened:
-        """Judges one listener."""
-        return Screened()
-
-    @abstractmethod
-    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings: ...

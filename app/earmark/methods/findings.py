@@ -1,8 +1,10 @@
 """What goes into a method's analysis, and what comes out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
+from earmark.stats.bradley_terry import Worth
 from earmark.stats.friedman import Friedman
 from earmark.stats.holm import holm
 from earmark.stats.twoway import ALPHA, Estimate
@@ -26,6 +28,7 @@ class Study:
     scale: tuple[float, float]
     reference: str | None = None
     drop_narrow_range: bool = False
+    anchor: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Screened:
 @dataclass(frozen=True)
 class SystemSummary:
     system: str
-    n: int
+    n: int | None  # unknown in a table of means
     mean: float
     ci_low: float | None
     ci_high: float | None
@@ -54,9 +57,29 @@ class StimulusSummary:
     system: str
     utterance: str
     control: bool
-    n: int
+    n: int | None
     mean: float
     rescaled_mean: float | None
+
+
+@dataclass(frozen=True)
+class Frequency:
+    system: str
+    rating: str  # a point of the scale, or a band of it
+    n: int
+    share: float
+
+
+@dataclass(frozen=True)
+class PostHoc:
+    a: str
+    b: str
+    n: int  # listeners who rated both
+    statistic: float | None
+    p: float | None
+    p_adjusted: float | None
+    significant: bool | None
+    reason: str | None
 
 
 @dataclass(frozen=True)
@@ -89,23 +112,25 @@ class Preference:
 class Discrimination:
     a: str
     b: str
-    n: int
+    n: int  # without the undecided
     n_correct: int
-    share_correct: float
-    ci_low: float | None
-    ci_high: float | None
-    p: float | None
-    p_adjusted: float | None
-    significant: bool | None
-    p_binomial: float
-    reason: str | None
+    n_undecided: int
+    share_correct: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    p: float | None = None
+    p_adjusted: float | None = None
+    significant: bool | None = None
+    p_binomial: float | None = None
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
 class SideBias:
-    n_first: int
-    n_second: int
-    p: float | None
+    n_first: int | None = None
+    n_second: int | None = None
+    p: float | None = None
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -115,8 +140,14 @@ class Judged:
     systems: tuple[str, ...]  # with two, the metric is the first's minus the second's
     utterance: str | None  # None for a whole system
     value: float
-    group: str = ""
+    ratings: Sequence[Rating]  # what the figure is the mean of
     control: bool = False
+
+    @cached_property
+    def group(self) -> str:
+        """The group that all its ratings are in, or "". Pairs across groups take no system out of its own."""
+        groups = {rating.group for rating in self.ratings} - {""}
+        return groups.pop() if len(groups) == 1 else ""
 
 
 @dataclass(frozen=True)
@@ -126,13 +157,17 @@ class Findings:
     rescaled_leads: bool = False
     systems: Sequence[SystemSummary] = ()
     stimuli: Sequence[StimulusSummary] = ()
+    distributions: Sequence[Frequency] = ()
     comparisons: Sequence[Comparison] = ()
+    post_hoc: Sequence[PostHoc] = ()
+    bradley_terry: Sequence[Worth] = ()
     preferences: Sequence[Preference] = ()
     discriminations: Sequence[Discrimination] = ()
     side_bias: SideBias | None = None
     judged: Sequence[Judged] = ()
     high_is_close: bool = True  # whether a high figure means near to the reference
-    notes: Sequence[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
 
     def verdicts(self) -> dict[frozenset[str], str]:
         """For each pair of systems that differ, the one with the higher figure."""
@@ -158,9 +193,3 @@ def within(estimate: Estimate, low: float, high: float) -> Estimate:
     return Estimate(
         estimate.value, max(estimate.ci_low, low), min(estimate.ci_high, high), estimate.p, estimate.reason
     )
-
-
-def one_group(ratings: Sequence[Rating]) -> str:
-    """The group that all these ratings are in, or ""."""
-    groups = {rating.group for rating in ratings}
-    return groups.pop() if len(groups) == 1 else ""

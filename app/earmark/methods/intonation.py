@@ -1,6 +1,6 @@
 """The intonation test of Clark and Dusterhoff (1999): how far is a system's melody from the reference's?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from earmark.errors import BadInput, Conflict
 from earmark.formats.names import in_order
 from earmark.formats.tables import Row, Table
-from earmark.methods.base import Design, Impression, Line, Scores
+from earmark.methods.base import Design, Impression, Line, Method, Scores
 from earmark.methods.findings import Rating, Screened, Study
-from earmark.methods.scaled import ScaledMethod
+from earmark.methods.scaled import ScaledAnalysis
 from earmark.methods.trials import Answer, Choice, Clip, Example, Grid, Item, Trial
 
 _PAGE = 6  # one pair in six is a control
@@ -36,7 +36,7 @@ class IntonationDesign(Design):
         return {"drop_narrow_range": self.drop_narrow_range}
 
 
-class Intonation(ScaledMethod[IntonationDesign]):
+class Intonation(ScaledAnalysis, Method[IntonationDesign]):
     name = "intonation"
     title = "Intonation difference"
     summary = "Listeners rate from 0 to 4 how far a system's melody is from the reference's."
@@ -44,11 +44,13 @@ class Intonation(ScaledMethod[IntonationDesign]):
     scale = (0, 4)
     page_size = _PAGE
     demo_audio = "intonation"
+    rating_columns = ("system", "utterance")
     extra_columns = ("control", "side")
     telling_columns = ("control",)
     measure = "Rescaled difference"
     rescaled_leads = True
     high_is_close = False
+    beats = "sounds closer to the reference than"
 
     def question(self, design: IntonationDesign) -> str:
         return "How different is the intonation?"
@@ -115,7 +117,7 @@ class Intonation(ScaledMethod[IntonationDesign]):
         return super().choose_scale(table, self.scale)
 
     def read(self, row: Row, study: Study) -> Rating:
-        if row.number("rating") not in range(5):
+        if "listener" in row.cells and row.number("rating") not in range(5):
             raise row.error(f"the rating {row.text('rating')} is off the scale: it must be 0, 1, 2, 3 or 4")
         rating = super().read(row, study)
         # The reference against itself is an identical pair, whether marked or not.
@@ -124,16 +126,26 @@ class Intonation(ScaledMethod[IntonationDesign]):
     def treatment(self, rating: Rating) -> object:
         return rating.systems, rating.utterance, rating.control
 
-    def screen(self, ratings: Sequence[Rating], study: Study) -> Screened:
-        faults = []
-        if worst := max((r.value for r in ratings if r.control and r.value > 1), default=None):
-            faults.append(f"rated an identical control pair {worst:g}")
-        used = {rating.value for rating in ratings}
-        if len(used) < 4:
-            faults.append(f"used only {len(used)} of the five categories")
-        if faults:
-            return Screened(False, "; ".join(faults))
-        return Screened() if 4 in used else Screened(not study.drop_narrow_range, "stayed within 0-3")
+    def screening_rule(self, study: Study) -> str:
+        narrow = ", among them 4" if study.drop_narrow_range else ""
+        return (
+            f"rated every identical control pair 0 or 1 and used at least four of the five categories{narrow}"
+        )
+
+    def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
+        return {name: _screen(ratings, study) for name, ratings in listeners.items()}
+
+
+def _screen(ratings: Sequence[Rating], study: Study) -> Screened:
+    faults = []
+    if worst := max((r.value for r in ratings if r.control and r.value > 1), default=None):
+        faults.append(f"rated an identical control pair {worst:g}")
+    used = {rating.value for rating in ratings}
+    if len(used) < 4:
+        faults.append(f"used only {len(used)} of the five categories")
+    if faults:
+        return Screened(False, "; ".join(faults))
+    return Screened() if 4 in used else Screened(not study.drop_narrow_range, "stayed within 0-3")
 
 
 def _controls(pairs: Sequence[Item], reference: str, count: int) -> list[Item]:

@@ -5,8 +5,8 @@ from random import Random
 
 from pydantic import Field
 
-from earmark.methods.base import Design, Impression, Line
-from earmark.methods.scaled import ScaledMethod
+from earmark.methods.base import Design, Impression, Line, Method
+from earmark.methods.scaled import ScaledAnalysis
 from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
 
 
@@ -20,14 +20,14 @@ class MosDesign(Design):
     include_reference: bool = Field(default=True, description="Have the reference rated like any system.")
 
 
-class Mos(ScaledMethod[MosDesign]):
+class Mos(ScaledAnalysis, Method[MosDesign]):
     name = "mos"
     title = "Mean opinion score"
     summary = "Listeners rate one clip at a time, from 1 to 5."
     design = MosDesign
     scale = (1, 5)
+    rating_columns = ("system", "utterance")
     rates_reference = True
-    measure = "Mean rating"
 
     def question(self, design: MosDesign) -> str:
         return "How natural does this speech sound?"

@@ -8,11 +8,12 @@ from statistics import fmean
 from typing import TypeVar
 
 from pydantic import Field
-from scipy import stats
+from scipy import special
 
 from earmark.errors import BadInput
-from earmark.formats.names import in_order, natural_key
+from earmark.formats.names import in_order
 from earmark.formats.tables import Row, Table
+from earmark.methods.analysis import two_way
 from earmark.methods.base import Design, Impression, Method
 from earmark.methods.findings import (
     Findings,
@@ -23,13 +24,14 @@ from earmark.methods.findings import (
     Study,
     SystemSummary,
     compare,
-    one_group,
     within,
 )
 from earmark.methods.grouping import group_by
+from earmark.methods.post_hoc import post_hoc
 from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
+from earmark.stats.bradley_terry import Worth, bradley_terry
+from earmark.stats.components import Spread
 from earmark.stats.friedman import friedman
-from earmark.stats.twoway import TwoWay
 
 VOTES = {"a": 1, "b": -1, "equal": 0}
 
@@ -43,6 +45,10 @@ P = TypeVar("P", bound=PairedDesign)
 
 class PairedMethod(Method[P]):
     scale = (-1, 1)
+    beats = "is preferred to"
+    compares_means = False
+    typical_spread = Spread(listener=0.25, sentence=0.3, noise=0.8)
+    typical_difference = 0.3
     rating_columns = ("system_a", "system_b", "utterance")
 
     def choices(self, design: P) -> Sequence[Choice]:
@@ -75,15 +81,19 @@ class PairedMethod(Method[P]):
     def read(self, row: Row, study: Study) -> Rating:
         answer, systems = row.text("rating").lower(), (row.name("system_a"), row.name("system_b"))
         if answer not in VOTES:
-            raise row.error(f"the rating {row.text('rating')!r} is not a, b or equal")
+            raise row.error(f"the rating {row.text('rating')!r} is not a, b, equal or one of the two systems")
         if systems[0] == systems[1]:
             raise row.error(f"{systems[0]} is compared with itself")
         utterance = row.name("utterance") if "utterance" in row.cells else ""
         return Rating(row.name("listener"), systems, utterance, VOTES[answer], group=row.text("group"))
 
+    def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
+        return [rating for own in by_pair(ratings).values() for rating in own]
+
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         pairs = by_pair(ratings)
-        model = two_way([rating for own in pairs.values() for rating in own])
+        turned = [rating for own in pairs.values() for rating in own]
+        model = two_way(turned)
         votes = _votes_of_each_system(ratings)
         net, own_votes = two_way(votes), group_by(votes, lambda vote: vote.systems[0])
         means = {system: within(net.mean((system,), signed=True), -1, 1) for system in in_order(own_votes)}
@@ -97,49 +107,58 @@ class PairedMethod(Method[P]):
                 for system, m in means.items()
             ],
             comparisons=compare({pair: within(model.mean(pair, signed=True), -1, 1) for pair in pairs}),
+            post_hoc=post_hoc(votes),
+            bradley_terry=_worths(turned) if len(means) > 2 else (),
             preferences=[_shares(pair, own) for pair, own in pairs.items()],
             side_bias=side_bias(ratings),
             judged=_judged([rating for rating in ratings if study.reference not in rating.systems]),
         )
 
 
-def two_way(ratings: Sequence[Rating]) -> TwoWay:
-    """With `systems` as the condition."""
-    return TwoWay(
-        [r.value for r in ratings],
-        [r.systems for r in ratings],
-        [r.listener for r in ratings],
-        [r.utterance for r in ratings],
-    )
-
-
 def by_pair(ratings: Sequence[Rating]) -> dict[tuple[str, str], list[Rating]]:
     """The ratings of each pair, turned so that its systems are in natural order."""
-    turned = (r if natural_key(r.systems[0]) < natural_key(r.systems[1]) else _swapped(r) for r in ratings)
+    place = {name: at for at, name in enumerate(in_order(name for r in ratings for name in r.systems))}
+    turned = (r if place[r.systems[0]] < place[r.systems[1]] else _swapped(r) for r in ratings)
     pairs = group_by(turned, lambda rating: (rating.systems[0], rating.systems[1]))
-    return {pair: pairs[pair] for pair in sorted(pairs, key=lambda pair: [*map(natural_key, pair)])}
+    return {pair: pairs[pair] for pair in sorted(pairs, key=lambda pair: (place[pair[0]], place[pair[1]]))}
 
 
 def binomial_p(successes: int, n: int) -> float:
-    return float(stats.binomtest(successes, n).pvalue)
+    """Exact and two-sided, against one half."""
+    return min(1.0, 2 * float(special.bdtr(min(successes, n - successes), n, 0.5)))
 
 
 def side_bias(ratings: Sequence[Rating]) -> SideBias | None:
     if not ratings:
         return None
+    played = {rating.systems for rating in ratings}
+    if not any(pair[::-1] in played for pair in played):
+        return SideBias(reason="no pair is listed in both orders, so a side cannot be told from a system")
     first, second = sum(r.value > 0 for r in ratings), sum(r.value < 0 for r in ratings)
-    sides = two_way([replace(rating, systems=()) for rating in ratings])
-    return SideBias(first, second, sides.mean((), signed=True).p)
+    sides = two_way([replace(rating, systems=()) for rating in ratings]).mean((), signed=True)
+    return SideBias(first, second, sides.p, sides.reason)
 
 
-def _swapped(rating: Rating) -> Rating:
-    truth = None if rating.truth is None else -rating.truth
-    return replace(rating, systems=rating.systems[::-1], value=-rating.value, truth=truth)
+def _swapped(r: Rating) -> Rating:
+    truth = None if r.truth is None else -r.truth
+    return Rating(r.listener, r.systems[::-1], r.utterance, -r.value, truth=truth, group=r.group)
+
+
+def _worths(ratings: Sequence[Rating]) -> list[Worth]:
+    worths = bradley_terry(
+        [r.systems for r in ratings],
+        [r.value for r in ratings],
+        [r.listener for r in ratings],
+        [r.utterance for r in ratings],
+    )
+    return sorted(worths, key=lambda own: -(own.worth or 0))
 
 
 def _votes_of_each_system(ratings: Sequence[Rating]) -> list[Rating]:
     return [
-        replace(seen, systems=seen.systems[:1]) for rating in ratings for seen in (rating, _swapped(rating))
+        Rating(r.listener, (system,), r.utterance, side * r.value, group=r.group)
+        for r in ratings
+        for system, side in zip(r.systems, (1, -1), strict=True)
     ]
 
 
@@ -152,16 +171,11 @@ def _shares(pair: tuple[str, str], ratings: Sequence[Rating]) -> Preference:
 def _judged(ratings: Sequence[Rating]) -> list[Judged]:
     votes = group_by(_votes_of_each_system(ratings), lambda vote: vote.systems[0])
     net = {system: fmean(vote.value for vote in own) for system, own in votes.items()}
-    judged = [
-        Judged((system,), None, net[system], one_group([v for v in own if v.group]))
-        for system, own in votes.items()
-    ]
+    judged = [Judged((system,), None, net[system], own) for system, own in votes.items()]
     for (a, b), own in by_pair(ratings).items():
         # The system preferred overall goes first, so that r does not depend on what they are called.
         facing = own if net[a] >= net[b] else [_swapped(rating) for rating in own]
         for utterance, same in group_by(facing, lambda rating: rating.utterance).items():
             if utterance:
-                judged.append(
-                    Judged(same[0].systems, utterance, fmean(r.value for r in same), one_group(same))
-                )
+                judged.append(Judged(same[0].systems, utterance, fmean(r.value for r in same), same))
     return judged

@@ -1,36 +1,46 @@
 """Reading and analysis for methods whose answer is a number for one system."""
 
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
 from statistics import fmean
 from typing import ClassVar
 
 import numpy as np
 
-from earmark.formats.names import in_order, natural_key
-from earmark.formats.tables import Row, Table
-from earmark.methods.base import D, Method
+from earmark.formats.names import in_order
+from earmark.formats.tables import Row, Table, some_of
+from earmark.methods.analysis import Analysis, two_way
 from earmark.methods.findings import (
     Findings,
+    Frequency,
     Judged,
     Rating,
     StimulusSummary,
     Study,
     SystemSummary,
     compare,
-    one_group,
     within,
 )
 from earmark.methods.grouping import group_by
-from earmark.stats.friedman import friedman
+from earmark.methods.post_hoc import post_hoc
+from earmark.stats.components import Spread
+from earmark.stats.friedman import Friedman, friedman
 from earmark.stats.rescale import rescale
-from earmark.stats.twoway import TwoWay, usual_interval
+from earmark.stats.twoway import usual_interval
+
+MEANS_ONLY = "a table of means holds no single ratings"
+_MOST_POINTS, _BANDS = 11, 5  # a finer scale's ratings are counted in bands
 
 
-class ScaledMethod(Method[D]):
-    rating_columns = ("system", "utterance")
-    measure: ClassVar[str]
+class ScaledAnalysis(Analysis):
+    beats = "is rated higher than"
+    compares_means = True
+    typical_spread = Spread(listener=0.25, sentence=0.3, noise=0.7, occasion=0.15)
+    typical_difference = 0.3
+    measure: ClassVar[str] = "Mean rating"
     rescaled_leads: ClassVar[bool] = False
     high_is_close: ClassVar[bool] = True
 
@@ -55,16 +65,44 @@ class ScaledMethod(Method[D]):
                 f"the rating {value:g} is off the scale {low:g}-{high:g}; correct it, or give --scale"
             )
         utterance = row.name("utterance") if "utterance" in row.cells else ""
-        return Rating(row.name("listener"), (row.name("system"),), utterance, value, group=row.text("group"))
+        listener = row.name("listener") if "listener" in row.cells else ""
+        return Rating(listener, (row.name("system"),), utterance, value, group=row.text("group"))
+
+    def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
+        return [
+            rating
+            for rating in (self._rescaled(ratings, study) if self.rescaled_leads else ratings)
+            if not rating.control
+        ]
+
+    def _rescaled(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
+        low, high = study.scale
+        values = rescale([r.value for r in ratings], [r.listener for r in ratings], low=low, high=high)
+        return [
+            Rating(r.listener, r.systems, r.utterance, value, r.control, group=r.group)
+            for r, value in zip(ratings, values.tolist(), strict=True)
+            if not math.isnan(value)
+        ]
+
+    def analyse_means(self, means: Sequence[Rating], study: Study) -> Findings:
+        systems = group_by((mean for mean in means if not mean.control), lambda mean: mean.systems[0])
+        stimuli = _by_stimulus(means)
+        return Findings(
+            measure="Mean rating",
+            friedman=Friedman(reason=MEANS_ONLY),
+            systems=[
+                SystemSummary(s, None, _mean(systems[s]), None, None, reason=MEANS_ONLY)
+                for s in in_order(systems)
+            ],
+            stimuli=[StimulusSummary(*key, None, _mean(own), None) for key, own in stimuli.items()],
+            judged=_judged(systems, stimuli, study),
+            high_is_close=self.high_is_close,
+        )
 
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         listeners = [rating.listener for rating in ratings]
         values = [rating.value for rating in ratings]
-        stretched = rescale(values, listeners, low=study.scale[0], high=study.scale[1])
-        rescaled = [
-            replace(r, value=float(v)) for r, v in zip(ratings, stretched, strict=True) if np.isfinite(v)
-        ]
-        leading = rescaled if self.rescaled_leads else ratings
+        rescaled = self._rescaled(ratings, study)
         raw_means, rescaled_means = _Means(ratings), _Means(rescaled)
         means = rescaled_means if self.rescaled_leads else raw_means
         pairs = combinations(means.systems, 2)
@@ -74,12 +112,15 @@ class ScaledMethod(Method[D]):
             friedman=friedman(values, listeners, [self.treatment(rating) for rating in ratings]),
             rescaled_leads=self.rescaled_leads,
             systems=[_summarise(system, raw_means, rescaled_means, study) for system in raw_means.systems],
-            stimuli=_summarise_stimuli(ratings, rescaled),
-            comparisons=compare({(a, b): means.model.difference(a, b) for a, b in pairs}),
-            judged=_judged(leading, study),
+            stimuli=_summarise_stimuli(raw_means, rescaled_means),
+            distributions=_distributions(raw_means, study),
+            post_hoc=post_hoc([rating for rating in ratings if not rating.control]),
+            comparisons=compare({(a, b): means.model.difference((a,), (b,)) for a, b in pairs}),
+            judged=_judged(means.ratings, means.stimuli, study),
             high_is_close=self.high_is_close,
-            notes=[f"Left out of the rescaled figures, having given one value only: {', '.join(flat)}."]
+            notes=[f"Left out of the rescaled figures, having given one value only: {some_of(flat)}."]
             * bool(flat),
+            warnings=_scale_warnings(values, study),
         )
 
 
@@ -90,17 +131,13 @@ class _Means:
         real = [rating for rating in ratings if not rating.control]
         self.ratings = group_by(real, lambda rating: rating.systems[0])
         self.systems = in_order(self.ratings)
-        self.model = TwoWay(
-            [r.value for r in real],
-            [r.systems[0] for r in real],
-            [r.listener for r in real],
-            [r.utterance for r in real],
-        )
+        self.stimuli = _by_stimulus(ratings)
+        self.model = two_way(real)
 
 
 def _summarise(system: str, raw: _Means, rescaled: _Means, study: Study) -> SystemSummary:
     values = [rating.value for rating in raw.ratings[system]]
-    mean = within(raw.model.mean(system), *study.scale)
+    mean = within(raw.model.mean((system,)), *study.scale)
     usual_low, usual_high = usual_interval(values)
     summary = SystemSummary(
         system,
@@ -114,7 +151,7 @@ def _summarise(system: str, raw: _Means, rescaled: _Means, study: Study) -> Syst
     )
     if system not in rescaled.ratings:
         return replace(summary, reason=mean.reason or "no listener of this system can be rescaled")
-    other = within(rescaled.model.mean(system), *study.scale)
+    other = within(rescaled.model.mean((system,)), *study.scale)
     return replace(
         summary,
         rescaled_mean=other.value,
@@ -127,28 +164,58 @@ def _summarise(system: str, raw: _Means, rescaled: _Means, study: Study) -> Syst
 def _by_stimulus(ratings: Sequence[Rating]) -> dict[tuple[str, str, bool], list[Rating]]:
     named = (rating for rating in ratings if rating.utterance)
     found = group_by(named, lambda rating: (rating.systems[0], rating.utterance, rating.control))
-    return {
-        key: found[key] for key in sorted(found, key=lambda k: (k[2], natural_key(k[0]), natural_key(k[1])))
-    }
+    names = in_order(name for key in found for name in key[:2])
+    place = {name: at for at, name in enumerate(names)}
+    return {key: found[key] for key in sorted(found, key=lambda k: (k[2], place[k[0]], place[k[1]]))}
 
 
 def _mean(ratings: Sequence[Rating]) -> float:
-    return fmean(rating.value for rating in ratings)
+    return fmean([rating.value for rating in ratings])
 
 
-def _summarise_stimuli(raw: Sequence[Rating], rescaled: Sequence[Rating]) -> list[StimulusSummary]:
-    stretched = {key: _mean(ratings) for key, ratings in _by_stimulus(rescaled).items()}
+def _summarise_stimuli(raw: _Means, rescaled: _Means) -> list[StimulusSummary]:
+    stretched = {key: _mean(ratings) for key, ratings in rescaled.stimuli.items()}
     return [
-        StimulusSummary(*key, len(ratings), _mean(ratings), stretched.get(key))
-        for key, ratings in _by_stimulus(raw).items()
+        StimulusSummary(*key, len(own), _mean(own), stretched.get(key)) for key, own in raw.stimuli.items()
     ]
 
 
-def _judged(ratings: Sequence[Rating], study: Study) -> list[Judged]:
-    # The reference's distance of 0 with the top rating would fake a correlation.
-    ratings = [rating for rating in ratings if rating.control or rating.systems[0] != study.reference]
-    systems = group_by((rating for rating in ratings if not rating.control), lambda rating: rating.systems)
-    return [Judged(system, None, _mean(own), one_group(own)) for system, own in systems.items()] + [
-        Judged((system,), utterance, _mean(own), one_group(own), control)
-        for (system, utterance, control), own in _by_stimulus(ratings).items()
+def _distributions(raw: _Means, study: Study) -> list[Frequency]:
+    low, high = study.scale
+    counts = {system: Counter(rating.value for rating in raw.ratings[system]) for system in raw.systems}
+    values = {float(value) for value in set(study.scale).union(*counts.values())}
+    if high - low < _MOST_POINTS and all(value.is_integer() for value in values):
+        points = np.arange(low, high + 1)
+        labels, edges = [f"{point:g}" for point in points], points[:-1] + 0.5
+    else:
+        ends = np.linspace(low, high, _BANDS + 1)
+        labels, edges = [f"{start:g} to {end:g}" for start, end in pairwise(ends)], ends[1:-1]
+    return [
+        Frequency(system, label, int(n), float(n / own.total()))
+        for system, own in counts.items()
+        for label, n in zip(
+            labels, np.bincount(np.digitize(list(own), edges), list(own.values()), len(labels)), strict=True
+        )
     ]
+
+
+def _scale_warnings(values: Sequence[float], study: Study) -> list[str]:
+    low, high = study.scale
+    if not values or high - low <= _MOST_POINTS or max(values) - low > (high - low) / 10:
+        return []
+    return [
+        f"No rating exceeds {max(values):g} on a scale of {low:g}-{high:g}. If it was another, give --scale."
+    ]
+
+
+def _judged(
+    systems: Mapping[str, Sequence[Rating]],
+    stimuli: Mapping[tuple[str, str, bool], Sequence[Rating]],
+    study: Study,
+) -> list[Judged]:
+    """Not the reference: its distance of 0 with the top rating would fake a correlation."""
+    judged = [Judged((system,), None, _mean(own), own) for system, own in systems.items()] + [
+        Judged((system,), utterance, _mean(own), own, control)
+        for (system, utterance, control), own in stimuli.items()
+    ]
+    return [one for one in judged if one.control or one.systems != (study.reference,)]

@@ -1,85 +1,93 @@
-"""From a table of ratings and one of scores to a report. The service and `analyze` both come this way."""
+"""From ratings and scores to a report. The service and `analyze` both come this way."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
-from earmark.errors import BadInput
-from earmark.formats.names import default_reference, in_order, natural_key
-from earmark.formats.tables import Row, Table
-from earmark.methods.base import Method
-from earmark.methods.findings import Findings, Rating, Screened, Study
-from earmark.methods.grouping import group_by
-from earmark.report.correlations import ScoreTable, correlate
-from earmark.report.model import ListenerSummary, Report, Screening
+from earmark.formats.ids import Pattern
+from earmark.formats.names import in_order, natural_key
+from earmark.formats.tables import some_of
+from earmark.methods.findings import Findings
+from earmark.report.agreement import agree
+from earmark.report.correlations import ceiling, correlate
+from earmark.report.fits import fit_maps
+from earmark.report.intake import Intake
+from earmark.report.matching import Matcher
+from earmark.report.methods_text import methods_paragraph
+from earmark.report.model import Join, Report, Screening
+from earmark.report.points import LEVELS, Points
+from earmark.report.rivals import compare_metrics, regress
+from earmark.report.scores import UNSIGNED, ScoreFile, Scores, join_scores, unscored
+from earmark.report.summary import summarise
+
+_WEIGHTED = ("f0_tangent", "f0_warp")
 
 
 def build_report(
-    method: Method[Any],
-    table: Table,
-    score_table: Table | None,
+    intake: Intake,
+    score_files: Sequence[ScoreFile] = (),
     *,
-    scale: tuple[float, float] | None = None,
-    reference: str | None = None,
-    screening: bool = True,
-    drop_narrow_range: bool = False,
+    pattern: Pattern | None = None,
+    question: str | None = None,
+    labels: str | None = None,
 ) -> Report:
-    table.require("listener", "rating")
-    scale = method.choose_scale(table, scale)
-    rows = [row for row in table.rows if not row.is_missing("rating")]
-    study = Study(scale, _reference(method, table, reference), drop_narrow_range)
-    # In one order, so that shuffling the rows changes no figure.
-    ratings = sorted(
-        (method.read(row, study) for row in rows), key=lambda r: (r.listener, r.systems, r.utterance, r.value)
-    )
-    listeners = _screen(method, ratings, rows, study, screening)
-    kept = {listener.listener for listener in listeners if listener.included}
-    findings = method.analyse([rating for rating in ratings if rating.listener in kept], study)
-    changed = (
-        _changed_verdicts(findings, method.analyse(ratings, study)) if len(kept) < len(listeners) else []
-    )
-    scores = ScoreTable.read(score_table) if score_table and score_table.rows else ScoreTable([], {})
-    notes = [*findings.notes, *_join_notes(findings, scores)]
-    if unrated := len(table.rows) - len(rows):
-        notes.append(f"Rows left out for having no rating: {unrated}.")
-    if "utterance" not in table.columns:
-        notes.append("The table names no utterances: intervals cover other listeners, not other sentences.")
-    return Report(
-        method=method.name,
-        scale=scale,
-        reference=study.reference,
-        n_ratings=len(ratings),
-        listeners=listeners,
-        screening=Screening(screening, len(listeners) - len(kept), changed),
-        findings=findings,
-        scores=scores,
-        correlations=correlate(findings, scores),
-        warnings=_warnings(listeners),
-        notes=notes,
-    )
-
-
-def _reference(method: Method[Any], table: Table, named: str | None) -> str | None:
-    systems = {row.text(column) for row in table.rows for column in ("system", "system_a", "system_b")} - {""}
-    exported = {row.text("reference_system") for row in table.rows} - {""}
-    if named is None:
-        return min(exported, default=None) or default_reference(systems)
-    # Where listeners hear the reference without rating it, the table need not name it.
-    if method.rates_reference and systems and named not in systems | exported:
-        raise BadInput(f"{table.source}: the reference {named!r} is not among {', '.join(in_order(systems))}")
-    return named
-
-
-def _screen(
-    method: Method[Any], ratings: Sequence[Rating], rows: Sequence[Row], study: Study, screening: bool
-) -> list[ListenerSummary]:
-    unfinished = {row.text("listener") for row in rows if not row.flag("finished", default=True)}
-    simulated = {row.text("listener") for row in rows if row.flag("simulated")}
-    own = group_by(ratings, lambda rating: rating.listener)
-    verdicts = {name: method.screen(own[name], study) if screening else Screened() for name in in_order(own)}
-    return [
-        ListenerSummary(name, v.included, v.reason, len(own[name]), name not in unfinished, name in simulated)
-        for name, v in verdicts.items()
+    method, study, kept = intake.method, intake.study, intake.kept()
+    findings = (method.analyse_means if intake.of_means else method.analyse)(kept, study)
+    excluded = sum(not listener.included for listener in intake.listeners)
+    changed = _changed_verdicts(findings, method.analyse(intake.ratings, study)) if excluded else []
+    scores = _join(intake, [file for file in score_files if file.table.rows], pattern)
+    heard = {(s, j.utterance) for j in findings.judged if j.utterance and not j.control for s in j.systems}
+    missed = unscored(scores, heard)
+    points = {level: Points(findings, scores, level) for level in LEVELS}
+    levels = [own for own in points.values() if own.judged]
+    correlations = [
+        c for own in levels if own.level == "system" or scores.per_stimulus for c in correlate(own)
     ]
+    report = Report(
+        method=method,
+        scale=study.scale,
+        reference=study.reference,
+        n_ratings=None if intake.of_means else len(intake.ratings),
+        n_sentences=len({r.utterance for r in kept}) if "utterance" in intake.table.columns else None,
+        listeners=intake.listeners,
+        screening=Screening(intake.screening, intake.rule, excluded, changed),
+        findings=findings,
+        points=points,
+        correlations=correlations,
+        ceilings=[] if intake.of_means else [ceiling(own) for own in levels],
+        metric_comparisons=[one for own in levels for one in compare_metrics(own, correlations)],
+        regressions=[one for own in levels for one in regress(own, correlations)],
+        agreement=agree(points["stimulus"]),
+        fits=fit_maps(points["stimulus"], correlations),
+        join=Join(scores.n_rows, len(scores.unjoined), len(missed)) if scores.n_rows else None,
+        unjoined=[*scores.unjoined, *missed],
+        signatures={m: sorted(own) for m in scores.metrics if (own := scores.signatures[m]) - {UNSIGNED}},
+        warnings=[
+            *_panel_warnings(intake),
+            *intake.table.warnings,
+            *findings.warnings,
+            *_score_warnings(scores),
+        ],
+        notes=[*findings.notes, *intake.table.notes, *_notes(intake, scores, score_files)],
+    )
+    asked = [
+        given or min(intake.table.values(column), default=None)
+        for given, column in ((question, "test_question"), (labels, "test_labels"))
+    ]
+    return replace(
+        report, summary=summarise(report), methods_paragraph=methods_paragraph(report, kept, *asked)
+    )
+
+
+def _join(intake: Intake, files: Sequence[ScoreFile], pattern: Pattern | None) -> Scores:
+    if not files:
+        return Scores()
+    rated = {(system, rating.utterance) for rating in intake.ratings for system in rating.systems}
+    named = {
+        row.text("file"): (row.text("system"), row.text("utterance"))
+        for row in intake.table.rows
+        if row.text("file") and row.text("system")
+    }
+    return join_scores(files, rated, Matcher(rated, named, pattern))
 
 
 def _changed_verdicts(screened: Findings, everyone: Findings) -> list[list[str]]:
@@ -88,8 +96,8 @@ def _changed_verdicts(screened: Findings, everyone: Findings) -> list[list[str]]
     return sorted(changed, key=lambda pair: [*map(natural_key, pair)])
 
 
-def _warnings(listeners: Sequence[ListenerSummary]) -> list[str]:
-    warnings = []
+def _panel_warnings(intake: Intake) -> list[str]:
+    warnings, listeners = [], intake.listeners
     excluded = sum(not listener.included for listener in listeners)
     if excluded > len(listeners) / 2:
         warnings.append(f"Screening removed more than half of the listeners: {excluded} of {len(listeners)}.")
@@ -98,22 +106,31 @@ def _warnings(listeners: Sequence[ListenerSummary]) -> list[str]:
             f"{simulated} of the {len(listeners)} listeners are simulated. These figures show what a report "
             "looks like; they are not findings."
         )
-    if not listeners:
+    if not intake.ratings:
         warnings.append("There are no ratings yet.")
     return warnings
 
 
-def _join_notes(findings: Findings, scores: ScoreTable) -> list[str]:
-    rated = {
-        (system, one.utterance)
-        for one in findings.judged
-        if one.utterance and not one.control
-        for system in one.systems
-    }
-    unscored = sorted(rated - {key for key, values in scores.values.items() if values})
-    if not scores.metrics or not unscored:
-        return []
-    return [
-        f"{len(unscored)} of the {len(rated)} rated stimuli have no score, and are left out of the "
-        f"stimulus-level correlations (the first is {'/'.join(unscored[0])})."
-    ]
+def _score_warnings(scores: Scores) -> list[str]:
+    if mixed := [metric for metric in scores.metrics if scores.is_mixed(metric)]:
+        return [
+            f"The scores for {some_of(mixed)} carry different signatures, so they are not one metric and "
+            f"are not correlated: {' and '.join(sorted(scores.signatures[mixed[0]])[:2])}. "
+            "Score all the audio alike."
+        ]
+    return []
+
+
+def _notes(intake: Intake, scores: Scores, files: Sequence[ScoreFile]) -> list[str]:
+    notes = [note for file in files for note in file.table.notes]
+    if "utterance" not in intake.table.columns and not intake.of_means:
+        notes.append("The table names no utterances: intervals cover other listeners, not other sentences.")
+    untuned = [metric for metric in _WEIGHTED if scores.values.get(metric) and not scores.sweep(metric)]
+    if untuned and intake.method.compares_means:
+        notes.append(
+            f"To fit the time/frequency weight of {' and '.join(untuned)}, make the scores with "
+            "`earmark score --sweep`."
+        )
+    if scores.n_rows and not scores.metrics:
+        notes.append("The scores hold no column of numbers, so there is no metric to correlate.")
+    return notes

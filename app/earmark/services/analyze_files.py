@@ -1,58 +1,68 @@
-"""`earmark analyze`: the report for ratings from anywhere."""
+"""`earmark analyze` and `earmark plan`: ratings in files, and no server."""
 
-import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from earmark.errors import BadInput
-from earmark.formats.tables import read_table
-from earmark.methods import find_method, method_for_columns
-from earmark.report.build import build_report
+from earmark.formats.sheets import File
+from earmark.methods import find_analysis
+from earmark.report.exports import export, files_of
 from earmark.report.model import Report
+from earmark.report.plan import Goal, Plan, make_plan
+from earmark.services import outside_ratings
+from earmark.services.outside_ratings import Options, parse_scale, validated
 
 
 def analyze(
     path: str | Path,
     *,
-    method: str | None = None,
+    scores: str | Path | Sequence[str | Path] | None = None,
     scale: str | tuple[float, float] | None = None,
-    scores: str | Path | None = None,
-    reference: str | None = None,
-    no_screening: bool = False,
-    drop_narrow_range: bool = False,
     html: str | Path | None = None,
     csv: str | Path | None = None,
+    latex: str | Path | None = None,
+    svg: str | Path | None = None,
+    **options: Any,
 ) -> Report:
     """The report for a table of ratings. Options are named as on the command line."""
-    table = read_table(
-        Path(path), key_columns=["listener", "system", "utterance", "rating", "system_a", "system_b"]
+    asked = validated(
+        Options, options | {"scale": "-".join(map(str, scale)) if isinstance(scale, tuple | list) else scale}
     )
-    score_table = read_table(Path(scores), key_columns=["system", "utterance"]) if scores else None
-    report = build_report(
-        find_method(method) if method else method_for_columns(table.columns),
-        table,
-        score_table,
-        scale=None if scale is None else _parse_scale(scale),
-        reference=reference,
-        screening=not no_screening,
-        drop_narrow_range=drop_narrow_range,
-    )
-    outputs: dict[Path, str] = {}
-    if html:
-        from earmark.report.html import render_report  # matplotlib is slow to import
-
-        outputs[Path(html)] = render_report(report, title=Path(path).name)
-    if csv:
-        outputs |= {Path(csv, f"{name}.csv"): text for name, text in report.csv_tables().items()}
-    _write(outputs, inputs=[Path(given) for given in (path, scores) if given])
+    sources = [_score_source(one) for one in ([scores] if isinstance(scores, str | Path) else scores or ())]
+    ratings = File.read(Path(path))
+    report = outside_ratings.report(ratings, [(File.read(own), system) for own, system in sources], asked)
+    outputs = {Path(html): export(report, "report.html", title=Path(path).name)} if html else {}
+    for kind, folder in (("csv", csv), ("tex", latex), ("svg", svg)):
+        if folder:
+            outputs |= {Path(folder, name): text for name, text in files_of(report, kind).items()}
+    _write(outputs, inputs=[Path(path), *(own for own, _ in sources)])
     return report
 
 
-def _parse_scale(scale: str | tuple[float, float]) -> tuple[float, float]:
-    text = scale if isinstance(scale, str) else "-".join(map(str, scale))
-    ends = re.fullmatch(r"\s*(-?\d+(?:\.\d+)?)\s*-\s*(-?\d+(?:\.\d+)?)\s*", text)
-    if not ends or float(ends[1]) >= float(ends[2]):
-        raise BadInput(f"the scale {text!r} is not LOW-HIGH, such as 1-5 or 0-100")
-    return float(ends[1]), float(ends[2])
+def plan(*, pilot: str | Path | None = None, **options: Any) -> Plan:
+    """The size of a test that finds a difference. Options are named as on the command line."""
+    goal = validated(Goal, {name: options.pop(name, None) for name in Goal.model_fields})
+    asked = validated(Options, options)
+    if pilot is None:
+        return plan_without_pilot(asked.method, asked.scale, goal)
+    intake = outside_ratings.read(File.read(Path(pilot)), asked)
+    if intake.of_means:
+        raise BadInput(f"{pilot}: a pilot needs single ratings, with their listeners")
+    return make_plan(intake.method, intake.study.scale, goal, intake)
+
+
+def plan_without_pilot(method_name: str | None, scale: str | None, goal: Goal) -> Plan:
+    method = find_analysis(method_name or "mos")
+    if scale and not method.compares_means:
+        raise BadInput("answers of a, b and equal have no scale; leave out --scale")
+    return make_plan(method, parse_scale(scale) if scale else method.scale, goal, None)
+
+
+def _score_source(given: str | Path) -> tuple[Path, str | None]:
+    """FILE, or SYSTEM=FILE."""
+    system, _, path = str(given).partition("=")
+    return (Path(path), system) if system and path and not Path(given).exists() else (Path(given), None)
 
 
 def _write(outputs: dict[Path, str], *, inputs: list[Path]) -> None:
@@ -62,6 +72,6 @@ def _write(outputs: dict[Path, str], *, inputs: list[Path]) -> None:
     for path, text in outputs.items():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8")
+            path.write_text(text, encoding="utf-8", errors="replace")
         except OSError as error:
             raise BadInput(f"{path}: {error.strerror}") from error

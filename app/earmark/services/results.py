@@ -7,11 +7,15 @@ import sqlalchemy as sa
 from earmark.formats.tables import Table, write_csv
 from earmark.methods.trials import Clip, Trial
 from earmark.report.build import build_report
+from earmark.report.exports import export
+from earmark.report.intake import MAX_SYSTEMS, Intake, take_in
 from earmark.report.model import Report
+from earmark.report.plan import Goal, Plan, make_plan
+from earmark.report.scores import ScoreFile
 from earmark.services import scoring
 from earmark.services.context import Context
 from earmark.services.pool import item_of
-from earmark.services.records import Experiment, load_experiment, ratings_of
+from earmark.services.records import Experiment, load_experiment, load_grid, ratings_of
 from earmark.storage.schema import items, listeners, trials
 
 _RECORDED = [
@@ -23,6 +27,8 @@ _RECORDED = [
     "answered_at",
     "finished",
     "simulated",
+    "test_question",
+    "test_labels",
 ]
 
 
@@ -44,19 +50,33 @@ def report(context: Context, experiment_id: str) -> Report:
     """From the very tables that are exported, so that `analyze` on those gives the same."""
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
-        ratings = Table.of("ratings.csv", *_ratings(connection, experiment))
+        ratings = _intake(connection, experiment)
         scores = Table.of("scores.csv", *scoring.score_table(connection, experiment))
-    return build_report(experiment.method, ratings, scores, **experiment.design.analysis_options())
+    return build_report(ratings, [ScoreFile(scores)])
 
 
-def report_html(context: Context, experiment_id: str) -> str:
-    from earmark.report.html import render_report  # matplotlib is slow to import
-
+def report_file(context: Context, experiment_id: str, name: str) -> str:
+    """`report.html`, `report.json`, or one of the report's tables or plots."""
     with context.db.read() as connection:
         title = load_experiment(connection, experiment_id).name
-    return render_report(
-        report(context, experiment_id), title=title, signatures=list(scoring.signatures().values())
-    )
+    return export(report(context, experiment_id), name, title=title)
+
+
+def plan(context: Context, experiment_id: str, difference: float | None) -> Plan:
+    """For this experiment's systems and length, with its ratings so far as the pilot."""
+    with context.db.read() as connection:
+        experiment = load_experiment(connection, experiment_id)
+        pilot, grid = _intake(connection, experiment), load_grid(connection, experiment)
+    rated = {system for rating in pilot.ratings if not rating.control for system in rating.systems}
+    systems = rated or (grid.systems if experiment.method.rates_reference else grid.others)
+    count = min(max(2, len(systems)), MAX_SYSTEMS)
+    goal = Goal(difference=difference, systems=count, trials=experiment.design.max_trials)
+    return make_plan(experiment.method, pilot.study.scale, goal, pilot if pilot.ratings else None)
+
+
+def _intake(connection: sa.Connection, experiment: Experiment) -> Intake:
+    table = Table.of("ratings.csv", *_ratings(connection, experiment))
+    return take_in(experiment.method, table, **experiment.design.analysis_options())
 
 
 def _ratings(connection: sa.Connection, experiment: Experiment) -> tuple[list[str], list[dict[str, object]]]:
@@ -65,7 +85,11 @@ def _ratings(connection: sa.Connection, experiment: Experiment) -> tuple[list[st
     about = (items.c.systems, items.c.control, listeners.c.number, listeners.c.state, listeners.c.simulated)
     query = ratings_of(experiment.id, trials, *about).join(items, items.c.id == trials.c.item_id)
     rows = connection.execute(query.order_by(listeners.c.number, trials.c.position))
-    return columns, [_rating(row, experiment) for row in rows]
+    design = experiment.design
+    labelled = (choice for choice in method.choices(design) if choice.label)
+    labels = (c.label if isinstance(c.value, str) else f"{c.value} = {c.label}" for c in labelled)
+    asked = {"test_question": design.question or method.question(design), "test_labels": ", ".join(labels)}
+    return columns, [_rating(row, experiment) | asked for row in rows]
 
 
 def _rating(row: sa.Row[Any], experiment: Experiment) -> dict[str, object]:

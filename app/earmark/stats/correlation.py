@@ -1,17 +1,18 @@
-"""Correlation of a metric with the listeners."""
+"""Correlation of a metric with the listeners, and whether one metric's exceeds another's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special, stats
 
 from earmark.dsp.arrays import Floats
-from earmark.stats.twoway import ALPHA, codes
+from earmark.stats.bootstrap import PERFECT, SentenceBootstrap
+from earmark.stats.twoway import ALPHA, Estimate
 
-_RESAMPLES = 2000
-_PERFECT = 1 - 1e-12
+_TOO_FEW_SENTENCES = "an interval needs three sentences that vary"
+_SAME_INFORMATION = "the two lie on a line with each other or with the listeners"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,23 @@ class Association:
     reason: str | None = None
 
 
+@dataclass(frozen=True)
+class Williams:
+    t: float | None = None
+    p: float | None = None
+    reason: str | None = None
+
+
+def is_constant(values: Floats) -> bool:
+    return not len(values) or bool(np.ptp(values) <= 1e-10 * np.abs(values).max())
+
+
+def pearson(x: Floats, y: Floats) -> float | None:
+    if is_constant(x) or is_constant(y):
+        return None
+    return float(np.corrcoef(x / np.abs(x).max(), y / np.abs(y).max())[0, 1])
+
+
 def associate(scores: ArrayLike, ratings: ArrayLike, sentences: Sequence[str] | None = None) -> Association:
     """The interval is Fisher's; given `sentences`, its spread comes from a bootstrap over them."""
     # Rounded, so that equal means tie whatever the order of their terms.
@@ -33,38 +51,53 @@ def associate(scores: ArrayLike, ratings: ArrayLike, sentences: Sequence[str] | 
     if len(x) < 3:
         return Association(len(x), reason="fewer than three points")
     for values, whose in ((x, "the metric"), (y, "the listeners' mean")):
-        if np.ptp(values) <= 1e-10 * np.abs(values).max():
+        if is_constant(values):
             return Association(len(x), reason=f"{whose} is constant")
     r, p = map(float, stats.pearsonr(x, y))
     half = _fisher_half_width(len(x)) if sentences is None else _bootstrap_half_width(x, y, sentences)
     low = high = reason = None
-    if abs(r) > _PERFECT:
+    if abs(r) > PERFECT:
         reason = "the points lie on a line, so the spread of r is unknown"
     elif half is None:
-        reason = "an interval needs " + ("four points" if sentences is None else "three sentences that vary")
+        reason = "an interval needs four points" if sentences is None else _TOO_FEW_SENTENCES
     else:
         low, high = float(np.tanh(np.arctanh(r) - half)), float(np.tanh(np.arctanh(r) + half))
     spearman, kendall = float(stats.spearmanr(x, y)[0]), float(stats.kendalltau(x, y)[0])
     return Association(len(x), r, p, low, high, spearman, kendall, reason)
 
 
+def williams(r_first: float, r_second: float, r_between: float, n: int) -> Williams:
+    """Whether two correlations with one variable differ (Williams 1959; Steiger 1980, equation 7)."""
+    if n < 4:
+        return Williams(reason="the test needs four points")
+    if max(abs(r_first), abs(r_second), abs(r_between)) > PERFECT:
+        return Williams(reason=_SAME_INFORMATION)
+    determinant = 1 - r_first**2 - r_second**2 - r_between**2 + 2 * r_first * r_second * r_between
+    spread = (
+        2 * max(determinant, 0) * (n - 1) / (n - 3) + (r_first + r_second) ** 2 / 4 * (1 - r_between) ** 3
+    )
+    if spread < 1e-15:
+        return Williams(reason=_SAME_INFORMATION)
+    t = float((r_first - r_second) * np.sqrt((n - 1) * (1 + r_between) / spread))
+    return Williams(t, float(2 * special.stdtr(n - 3, -abs(t))))
+
+
+def lead_over(first: Floats, second: Floats, ratings: Floats, sentences: Sequence[str]) -> Estimate:
+    """The first's r with the ratings minus the second's, by a bootstrap over sentences. None is constant."""
+    bootstrap = SentenceBootstrap(sentences)
+    lead = (pearson(first, ratings) or 0) - (pearson(second, ratings) or 0)
+    error = bootstrap.error(bootstrap.correlations(first, ratings) - bootstrap.correlations(second, ratings))
+    if error is None:
+        return Estimate(lead, reason=_SAME_INFORMATION if abs(lead) < 1e-9 else _TOO_FEW_SENTENCES)
+    half = bootstrap.half_width(error)
+    return Estimate(lead, lead - half, lead + half, bootstrap.p(lead, error))
+
+
 def _fisher_half_width(n: int) -> float | None:
-    return float(stats.norm.ppf(1 - ALPHA / 2) / np.sqrt(n - 3)) if n > 3 else None
+    return float(special.ndtri(1 - ALPHA / 2) / np.sqrt(n - 3)) if n > 3 else None
 
 
 def _bootstrap_half_width(x: Floats, y: Floats, sentences: Sequence[str]) -> float | None:
-    """On Fisher's z, with Student's t: percentiles are too narrow for a handful of sentences."""
-    sentence = codes(sentences)
-    count = int(sentence.max()) + 1
-    if count < 3:
-        return None
-    x, y = (x - x.mean()) / x.std(), (y - y.mean()) / y.std()
-    sums = np.array([np.bincount(sentence, term) for term in (np.ones(len(x)), x, y, x * x, y * y, x * y)])
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
-    n, sx, sy, sxx, syy, sxy = sums @ draws.T
-    with np.errstate(invalid="ignore", divide="ignore"):
-        r = (n * sxy - sx * sy) / np.sqrt((n * sxx - sx**2) * (n * syy - sy**2))
-    z = np.arctanh(r[np.abs(r) < _PERFECT])
-    if len(z) < _RESAMPLES / 2 or z.std() < 1e-9:
-        return None
-    return float(stats.t.ppf(1 - ALPHA / 2, count - 1) * z.std() * np.sqrt(count / (count - 1)))
+    bootstrap = SentenceBootstrap(sentences)
+    error = bootstrap.error(np.arctanh(bootstrap.correlations(x, y)))
+    return None if error is None else bootstrap.half_width(error)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from earmark.dsp.arrays import Floats
 from earmark.stats.twoway import codes
 
 _MOST_TREATMENTS = 2500  # the covariance is a square of this side
@@ -27,26 +28,31 @@ class Friedman:
     reason: str | None = None
 
 
+def block_means(values: ArrayLike, blocks: Sequence[str], treatments: Sequence[object]) -> Floats:
+    """Blocks by treatments, both in order of appearance, with NaN in the gaps."""
+    k = len(set(treatments))
+    cell, size = codes(blocks) * k + codes(treatments), len(set(blocks)) * k
+    counts = np.bincount(cell, minlength=size)
+    sums = np.bincount(cell, np.asarray(values, dtype=float), minlength=size)
+    return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan).reshape(-1, max(k, 1))
+
+
 def friedman(values: ArrayLike, blocks: Sequence[str], treatments: Sequence[object]) -> Friedman:
     """A block's several values for one treatment are averaged."""
-    block, treatment = codes(blocks), codes(treatments)
     k = len(set(treatments))
     if k > _MOST_TREATMENTS:
         return Friedman(reason=f"more than {_MOST_TREATMENTS} treatments")
-    cell, size = block * k + treatment, len(set(blocks)) * k
-    counts = np.bincount(cell, minlength=size)
-    sums = np.bincount(cell, np.asarray(values, dtype=float), minlength=size)
     # Rounded, so that equal means tie whatever the order of their terms.
-    means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan).round(9).reshape(-1, max(k, 1))
+    means = block_means(values, blocks, treatments).round(9)
     means = means[np.isfinite(means).sum(axis=1) > 1]
     if len(means) < 2:
         return Friedman(reason="it needs two listeners who each rated two things or more")
-    totals, covariance = np.zeros(k), np.zeros((k, k))
-    for row in means:
-        rated = np.flatnonzero(np.isfinite(row))
-        ranks = (stats.rankdata(row[rated]) - (len(rated) + 1) / 2) * np.sqrt(12 / (len(rated) + 1))
-        totals[rated] += ranks
-        covariance[np.ix_(rated, rated)] += ranks.var(ddof=1) * (np.eye(len(rated)) - 1 / len(rated))
+    rated = np.isfinite(means)
+    sizes = rated.sum(axis=1, keepdims=True)
+    ranks = stats.rankdata(np.where(rated, means, np.inf), axis=1)
+    ranks = rated * (ranks - (sizes + 1) / 2) * np.sqrt(12 / (sizes + 1))
+    variances = rated * (ranks**2).sum(axis=1, keepdims=True) / (sizes - 1)
+    totals, covariance = ranks.sum(axis=0), np.diag(variances.sum(axis=0)) - (variances / sizes).T @ rated
     complete = bool(np.isfinite(means).all())
     name = "Friedman" if complete else "Skillings-Mack"
     spreads, axes = np.linalg.eigh(covariance)

@@ -6,10 +6,12 @@ and by listener-sentence cell (c), each with the Bell-McCaffrey leverage correct
     V = max(a + b - c, a, b),
 
 with Student's t on Satterthwaite's degrees of freedom, not below those of the smaller grouping.
+Clusters of unequal size count as fewer: a few listeners who gave most of the ratings are a small sample.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,9 +20,13 @@ from scipy import sparse, special
 from earmark.dsp.arrays import Floats, Indices
 
 ALPHA = 0.05
+ONE_LISTENER = "one listener only: nothing shows how others would answer"
 ONE_SENTENCE = "one sentence only: the interval covers other listeners, not other sentences"
 UNANIMOUS = "all answers agree: the interval is as if one had gone the other way"
+NO_SPREAD = "the answers do not vary, so their spread is unknown"
+NO_SHARED_LISTENER = "no listener rated both: this holds only if listeners were shared out at random"
 _NO_VARIANCE = 1e-18
+_ALIKE = 0.02  # the correlation assumed within a cluster, only to weigh it for the df; set by simulation
 
 
 @dataclass(frozen=True)
@@ -34,8 +40,52 @@ class Estimate:
 
 def codes(labels: Sequence[object]) -> Indices:
     """0, 1, 2 ... for the distinct labels, in order of appearance."""
-    seen: dict[object, int] = {}
-    return np.array([seen.setdefault(label, len(seen)) for label in labels], dtype=np.intp)
+    index = {label: at for at, label in enumerate(dict.fromkeys(labels))}
+    return np.fromiter(map(index.__getitem__, labels), np.intp, len(labels))
+
+
+def crossing(first: Indices, second: Indices) -> Indices:
+    """Codes for the combinations of two codings."""
+    return np.unique(first * (int(second.max(initial=0)) + 1) + second, return_inverse=True)[1]
+
+
+def cluster_weights(sizes: Floats | Indices) -> Floats:
+    """In proportion to what a cluster of each size adds to a sum's variance."""
+    return np.asarray(sizes * (1 + _ALIKE * (sizes - 1)), dtype=float)
+
+
+def two_way_variance(variances: Sequence[float], clusters: Sequence[float]) -> tuple[float, float]:
+    """V and its degrees of freedom, from the variances by listener, sentence and cell, and their counts."""
+    by_listener, by_sentence, by_cell = variances
+    dfs = [max(count - 1, 1) for count in clusters]
+    variance = max(by_listener + by_sentence - by_cell, by_listener, by_sentence)
+    spread = sum(part**2 / df for part, df in zip(variances, dfs, strict=True))
+    return variance, max(variance**2 / spread if spread else 0, min(dfs[:2]))
+
+
+def student(value: float, variance: float, df: float, reason: str | None = None) -> Estimate:
+    error = float(np.sqrt(variance))
+    half = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
+    return Estimate(
+        value, value - half, value + half, float(2 * special.stdtr(df, -abs(value) / error)), reason
+    )
+
+
+class _Products:
+    """Two conditions' entries, multiplied cluster by cluster and summed."""
+
+    def __init__(self, entries: Floats, conditions: Indices, clusters: Indices) -> None:
+        self._entries = (entries, (conditions, clusters))
+        self._squares: list[float] = np.bincount(conditions, entries**2).tolist()
+
+    def __call__(self, a: int, b: int) -> float:
+        return self._squares[a] if a == b else float(self._all[a, b])
+
+    @cached_property
+    def _all(self) -> Floats:
+        """Only differences need it, and a preference test can have too many conditions for a square."""
+        matrix = sparse.csr_array(self._entries)
+        return np.asarray((matrix @ matrix.T).toarray())
 
 
 class _Clustering:
@@ -45,25 +95,33 @@ class _Clustering:
         width = int(clusters.max(initial=0)) + 1
         keys, key_of = np.unique(conditions * width + clusters, return_inverse=True)
         condition, cluster = np.divmod(keys, width)
-        total = np.bincount(conditions)[condition]
-        spare = 1 - np.bincount(key_of) / total
+        sizes, total = np.bincount(key_of), np.bincount(conditions)[condition]
+        spare = 1 - sizes / total
         influence = np.bincount(key_of, residuals) / total / np.sqrt(np.where(spare > 0, spare, np.inf))
-        shape = (int(conditions.max(initial=0)) + 1, width)
-        influences = sparse.csr_array((influence, (condition, cluster)), shape)
-        present = sparse.csr_array((np.ones(len(keys)), (condition, cluster)), shape)
-        self.covariance: Floats = (influences @ influences.T).toarray()
-        self.shared: Floats = (present @ present.T).toarray()
+        weights = cluster_weights(sizes) / total**2
+        self._covariance = _Products(influence, condition, cluster)
+        self._shared = _Products(np.ones(len(keys)), condition, cluster)
+        self._weight_products = _Products(weights, condition, cluster)
+        self._weights = np.bincount(condition, weights)
 
     def variance(self, a: int, b: int | None) -> float:
-        v = self.covariance
-        return float(v[a, a] if b is None else v[a, a] + v[b, b] - 2 * v[a, b])
+        v = self._covariance
+        return v(a, a) if b is None else v(a, a) + v(b, b) - 2 * v(a, b)
 
-    def count(self, a: int, b: int | None) -> int:
-        n = self.shared
-        return int(n[a, a] if b is None else n[a, a] + n[b, b] - n[a, b])
+    def count(self, a: int, b: int | None) -> float:
+        n = self._shared
+        return n(a, a) if b is None else n(a, a) + n(b, b) - n(a, b)
 
-    def fewest(self, a: int, b: int | None) -> int:
+    def effective_count(self, a: int, b: int | None) -> float:
+        """How many clusters of equal weight would tell as much."""
+        w, b = self._weight_products, a if b is None else b
+        return float((self._weights[a] + self._weights[b]) ** 2 / (w(a, a) + w(b, b) + 2 * w(a, b)))
+
+    def fewest(self, a: int, b: int | None) -> float:
         return min(self.count(a, None), self.count(a if b is None else b, None))
+
+    def shares_any(self, a: int, b: int) -> bool:
+        return self._shared(a, b) > 0
 
 
 class TwoWay:
@@ -80,9 +138,10 @@ class TwoWay:
         self._index = {label: at for at, label in enumerate(dict.fromkeys(conditions))}
         self._means = np.bincount(condition, answers) / np.bincount(condition)
         residuals = answers - self._means[condition]
-        cells = list(zip(listeners, sentences, strict=True))
+        listener, sentence = codes(listeners), codes(sentences)
         self._listeners, self._sentences, self._cells = (
-            _Clustering(residuals, condition, codes(labels)) for labels in (listeners, sentences, cells)
+            _Clustering(residuals, condition, clusters)
+            for clusters in (listener, sentence, crossing(listener, sentence))
         )
 
     def mean(self, condition: object, *, signed: bool = False) -> Estimate:
@@ -96,26 +155,23 @@ class TwoWay:
 
     def _estimate(self, value: float, a: int, b: int | None, *, signed: bool) -> Estimate:
         if self._listeners.fewest(a, b) < 2:
-            return Estimate(value, reason="one listener only: nothing shows how others would answer")
+            return Estimate(value, reason=ONE_LISTENER)
         variance, df, reason = self._variance(a, b)
         if variance < _NO_VARIANCE:
             if not signed or abs(value) < 1e-12:
-                return Estimate(value, reason="the answers do not vary, so their spread is unknown")
+                return Estimate(value, reason=NO_SPREAD)
             variance, reason = (2 * value / self._cells.count(a, b)) ** 2, UNANIMOUS
-        error = float(np.sqrt(variance))
-        half = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
-        p = float(2 * special.stdtr(df, -abs(value) / error))
-        return Estimate(value, value - half, value + half, p, reason)
+        if b is not None and not self._listeners.shares_any(a, b):
+            reason = "; ".join(filter(None, [NO_SHARED_LISTENER, reason]))
+        return student(value, variance, df, reason)
 
     def _variance(self, a: int, b: int | None) -> tuple[float, float, str | None]:
         parts = (self._listeners, self._sentences, self._cells)
-        by_listener, by_sentence, by_cell = variances = [part.variance(a, b) for part in parts]
-        dfs = [part.count(a, b) - 1 for part in parts]
+        variances = [part.variance(a, b) for part in parts]
+        counts = [part.effective_count(a, b) for part in parts]
         if self._sentences.fewest(a, b) < 2:
-            return by_listener, dfs[0], ONE_SENTENCE
-        variance = max(by_listener + by_sentence - by_cell, by_listener, by_sentence)
-        spread = sum(v**2 / df for v, df in zip(variances, dfs, strict=True))
-        return variance, max(variance**2 / spread if spread else 0, min(dfs[:2])), None
+            return variances[0], max(counts[0] - 1, 1), ONE_SENTENCE
+        return *two_way_variance(variances, counts), None
 
 
 def usual_interval(values: ArrayLike) -> tuple[float, float] | tuple[None, None]:

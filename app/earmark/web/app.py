@@ -17,7 +17,7 @@ from earmark.errors import EarmarkError
 from earmark.services.access import Access
 from earmark.services.context import Context
 from earmark.services.score_pair import PairScorer
-from earmark.web import experiment_api, listener_api, pages, score_api, score_pages
+from earmark.web import experiment_api, listener_api, pages, report_api, report_pages, score_api, score_pages
 from earmark.web.responses import explain
 
 _POLICY = (
@@ -39,6 +39,8 @@ def create_app(context: Context) -> FastAPI:
     for router in (
         listener_api.router,
         experiment_api.router,
+        report_api.router,
+        report_pages.router,
         score_api.router,
         score_pages.router,
         pages.public,

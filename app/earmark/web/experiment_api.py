@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 
 from fastapi import Body, Form, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from earmark.errors import BadInput
@@ -134,20 +133,3 @@ def ratings_table(id: str, context: Ctx) -> Response:
 @router.get("/experiments/{id}/scores.csv")
 def scores_table(id: str, context: Ctx) -> Response:
     return responses.csv_download(results.scores_csv(context, id), "scores.csv")
-
-
-@router.get("/experiments/{id}/report.json")
-def report_json(id: str, context: Ctx) -> Response:
-    return Response(results.report(context, id).to_json(), media_type="application/json")
-
-
-@router.get("/experiments/{id}/report.html")
-def report_html(id: str, context: Ctx) -> HTMLResponse:
-    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
-    return HTMLResponse(results.report_html(context, id), headers={"content-security-policy": policy})
-
-
-@router.get("/experiments/{id}/report/{table}.csv")
-def report_table(id: str, table: str, context: Ctx) -> Response:
-    """One of the lists in the JSON report, such as `systems`."""
-    return responses.csv_download(results.report(context, id).to_csv(table), f"{table}.csv")

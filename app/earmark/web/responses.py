@@ -14,6 +14,8 @@ from earmark import errors
 from earmark.report.templates import templates
 
 API = "/api/v1"
+_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+_MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "svg": "image/svg+xml"}
 _STATUS = {
     errors.TooLarge: 413,
     errors.BadInput: 422,
@@ -32,8 +34,22 @@ def page(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
 
 
 def csv_download(text: str, filename: str) -> Response:
+    return _download(text, filename, "text/csv")
+
+
+def report_file(text: str, name: str) -> Response:
+    """The report itself is shown, and its tables and plots are saved."""
+    kind = name.rpartition(".")[2]
+    if kind == "html":
+        return HTMLResponse(text, headers={"content-security-policy": _REPORT_POLICY})
+    if kind == "json":
+        return Response(text, media_type="application/json")
+    return _download(text, name, _MEDIA_TYPES[kind])
+
+
+def _download(text: str, filename: str, media_type: str) -> Response:
     disposition = f'attachment; filename="{quote(filename)}"'
-    return Response(text, media_type="text/csv", headers={"content-disposition": disposition})
+    return Response(text, media_type=media_type, headers={"content-disposition": disposition})
 
 
 def audio(path: Path) -> FileResponse:

@@ -1,0 +1,212 @@
+"""Ratings from any tool, brought to one shape: a row a rating, with the columns that Earmark exports.
+
+A table of means comes out the same way, without a `listener` column.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from earmark.errors import BadInput
+from earmark.formats import choices, webmushra, wide
+from earmark.formats.columns import header_rank, name_roles
+from earmark.formats.ids import Pattern, likely_split, path_parts
+from earmark.formats.sheets import File
+from earmark.formats.tables import Row, Table, column_name, find_table, some_of
+
+ONE_SYSTEM = "all"
+_ROLES = ("listener", "system", "utterance", "rating", "file")
+_SUMMARIES = {"mean", "means", "average", "avg", "total", "sum", "overall", "median", "sd", "std", "stdev"}
+_QUESTIONS = (
+    "question",
+    "attribute",
+    "aspect",
+    "dimension",
+    "criterion",
+    "scale",
+    "task",
+    "measure",
+    "metric",
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user says about a file."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # the heading for each role
+    pattern: Pattern | None = None
+    where: Mapping[str, str] = field(default_factory=dict)  # only rows with these cells are read
+    ignore: Sequence[str] = ()
+    sheet: str | None = None
+
+
+def read_ratings(file: File, layout: Layout) -> Table:
+    table = find_table(file, header_rank([*webmushra.COLUMNS, *layout.columns.values()]), sheet=layout.sheet)
+    if table is None:
+        raise BadInput(f"{file.name}: found no header row, such as listener, system, utterance, rating")
+    table = _with_roles(_selected(table, layout), layout.columns)
+    if "rating" in table.columns:
+        table = _with_stimuli(_without_summaries(table), layout.pattern)
+    else:
+        table = wide.lengthen(_without_summaries(table), layout.pattern)
+    if webmushra.discriminates(table):
+        table = webmushra.as_abx(table)
+    elif "system_a" in table.columns:
+        table.require("system_b")
+        table = choices.as_sides(table)
+    return _check_repeats(table)
+
+
+def _selected(table: Table, layout: Layout) -> Table:
+    ignored = [*map(column_name, layout.ignore)]
+    table.require(*ignored, *map(column_name, layout.where))
+    for heading, cell in layout.where.items():
+        column = column_name(heading)
+        if not (rows := [row for row in table.rows if row.text(column) == cell]):
+            raise BadInput(
+                f"{table.source}: no {heading} is {cell!r}; it has {some_of(table.values(column))}"
+            )
+        table = replace(table, rows=rows).noting(f"Only the rows whose {heading} is {cell} were read.")
+    if not (columns := [column for column in table.columns if column not in ignored]):
+        raise BadInput(f"{table.source}: --ignore leaves no column")
+    return webmushra.mushra_pages_only(replace(table, columns=columns))
+
+
+def _with_roles(table: Table, named: Mapping[str, str]) -> Table:
+    """Without a `rating` column afterwards, the table is wide."""
+    if webmushra.is_results(table):
+        return webmushra.with_roles(table, named)
+    original, table = table, name_roles(table, _ROLES, named)
+    if {"system", "file"} & set(table.columns) and "system_a" not in table.columns:
+        return _long_or_wide(table, original, named)
+    paired = name_roles(table, ["system_a", "system_b"], {})
+    # Numbers under "System A" and "System B" are a wide table's ratings, unless words choose between them.
+    chooses = "rating" in paired.columns and not paired.holds_numbers("rating")
+    if "system_a" in paired.columns and (chooses or not paired.holds_numbers("system_a")):
+        if "rating" not in paired.columns:
+            raise _no_column(table, "rating")
+        return paired
+    return _long_or_wide(table, original, named)
+
+
+def _long_or_wide(table: Table, original: Table, named: Mapping[str, str]) -> Table:
+    numbers, has = wide.number_columns(table), set(table.columns)
+    if "rating" in has:
+        # Beside a column per system, one called `mean` or `MOS` sums up the row.
+        sums_up = "rating" not in named and not has & {"system", "utterance", "file"} and len(numbers) > 1
+        return name_roles(original, ["listener"], named) if sums_up else table
+    if len(numbers) == 1 and has & {"system", "file"}:
+        note = f"The column {table.heading(numbers[0])} was taken for the ratings."
+        return table.renamed({numbers[0]: "rating"}).noting(note)
+    if has & {"system", "file"}:
+        by_utterance = "listener" in has and wide.names_utterances([*map(table.heading, numbers)])
+        if not (numbers and by_utterance) or has & {"utterance", "file"}:
+            raise _no_column(table, "rating")
+    elif not numbers:
+        raise _no_column(table, "rating")
+    elif "utterance" in has and "listener" not in has:
+        raise _no_column(table, "listener")
+    return table
+
+
+def _no_column(table: Table, role: str) -> BadInput:
+    return BadInput(
+        f"{table.source}: no column is plainly the {role}; "
+        f"name one of {table.listed(table.columns)} with --{role}"
+    )
+
+
+def _without_summaries(table: Table) -> Table:
+    """Spreadsheets end in rows of means and totals."""
+    keys = [key for key in ("listener", "system", "utterance", "file") if key in table.columns]
+
+    def sums_up(row: Row) -> bool:
+        labels = [cell for key in keys or table.columns[:1] if (cell := row.text(key))]
+        return len(labels) == 1 and labels[0].lower().rstrip(":") in _SUMMARIES
+
+    rows = list(table.rows)
+    while rows and sums_up(rows[-1]):
+        rows.pop()
+    if len(rows) == len(table.rows):
+        return table
+    lines = some_of([str(row.line) for row in table.rows[len(rows) :]])
+    return replace(table, rows=rows).noting(f"Rows left out as means or totals of the others: {lines}.")
+
+
+def _with_stimuli(table: Table, pattern: Pattern | None) -> Table:
+    """Gives each rating its system and utterance, from a file name or id where need be."""
+    if pattern:
+        table = _split_ids(table, pattern)
+    has = set(table.columns)
+    if "file" in has and "utterance" not in has:
+        paths = [path_parts(row.name("file")) for row in table.rows]
+        cells = {"utterance": [path[-1] for path in paths]}
+        folders = [path[-2] if len(path) > 1 else "" for path in paths]
+        if not has & {"system", "system_a"} and all(folders) and len(set(folders)) > 1:
+            cells["system"] = folders
+            table = table.noting("Each file's folder was taken for its system.")
+        table = table.with_columns(cells)
+    if "system_b" in has:
+        return table
+    unnamed = "system" not in table.columns
+    if unnamed:
+        table = table.with_columns({"system": [ONE_SYSTEM] * len(table.rows)})
+    if len(table.values("system")) == 1 and (split := likely_split(table.values("utterance"))):
+        return table.warning(
+            f"This file yields one system, but its ids suggest {len(split[1])}: {some_of(split[1])}. "
+            f"To tell them apart, give --pattern '{split[0].text}'."
+        )
+    advice = (
+        "No column names the system, so all ratings count as one system's. --system or --pattern parts them."
+    )
+    return table.warning(advice) if unnamed and table.rows else table
+
+
+def _split_ids(table: Table, pattern: Pattern) -> Table:
+    holders = [
+        column
+        for column in ("file", "utterance", "system", "trial_id", "trial", "id")
+        if column in table.columns
+    ]
+    if not holders:
+        raise _no_column(table, "file")
+    matches = {column: {name: pattern.match(name) for name in table.values(column)} for column in holders}
+    column = max(
+        holders, key=lambda column: sum(bool(matches[column].get(r.text(column))) for r in table.rows)
+    )
+    found = []
+    for row in table.rows:
+        if not (fields := matches[column].get(row.text(column))):
+            raise row.error(f"{row.text(column)!r} does not fit the pattern {pattern.text!r}")
+        found.append(fields)
+    cells = {name: [fields[name] for fields in found] for name in pattern.fields}
+    ids = [row.text(column) for row in table.rows]
+    return table.with_columns({"file": ids} | cells)
+
+
+def _check_repeats(table: Table) -> Table:
+    """A second rating of a stimulus is fine, unless it shows that the table is not what it seems."""
+    keys = [
+        key for key in ("listener", "system", "system_a", "system_b", "utterance") if key in table.columns
+    ]
+    rated = [row for row in table.rows if not row.is_missing("rating")]
+
+    def distinct(columns: Sequence[str]) -> int:
+        return len(set(zip(*([row.text(column) for row in rated] for column in columns), strict=True)))
+
+    once = distinct(keys)
+    if once == len(rated):
+        return table
+    for column in _QUESTIONS:
+        if column in table.columns and distinct([*keys, column]) > once:
+            raise BadInput(
+                f"{table.source}: it holds answers to several questions ({some_of(table.values(column))}); "
+                f"choose one with --where {column}={table.values(column)[0]}"
+            )
+    if "listener" not in keys:
+        raise _no_column(table, "listener")
+    if "utterance" not in keys:
+        return table
+    return table.noting(
+        f"Ratings that repeat a listener's trial, and count like any other: {len(rated) - once}."
+    )

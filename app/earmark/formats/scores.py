@@ -1,0 +1,56 @@
+"""Objective scores from any tool: a table per file or per system, or VERSA's JSON lines."""
+
+import json
+from pathlib import PurePath
+
+from earmark.errors import BadInput
+from earmark.formats.columns import header_rank, name_roles
+from earmark.formats.names import clean_name
+from earmark.formats.sheets import File
+from earmark.formats.tables import Row, Table, column_name, find_table
+
+KEYS = ("system", "utterance", "file")
+_TABLES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+
+
+def read_scores(file: File) -> Table:
+    """With one or more of the columns `system`, `utterance` and `file`."""
+    lines = [] if PurePath(file.name).suffix.lower() in _TABLES else file.lines()
+    is_json = next((line.lstrip() for line in lines if line.strip()), "").startswith("{")
+    table = _json_lines(file.name, lines) if is_json else find_table(file, header_rank())
+    if table is None:
+        raise BadInput(f"{file.name}: found no header row, such as system, utterance and a column a metric")
+    table = name_roles(table, KEYS, {})
+    if set(KEYS) & set(table.columns):
+        return table
+    if table.holds_numbers(table.columns[0]):
+        raise BadInput(
+            f"{file.name}: no column named system, utterance or file in {table.listed(table.columns)}"
+        )
+    return table.renamed({table.columns[0]: "file"})
+
+
+def _json_lines(source: str, lines: list[str]) -> Table:
+    rows = []
+    headings: dict[str, str] = {}
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"{source}, row {number}: not one JSON object a line ({error})") from error
+        if not isinstance(record, dict):
+            raise BadInput(f"{source}, row {number}: not one JSON object a line")
+        # Lists and nested objects are a tool's own records, not scores.
+        plain = {key: cell for key, cell in record.items() if isinstance(cell, str | None)}
+        headings |= {column_name(key): _printable(key) for key in plain}
+        rows.append(Row(source, number, {column_name(key): _printable(plain[key] or "") for key in plain}))
+    if not headings:
+        raise BadInput(f"{source}: no scores in it")
+    return Table(source, list(headings), rows, headings)
+
+
+def _printable(text: str) -> str:
+    """JSON can spell half a character."""
+    return clean_name(text.encode(errors="replace").decode())

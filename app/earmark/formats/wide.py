@@ -1,0 +1,87 @@
+"""Wide tables: a row per listener, and a column per system or stimulus."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from earmark.errors import BadInput
+from earmark.formats.columns import BOOKKEEPING
+from earmark.formats.ids import Pattern, likely_split, path_parts
+from earmark.formats.sheets import check_row_count
+from earmark.formats.tables import UNNAMED, Row, Table, some_of
+
+_KEYS = ("listener", "system", "utterance", "group")
+_UTTERANCE = r"(?:utterance|utt|sentence|sent|item|u)[ _]?\d+"
+_PLAIN_STIMULI = (
+    rf"(?i)^(?P<system>.+?)[ _.:-]+(?P<utterance>{_UTTERANCE})$",
+    rf"(?i)^(?P<utterance>{_UTTERANCE})[ _.:-]+(?P<system>.+)$",
+    "{system}/{utterance}",
+)
+
+
+def number_columns(table: Table) -> list[str]:
+    """Those that may hold ratings."""
+    others = (column for column in table.columns if column not in {*_KEYS, "file"} | BOOKKEEPING)
+    return [column for column in others if table.holds_numbers(column)]
+
+
+def names_utterances(headings: Sequence[str]) -> bool:
+    return all(re.fullmatch(_UTTERANCE, heading, re.IGNORECASE) for heading in headings)
+
+
+def lengthen(table: Table, pattern: Pattern | None) -> Table:
+    """A row for each cell that holds a rating."""
+    table = _with_listeners(table)
+    stimuli = _stimuli(table, pattern)
+    check_row_count(len(stimuli) * len(table.rows), table.source)
+    keys = [key for key in _KEYS if key in table.columns]
+    rows = [
+        Row(row.source, row.line, own | stimulus | {"rating": row.text(column)}, table.heading(column))
+        for row in table.rows
+        for own in [{key: row.text(key) for key in keys}]
+        for column, stimulus in stimuli.items()
+        if not row.is_missing(column)
+    ]
+    named = list(next(iter(stimuli.values())))
+    long = replace(table, columns=list(dict.fromkeys([*keys, *named, "rating"])), rows=rows)
+    long = long.noting(f"Read as a wide table, with ratings under {table.listed(stimuli)}.")
+    if unused := [column for column in table.columns if column not in {*keys, *stimuli, UNNAMED}]:
+        long = long.noting(f"Columns not read as ratings: {table.listed(unused)}.")
+    if "utterance" not in long.columns and (split := likely_split(long.values("system"))):
+        return long.warning(
+            f"Each column was taken for a system, but the headings suggest {len(split[1])} systems "
+            f"({some_of(split[1])}) with several sentences. If so, give --pattern '{split[0].text}'."
+        )
+    return long
+
+
+def _with_listeners(table: Table) -> Table:
+    if "listener" in table.columns:
+        return table
+    first = table.columns[0]
+    if first in {UNNAMED, "id"} or (first not in BOOKKEEPING and not table.holds_numbers(first)):
+        return table.renamed({first: "listener"}).noting("The first column was taken for the listeners.")
+    numbered = table.with_columns({"listener": [f"L{at}" for at, _ in enumerate(table.rows, 1)]})
+    return numbered.noting("The file names no listeners, so each row was taken for one.")
+
+
+def _stimuli(table: Table, pattern: Pattern | None) -> dict[str, dict[str, str]]:
+    """What each column of ratings is about."""
+    if pattern:
+        if matching := _matching(table, pattern, [c for c in table.columns if c not in _KEYS]):
+            return matching
+        raise BadInput(
+            f"{table.source}: the pattern {pattern.text!r} fits none of {table.listed(table.columns)}"
+        )
+    columns = number_columns(table)
+    if "system" in table.columns:
+        return {column: {"utterance": table.heading(column)} for column in columns}
+    if "utterance" not in table.columns:
+        for plain in _PLAIN_STIMULI:
+            if len(matching := _matching(table, Pattern.parse(plain), columns)) > len(columns) / 2:
+                return matching
+    return {column: {"system": "/".join(path_parts(table.heading(column)))} for column in columns}
+
+
+def _matching(table: Table, pattern: Pattern, columns: Sequence[str]) -> dict[str, dict[str, str]]:
+    return {column: found for column in columns if (found := pattern.match(table.heading(column)))}

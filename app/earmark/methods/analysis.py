@@ -1,0 +1,59 @@
+"""What a method provides for its answers to be read, screened and analysed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from earmark.errors import BadInput
+from earmark.formats.tables import Row, Table
+from earmark.methods.findings import Findings, Rating, Screened, Study
+from earmark.stats.components import Spread
+from earmark.stats.twoway import TwoWay
+
+
+class Analysis(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    scale: ClassVar[tuple[float, float]]
+    beats: ClassVar[str]  # between the names of the better system and the worse
+    rates_reference: ClassVar[bool] = False
+    telling_columns: ClassVar[tuple[str, ...]] = ()  # by which `analyze` knows a table for this method's
+    compares_means: ClassVar[bool]  # a verdict is on two systems' means, not on one pair's votes
+    # For planning without a pilot, on the method's own scale.
+    typical_spread: ClassVar[Spread]
+    typical_difference: ClassVar[float]
+
+    @abstractmethod
+    def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
+        """Checks the table's columns too."""
+
+    @abstractmethod
+    def read(self, row: Row, study: Study) -> Rating: ...
+
+    def screening_rule(self, study: Study) -> str | None:
+        """Completes "Listeners were kept who ..."."""
+        return None
+
+    def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
+        return dict.fromkeys(listeners, Screened())
+
+    @abstractmethod
+    def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
+        """The values that the verdicts rest on."""
+
+    @abstractmethod
+    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings: ...
+
+    def analyse_means(self, means: Sequence[Rating], study: Study) -> Findings:
+        """For a table that names no listeners."""
+        raise BadInput(f"{self.name} needs a column that names the listener; give --listener")
+
+
+def two_way(ratings: Sequence[Rating]) -> TwoWay:
+    """With `systems` as the condition."""
+    return TwoWay(
+        [r.value for r in ratings],
+        [r.systems for r in ratings],
+        [r.listener for r in ratings],
+        [r.utterance for r in ratings],
+    )

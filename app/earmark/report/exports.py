@@ -1,0 +1,36 @@
+"""The files that a report can be saved as. Only those with plots import matplotlib, which is slow."""
+
+from earmark.errors import NotFound
+from earmark.report.latex import to_latex
+from earmark.report.model import Report
+from earmark.report.tables import shown_tables
+
+
+def export(report: Report, name: str, *, title: str) -> str:
+    """`report.html`, `report.json`, or one of `files_of`."""
+    stem, _, kind = name.rpartition(".")
+    if name == "report.html":
+        from earmark.report.html import render_report
+
+        return render_report(report, title=title)
+    if name == "report.json":
+        return report.to_json()
+    if kind == "csv":
+        return report.to_csv(stem)  # with no rows too
+    if name not in (files := files_of(report, kind)):
+        raise NotFound(f"this report has no {name!r}; it has {', '.join(files) or 'no such files'}")
+    return files[name]
+
+
+def files_of(report: Report, kind: str) -> dict[str, str]:
+    """By name: the tables as `csv` or `tex`, or the plots as `svg`."""
+    texts = {}
+    if kind == "csv":
+        texts = report.csv_tables()
+    elif kind == "tex":
+        texts = {name: to_latex(shown) for name, shown in shown_tables(report).items()}
+    elif kind == "svg":
+        from earmark.report.figures import report_plots
+
+        texts = {plot.name: plot.svg for plot in report_plots(report)}
+    return {f"{name}.{kind}": text for name, text in texts.items()}

@@ -1,0 +1,147 @@
+"""From a table to ratings, and the listeners who count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from earmark.errors import BadInput, TooLarge
+from earmark.formats.names import default_reference, in_order
+from earmark.formats.tables import Row, Table, parse_number, some_of
+from earmark.methods.analysis import Analysis
+from earmark.methods.findings import Rating, Screened, Study
+from earmark.methods.grouping import group_by
+
+MAX_SYSTEMS = 500  # every pair of them is tested
+_MID_ANCHOR = "anchor70"
+
+
+@dataclass(frozen=True)
+class ListenerSummary:
+    listener: str
+    included: bool
+    reason: str | None
+    n: int
+    finished: bool
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class Intake:
+    method: Analysis
+    table: Table
+    study: Study
+    ratings: Sequence[Rating]  # excluded listeners' too
+    listeners: Sequence[ListenerSummary]
+    screening: bool
+    rule: str | None  # completes "Listeners were kept who ..."
+
+    @property
+    def of_means(self) -> bool:
+        return "listener" not in self.table.columns
+
+    def kept(self) -> list[Rating]:
+        excluded = {listener.listener for listener in self.listeners if not listener.included}
+        return [rating for rating in self.ratings if rating.listener not in excluded]
+
+
+def take_in(
+    method: Analysis,
+    table: Table,
+    *,
+    scale: tuple[float, float] | None = None,
+    reference: str | None = None,
+    anchor: str | None = None,
+    screening: bool = True,
+    drop_narrow_range: bool = False,
+) -> Intake:
+    table.require("rating")
+    scale = method.choose_scale(table, scale)
+    systems = {name for column in ("system", "system_a", "system_b") for name in table.values(column)}
+    named = "listener" in table.columns
+    if named and len(systems) > MAX_SYSTEMS:
+        raise TooLarge(
+            f"{table.source}: {len(systems):,} systems are more than the limit of {MAX_SYSTEMS}. "
+            f"If these are files ({some_of(in_order(systems), 3)}), --pattern takes their names apart"
+        )
+    study = Study(
+        scale,
+        _reference(method, table, systems, reference),
+        drop_narrow_range,
+        _anchor(table, systems, anchor),
+    )
+    answered = [row for row in table.rows if not row.is_missing("rating")]
+    if unrated := len(table.rows) - len(answered):
+        table = table.noting(f"Rows left out for having no rating: {unrated}.")
+    checks = [row for row in answered if not row.is_missing("expected_rating")]
+    rows = [row for row in answered if row.is_missing("expected_rating")] if checks else answered
+    if checks:
+        table = table.noting(f"Attention checks, which enter no figure: {len(checks)}.")
+    # In one order, so that shuffling the rows changes no figure.
+    ratings = sorted(
+        (method.read(row, study) for row in rows), key=lambda r: (r.listener, r.systems, r.utterance, r.value)
+    )
+    listeners = _screen(method, table, ratings, checks, study, screening) if named else []
+    rules = [method.screening_rule(study), "passed every attention check" if checks else None]
+    return Intake(
+        method, table, study, ratings, listeners, screening, " and ".join(filter(None, rules)) or None
+    )
+
+
+def _reference(method: Analysis, table: Table, systems: set[str], named: str | None) -> str | None:
+    exported = table.values("reference_system")
+    if named is None:
+        return min(exported, default=None) or default_reference(systems)
+    # Where listeners hear the reference without rating it, the table need not name it.
+    if method.rates_reference and systems and named not in exported:
+        _require_system(table, systems, named, "reference")
+    return named
+
+
+def _anchor(table: Table, systems: set[str], named: str | None) -> str | None:
+    if named is None:
+        return _MID_ANCHOR if _MID_ANCHOR in systems else None
+    _require_system(table, systems, named, "anchor")
+    return named
+
+
+def _require_system(table: Table, systems: set[str], name: str, role: str) -> None:
+    if name not in systems:
+        raise BadInput(f"{table.source}: the {role} {name!r} is not among {some_of(in_order(systems), 70)}")
+
+
+def _screen(
+    method: Analysis,
+    table: Table,
+    ratings: Sequence[Rating],
+    checks: Sequence[Row],
+    study: Study,
+    screening: bool,
+) -> list[ListenerSummary]:
+    own = group_by(ratings, lambda rating: rating.listener)
+    verdicts = dict.fromkeys(own, Screened())
+    if screening:
+        verdicts = method.screen(own, study)
+        for name, taken in group_by(checks, lambda row: row.name("listener")).items():
+            if name in own and (failed := sum(not _passes(check) for check in taken)):
+                faults = [f"failed {failed} of {len(taken)} attention checks", verdicts[name].reason]
+                verdicts[name] = Screened(False, "; ".join(filter(None, faults)))
+    unfinished, simulated = (
+        _flagged(table, "finished", usually=True),
+        _flagged(table, "simulated", usually=False),
+    )
+    return [
+        ListenerSummary(name, v.included, v.reason, len(own[name]), name not in unfinished, name in simulated)
+        for name in in_order(own)
+        for v in [verdicts[name]]
+    ]
+
+
+def _passes(check: Row) -> bool:
+    if parse_number(check.text("expected_rating")) is None:
+        return check.text("rating").lower() == check.text("expected_rating").lower()
+    tolerance = 0 if check.is_missing("tolerance") else check.number("tolerance")
+    return abs(check.number("rating") - check.number("expected_rating")) <= tolerance
+
+
+def _flagged(table: Table, column: str, *, usually: bool) -> set[str]:
+    rows = table.rows if column in table.columns else ()
+    return {row.text("listener") for row in rows if row.flag(column, default=usually) != usually}

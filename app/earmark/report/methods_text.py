@@ -1,0 +1,111 @@
+"""The methods paragraph of a paper. What only the experimenter knows stands in brackets."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from statistics import median
+
+import numpy as np
+
+from earmark.methods.findings import Rating
+from earmark.report.model import Report
+from earmark.report.wording import counted
+from earmark.stats.bootstrap import RESAMPLES
+from earmark.stats.heldout import FOLDS
+from earmark.stats.reliability import SPLITS
+
+
+def methods_paragraph(
+    report: Report, kept: Sequence[Rating], question: str | None, labels: str | None
+) -> str:
+    if not kept:
+        return ""
+    if report.n_ratings is None:
+        test = [f"The mean ratings of {counted(len(report.findings.systems), 'system')} are from [source]."]
+    else:
+        test = [*_panel(report, kept), _task(report, kept, question, labels), *_tests(report)]
+    return " ".join([*test, *_metrics(report), f"The analysis was made with Earmark {version('earmark')}."])
+
+
+def _panel(report: Report, kept: Sequence[Rating]) -> list[str]:
+    screening, included = report.screening, [one.n for one in report.listeners if one.included]
+    systems = counted(len({system for rating in kept for system in rating.systems}), "system")
+    sentences = f" on {counted(report.n_sentences, 'sentence')}" if report.n_sentences else ""
+    simulated = sum(one.simulated for one in report.listeners)
+    origin = f"{simulated} of them simulated" if simulated else "[who they were and how they were recruited]"
+    rule = f"Listeners were kept who {screening.rule}; this excluded {screening.n_excluded or 'nobody'}."
+    return [
+        f"The listening test ({report.method.title}) covered {systems}{sentences} and had "
+        f"{counted(len(report.listeners), 'listener')}, {origin}.",
+        rule if screening.applied and screening.rule else "Listeners were not screened.",
+        f"The analysis rests on {counted(len(kept), 'answer')} from {counted(len(included), 'listener')} "
+        f"(median {median(included):g} each).",
+    ]
+
+
+def _task(report: Report, kept: Sequence[Rating], question: str | None, labels: str | None) -> str:
+    asked = f"Listeners were asked {f'“{question}”' if question else '[the question]'}"
+    if not report.method.compares_means:
+        return f"{asked} and chose from {labels or '[the choices]'}."
+    values = np.array([rating.value for rating in kept])
+    step = next((f" in steps of {step:g}" for step in (1, 0.5) if not (values % step).any()), "")
+    scale = f"a scale from {report.scale[0]:g} to {report.scale[1]:g}{step}"
+    return f"{asked} and answered on {scale}, labelled {labels or '[the labels]'}."
+
+
+def _tests(report: Report) -> list[str]:
+    findings, lines = report.findings, []
+    if findings.rescaled_leads:
+        lines.append("Each listener's answers were rescaled linearly to span the scale.")
+    if findings.preferences:
+        lines.append("Answers were scored +1, 0 (equal) and −1.")
+    if findings.discriminations:
+        lines.append("The share of correct answers was tested against one half.")
+    by = "both listener and sentence" if (report.n_sentences or 1) > 1 else "listener"
+    holm = ", Holm-corrected across the pairs" * (
+        len(findings.comparisons) + len(findings.discriminations) > 1
+    )
+    lines.append(
+        f"Intervals (95 %) and tests use leverage-corrected variances clustered by {by}, with Student's t on "
+        f"Satterthwaite's degrees of freedom; tests are two-sided at 5 %{holm}."
+    )
+    if findings.friedman.chi2 is not None:
+        after = ", followed by Holm-corrected Wilcoxon signed-rank tests on the listeners' means" * bool(
+            findings.post_hoc
+        )
+        lines.append(f"A {findings.friedman.test} test took listeners as blocks{after}.")
+    if any(one.worth for one in findings.bradley_terry):
+        ties = ", with Davidson's term for ties" * any(one.n_equal for one in findings.preferences)
+        lines.append(f"Systems were scaled with the Bradley-Terry model{ties}.")
+    return lines
+
+
+def _metrics(report: Report) -> list[str]:
+    defined = [c for c in report.correlations if c.pearson is not None]
+    if not defined:
+        return []
+    levels = list(dict.fromkeys(c.level for c in defined))
+    without = ", without the reference" if report.reference else ""
+    without += ", with identical controls scored as such" * any(
+        c.n_without_controls is not None for c in defined
+    )
+    lines = [f"Metrics were correlated with the listeners' means per {' and per '.join(levels)}{without}."]
+    if "stimulus" in levels:
+        lines.append(f"Intervals per stimulus come from {RESAMPLES:,} bootstrap resamples of the sentences.")
+    if compared := {one.level for one in report.metric_comparisons if one.p is not None}:
+        ways = {"stimulus": "that bootstrap per stimulus", "system": "Williams' test per system"}
+        used = " and by ".join(way for level, way in ways.items() if level in compared)
+        lines.append(
+            f"The best metric was compared with each other by {used}, corrected for all pairs of metrics."
+        )
+    if any(one.ceiling for one in report.ceilings):
+        lines.append(
+            f"The ceiling on r is the root of the Spearman-Brown reliability over {SPLITS} random "
+            "halvings of the listeners."
+        )
+    if any(one.cv_r2 is not None for one in report.regressions) or any(one.r_curved for one in report.fits):
+        lines.append(
+            f"Fitted models were cross-validated in up to {FOLDS} folds of whole sentences or systems."
+        )
+    if signatures := [own[0] for own in report.signatures.values() if len(own) == 1]:
+        lines.append(f"Metric signatures: {'; '.join(signatures)}.")
+    return lines

@@ -1,0 +1,215 @@
+"""How many listeners and sentences it takes to find a difference, and which of the two would help now."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from math import comb, inf
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from earmark.errors import BadInput, Undefined
+from earmark.methods.analysis import Analysis
+from earmark.methods.findings import Rating
+from earmark.methods.grouping import group_by
+from earmark.report.intake import MAX_SYSTEMS, Intake
+from earmark.report.wording import counted, percent
+from earmark.stats.components import Spread, estimate_spread
+from earmark.stats.power import FEWEST, MOST, PlannedTest
+
+_SEARCHED = np.unique(np.geomspace(FEWEST, MOST, 40).round().astype(int)).tolist()
+_OFFERED = (10, 15, 20, 30, 50, 100, 200, 500, 1000)
+_MOST_OFFERS = 5
+_SMALL_PILOT = 10  # listeners, or sentences
+_LONG_TEST = 120  # trials
+
+
+class Goal(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    difference: float | None = Field(default=None, gt=0, description="On the scale, or in net preference.")
+    power: float = Field(default=0.8, ge=0.5, le=0.99)
+    systems: int | None = Field(default=None, ge=2, le=MAX_SYSTEMS)
+    listeners: int | None = Field(default=None, ge=2, le=1_000_000, description="If their number is fixed.")
+    sentences: int | None = Field(default=None, ge=2, le=1_000_000, description="If their number is fixed.")
+    trials: int | None = Field(default=None, ge=1, le=10**9, description="The most that a listener answers.")
+
+
+@dataclass(frozen=True)
+class Size:
+    listeners: int
+    sentences: int
+    trials: int  # of each listener
+    power: float
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The pilot's own size, and the smallest difference that it finds with the power asked for."""
+
+    listeners: int
+    sentences: int
+    power: float
+    detectable: float
+    with_twice_the_listeners: float
+    with_twice_the_sentences: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    method: str
+    difference: float
+    target_power: float
+    systems: int
+    spread: Spread
+    from_pilot: bool
+    size: Size | None  # None if the goal is out of reach
+    alternatives: Sequence[Size]
+    now: Standing | None
+    notes: Sequence[str]
+    summary: Sequence[str] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        whole = asdict(self)
+        return (whole.pop("size") or dict.fromkeys(Size.__annotations__)) | whole
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False)
+
+
+def make_plan(method: Analysis, scale: tuple[float, float], goal: Goal, pilot: Intake | None) -> Plan:
+    span = scale[1] - scale[0]
+    stretch = span / (method.scale[1] - method.scale[0])
+    difference = goal.difference or round(method.typical_difference * stretch, 6)
+    if difference >= (largest := span if method.compares_means else 1):
+        raise BadInput(f"a difference of {difference:g} does not fit the scale; it must be below {largest:g}")
+    answers = method.contrasts(pilot.kept(), pilot.study) if pilot else []
+    spread, measured = method.typical_spread.scaled(stretch), False
+    notes: list[str] = []
+    if pilot:
+        spread, measured, notes = _pilot_spread(method, answers, spread)
+    systems = goal.systems or max(2, len({system for answer in answers for system in answer.systems}))
+    conditions = systems if method.compares_means else comb(systems, 2)
+    if goal.trials and goal.trials < conditions:
+        notes.append(
+            f"Each listener must hear all {conditions} systems or pairs, so this plans for that many trials."
+        )
+    heard = max(1, goal.trials // conditions) if goal.trials else inf
+    test = PlannedTest(spread, 2 if method.compares_means else 1, comb(systems, 2), heard)
+
+    def sized(listeners: int | None, sentences: int | None) -> Size | None:
+        """Fills in the one that is not given."""
+        listeners = listeners or (sentences and test.listeners_for(difference, sentences, goal.power))
+        sentences = sentences or (listeners and test.sentences_for(difference, listeners, goal.power))
+        if not (listeners and sentences):
+            return None
+        return Size(
+            listeners,
+            sentences,
+            int(conditions * min(heard, sentences)),
+            test.power(difference, listeners, sentences),
+        )
+
+    if goal.listeners or goal.sentences:
+        size = sized(goal.listeners, goal.sentences)
+    else:
+        reached = filter(None, (sized(None, sentences) for sentences in _SEARCHED))
+        size = min(reached, key=lambda size: size.listeners * size.sentences, default=None)
+        size = size and sized(size.listeners, None)
+    offers = {one.listeners: one for one in filter(None, (sized(None, n) for n in reversed(_OFFERED)))}
+    plan = Plan(
+        method.name,
+        difference,
+        goal.power,
+        systems,
+        spread,
+        measured,
+        size,
+        sorted(offers.values(), key=lambda one: one.sentences)[:_MOST_OFFERS],
+        _standing(test, answers, difference, goal.power) if measured else None,
+        notes,
+    )
+    return replace(plan, summary=_sentences(plan, method, goal))
+
+
+def _pilot_spread(
+    method: Analysis, answers: Sequence[Rating], typical: Spread
+) -> tuple[Spread, bool, list[str]]:
+    listeners, sentences = [a.listener for a in answers], [a.utterance for a in answers]
+    try:
+        spread, split = estimate_spread(
+            [a.value for a in answers],
+            [a.systems for a in answers],
+            listeners,
+            sentences,
+            compared=method.compares_means,
+            typical=typical,
+        )
+    except Undefined as why:
+        return typical, False, [f"The ratings so far cannot show this test's own spread: {why}."]
+    notes = [
+        "Listeners or sentences have one answer a system, so their part of the spread is taken as typical."
+    ] * split
+    if min(len(set(listeners)), len(set(sentences))) < _SMALL_PILOT:
+        notes.append(
+            f"With under {_SMALL_PILOT} listeners or sentences so far, the spread and this plan are rough."
+        )
+    return spread, True, notes
+
+
+def _standing(test: PlannedTest, answers: Sequence[Rating], difference: float, power: float) -> Standing:
+    conditions = group_by(answers, lambda answer: answer.systems).values()
+    listeners = max(2, round(fmean(len({answer.listener for answer in own}) for own in conditions)))
+    sentences = max(2, round(fmean(len({answer.utterance for answer in own}) for own in conditions)))
+    test = replace(test, heard=max(1, len(answers) / len(conditions) / listeners))
+    return Standing(
+        listeners,
+        sentences,
+        test.power(difference, listeners, sentences),
+        test.detectable(listeners, sentences, power),
+        test.detectable(2 * listeners, sentences, power),
+        replace(test, heard=2 * test.heard).detectable(listeners, 2 * sentences, power),
+    )
+
+
+def _sentences(plan: Plan, method: Analysis, goal: Goal) -> list[str]:
+    unit = "" if method.compares_means else " in net preference"
+    aim = f"a difference of {plan.difference:g}{unit} among {plan.systems} systems"
+    if size := plan.size:
+        lines = [
+            f"{counted(size.listeners, 'listener')} and {counted(size.sentences, 'sentence')} find {aim} "
+            f"{percent(min(size.power, 0.99))} of the time. "
+            f"Each listener answers {counted(size.trials, 'trial')}."
+        ]
+        if size.trials > _LONG_TEST and not goal.trials:
+            lines.append("That is a long sitting: --trials limits it, at the cost of more listeners.")
+    else:
+        other, fixed = ("sentences", goal.listeners) if goal.listeners else ("listeners", goal.sentences)
+        given = (
+            f"With {fixed} {'listeners' if goal.listeners else 'sentences'}, not even"
+            if fixed
+            else "Not even"
+        )
+        lines = [f"{given} {MOST:,} {other} find {aim} {percent(goal.power)} of the time."]
+    if now := plan.now:
+        by_listeners, by_sentences = now.with_twice_the_listeners, now.with_twice_the_sentences
+        if abs(by_listeners - by_sentences) < 0.03 * now.detectable:
+            advice = "More listeners and more sentences would help about equally"
+        else:
+            more, fewer = ("listeners", "sentences")[:: 1 if by_listeners < by_sentences else -1]
+            advice = f"More {more} would help more than more {fewer}"
+        lines += [
+            f"The ratings so far ({now.listeners} listeners and {now.sentences} sentences a system) "
+            f"find this difference {percent(min(now.power, 0.99))} of the time. "
+            f"The smallest that they find with {percent(goal.power)} power is {now.detectable:.2f}.",
+            f"{advice}: twice the listeners bring that to {by_listeners:.2f}, "
+            f"twice the sentences to {by_sentences:.2f}.",
+        ]
+    spread, source = plan.spread, "measured" if plan.from_pilot else "typical"
+    return [
+        *lines,
+        f"This rests on {source} standard deviations: {spread.listener:.2f} for listeners' tastes, "
+        f"{spread.sentence:.2f} for how a sentence suits a system and {spread.noise:.2f} for noise.",
+    ]

@@ -1,0 +1,136 @@
+"""Tables of scores, joined to what was rated."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import PurePath
+from statistics import fmean
+
+from earmark.formats.columns import BOOKKEEPING
+from earmark.formats.names import natural_key
+from earmark.formats.scores import KEYS
+from earmark.formats.tables import Row, Table, parse_number
+from earmark.methods.grouping import group_by
+from earmark.metrics import all_metrics
+from earmark.metrics.signatures import signatures_in
+from earmark.metrics.table import score_columns
+from earmark.report.matching import Matcher, Stimulus, Subject
+
+_SWEEP = re.compile(r"(f0_\w+)@(\d+(?:\.\d+)?)")
+_INFINITE = {"inf", "+inf", "-inf", "infinity", "-infinity"}
+UNSIGNED = "no signature"
+
+
+@dataclass(frozen=True)
+class ScoreFile:
+    table: Table
+    system: str | None = None  # the one that all its rows are about, if the user says so
+
+
+@dataclass(frozen=True)
+class Unjoined:
+    name: str
+    row: int | None  # in its file of scores
+    reason: str
+
+
+@dataclass
+class Scores:
+    """Each column's value for stimuli and for whole systems."""
+
+    values: dict[str, dict[Subject, float]] = field(default_factory=dict)
+    signatures: dict[str, set[str]] = field(default_factory=dict)
+    n_rows: int = 0
+    unjoined: list[Unjoined] = field(default_factory=list)
+
+    @property
+    def metrics(self) -> list[str]:
+        return [column for column in self.values if not _SWEEP.fullmatch(column)]
+
+    @property
+    def per_stimulus(self) -> bool:
+        """False if all the scores are of whole systems."""
+        subjects = {subject for values in self.values.values() for subject in values}
+        return not subjects or any(utterance is not None for _, utterance in subjects)
+
+    def is_mixed(self, metric: str) -> bool:
+        """Its rows were not all computed alike, so they are not one metric."""
+        return len(self.signatures.get(metric, ())) > 1
+
+    def sweep(self, metric: str) -> dict[float, str]:
+        """The column that holds the metric at each weight of time against frequency."""
+        found = filter(None, map(_SWEEP.fullmatch, self.values))
+        return {float(match[2]): match[0] for match in found if match[1] == metric}
+
+
+def join_scores(files: Sequence[ScoreFile], rated: set[Stimulus], matcher: Matcher) -> Scores:
+    scores = Scores()
+    for file in files:
+        _add_file(scores, file, rated, matcher)
+    for values in scores.values.values():
+        stimuli = (subject for subject in values if subject[1] is not None)
+        for system, own in group_by(stimuli, lambda subject: subject[0]).items():
+            heard = [subject for subject in own if subject in rated] or own
+            values.setdefault((system, None), fmean(values[subject] for subject in heard))
+    return scores
+
+
+def unscored(scores: Scores, stimuli: set[Stimulus]) -> list[Unjoined]:
+    """Of these rated stimuli; none are missed where all scores are of whole systems."""
+    scored = {subject for values in scores.values.values() for subject in values if subject[1] is not None}
+    names = ("/".join(stimulus) for stimulus in stimuli - scored) if scored else ()
+    return [Unjoined(name, None, "rated, but it has no score") for name in sorted(names, key=natural_key)]
+
+
+def _add_file(scores: Scores, file: ScoreFile, rated: set[Stimulus], matcher: Matcher) -> None:
+    table, columns = file.table, _metric_columns(file.table)
+    named_after = None if "system" in table.columns else matcher.system_in(table.source)
+    values: dict[str, dict[Subject, float]] = {column: {} for column in columns}
+    signatures: dict[str, set[str]] = {column: set() for column in columns}
+    signed = cache(signatures_in)
+    for row in table.rows:
+        subject = matcher.subject(row, file.system) or (named_after and matcher.subject(row, named_after))
+        if why := _why_unjoined(subject or None, rated, matcher):
+            scores.unjoined.append(Unjoined("/".join(filter(None, map(row.text, KEYS))), row.line, why))
+        for column in columns if subject else ():
+            if subject and not _is_blank(row, column):
+                if values[column].setdefault(subject, row.number(column)) != row.number(column):
+                    raise row.error(f"{'/'.join(filter(None, subject))} already has other scores")
+                signatures[column].add(signed(row.text("signature")).get(column, UNSIGNED))
+    scores.n_rows += len(table.rows)
+    for column in columns:
+        name = column if column in all_metrics() or _SWEEP.fullmatch(column) else table.heading(column)
+        known = scores.values.get(name, {})
+        if any(known.get(subject, value) != value for subject, value in values[column].items()):
+            name = f"{name} ({PurePath(table.source).name})"  # another tool's metric of the same name
+        scores.values.setdefault(name, {}).update(values[column])
+        scores.signatures.setdefault(name, set()).update(signatures[column])
+
+
+def _why_unjoined(subject: Subject | None, rated: set[Stimulus], matcher: Matcher) -> str | None:
+    if subject is None:
+        return "its name shows no rated system; give --scores SYSTEM=FILE or --pattern"
+    if subject[0] not in matcher.systems:
+        return "no such system was rated"
+    if subject[1] is None or subject in rated or (subject[0], "") in rated:
+        return None
+    return "scored, but it was not rated"
+
+
+def _is_blank(row: Row, column: str) -> bool:
+    return row.is_missing(column) or row.text(column).lower() in _INFINITE
+
+
+def _metric_columns(table: Table) -> list[str]:
+    own = all_metrics()
+    not_metrics = {*KEYS, *BOOKKEEPING, *score_columns(list(own.values()))}
+    columns = [c for c in table.columns if c in own or (c not in not_metrics and _mostly_numbers(table, c))]
+    for column in columns:
+        table.check_decimal_marks(column)
+    return columns
+
+
+def _mostly_numbers(table: Table, column: str) -> bool:
+    cells = [row.text(column) for row in table.rows if not _is_blank(row, column)]
+    return sum(parse_number(cell) is not None for cell in cells) > len(cells) / 2

@@ -1,0 +1,146 @@
+"""The answer in plain sentences: which systems differ, and which cannot be told apart."""
+
+from collections import Counter
+
+from earmark.methods.findings import Comparison, Discrimination, Findings
+from earmark.report.metric_summary import metric_sentences
+from earmark.report.model import Report
+from earmark.report.standings import leading, ranked, wins
+from earmark.report.wording import counted, interval, listing, number, p_is, percent
+from earmark.stats import twoway
+
+_MOST_LISTED = 6
+
+
+def summarise(report: Report) -> list[str]:
+    findings = report.findings
+    if report.listeners and not any(listener.included for listener in report.listeners):
+        return [
+            "Screening excluded every listener, so nothing can be known of the systems.",
+            screening_sentence(report),
+        ]
+    if findings.discriminations:
+        lines = _discrimination(findings)
+    elif findings.systems:
+        lines = [_leader(findings), *_differences(report)]
+    else:
+        return ["No system has a rating yet, so nothing can be known of them."]
+    lines += [*_limits(report), *metric_sentences(report)]
+    return [*lines, screening_sentence(report)] if report.screening.n_excluded else lines
+
+
+def _leader(findings: Findings) -> str:
+    order = ranked(findings)
+    mean, low, high = leading(findings, order[0])
+    spread = "" if low is None else f" (95 % interval {interval(low, high)})"
+    figure = f"{findings.measure.lower()}: {number(mean)}{spread}"
+    if len(order) == 1:
+        return f"There is one system, {order[0].system}, so nothing can be compared. Its {figure}."
+    level = [system.system for system in order if leading(findings, system)[0] == mean]
+    if len(level) > 1:
+        return f"{listing(level)} share the best {findings.measure.lower()}: {number(mean)}."
+    return f"Of the {len(order)} systems, {order[0].system} has the best {figure}."
+
+
+def _differences(report: Report) -> list[str]:
+    findings, won = report.findings, wins(report.findings)
+    order = [system.system for system in ranked(findings)]
+    tested = [c for c in findings.comparisons if c.significant is not None]
+    alike = [c for c in tested if not c.significant]
+    lines = []
+    if len(tested) > 1:
+        lines.append(f"Pairs of systems that differ: {len(won):,} of {len(tested):,}.")
+    few = len(order) <= _MOST_LISTED
+    for system in order if few else order[:1]:
+        if beaten := [other for other in order if (system, other) in won]:
+            others = "every other system" if len(beaten) == len(order) - 1 > 1 else listing(beaten)
+            many = (
+                others
+                if few or len(beaten) <= _MOST_LISTED or len(beaten) == len(order) - 1
+                else f"{len(beaten)} systems"
+            )
+            lines.append(f"{system} {report.method.beats} {many}.")
+    if len(tested) == 1 and won:
+        lines[-1] = f"{lines[-1][:-1]}, by {_size(tested[0])}."
+    if len(alike) > _MOST_LISTED:
+        peers = {name for c in alike if order[0] in (c.a, c.b) for name in (c.a, c.b)}
+        if rivals := [system for system in order[1:] if system in peers]:
+            lines.append(f"{order[0]} cannot be told apart from {listing(rivals, 10)}.")
+        lines.append(
+            f"In all, {len(alike):,} pairs cannot be told apart, which does not show that they are equal."
+        )
+    else:
+        lines += [f"{c.a} and {c.b} cannot be told apart: they differ by {_size(c)}." for c in alike]
+    return lines
+
+
+def _size(test: Comparison) -> str:
+    assert test.ci_low is not None and test.ci_high is not None
+    low, high = (test.ci_low, test.ci_high) if test.difference >= 0 else (-test.ci_high, -test.ci_low)
+    corrected = ", which may be chance among so many pairs" if low > 0 and not test.significant else ""
+    return f"{number(abs(test.difference))} (95 % interval {interval(low, high)}){corrected}"
+
+
+def _discrimination(findings: Findings) -> list[str]:
+    tests = [test for test in findings.discriminations if test.significant is not None]
+    if len(tests) > _MOST_LISTED:
+        heard = [f"{test.a} from {test.b}" for test in tests if test.significant]
+        which = f": {listing(heard)}" if heard else ""
+        return [f"Listeners can tell apart {len(heard)} of the {len(tests)} pairs of systems{which}."]
+    return [
+        f"Listeners {'can' if test.significant else 'cannot be shown to'} tell {test.a} from {test.b}: "
+        f"{percent(test.share_correct)} correct "
+        f"(95 % interval {percent(test.ci_low)} to {percent(test.ci_high)})."
+        for test in tests
+    ]
+
+
+def _limits(report: Report) -> list[str]:
+    """What these ratings cannot show."""
+    findings = report.findings
+    if report.n_ratings is None:
+        return ["A table of means holds no single ratings, so whether the systems differ cannot be known."]
+    tests: list[Comparison | Discrimination] = [*findings.comparisons, *findings.discriminations]
+    untested = Counter(test.reason for test in tests if test.significant is None)
+    lines = [f"No verdict is possible on {counted(n, 'pair')} ({why})." for why, n in untested.items()]
+    if not tests and findings.systems[0].ci_low is None:
+        lines.append(f"No interval is possible ({findings.systems[0].reason}).")
+    if apart := sum(twoway.NO_SHARED_LISTENER in (test.reason or "") for test in tests):
+        lines.append(
+            f"No listener rated both systems in {counted(apart, 'pair')}. Unless listeners were shared "
+            "out at random, it cannot be known whether those systems differ, or only their listeners."
+        )
+    if (report.n_sentences or 1) == 1 and len(untested) < max(len(tests), 1) and len(report.listeners) > 1:
+        cause = "There is one sentence" if report.n_sentences else "The table names no sentences"
+        lines.append(f"{cause}, so it cannot be known whether this holds for other sentences.")
+    return lines
+
+
+def screening_sentence(report: Report) -> str:
+    screening, total = report.screening, len(report.listeners)
+    if not screening.applied:
+        return "Screening was turned off."
+    if not screening.n_excluded:
+        return "No listener was excluded."
+    changed = listing([" against ".join(pair) for pair in screening.changed_verdicts])
+    effect = f"changes the verdict on {changed}" if changed else "changes no verdict"
+    return f"Screening excluded {screening.n_excluded} of {total} listeners. Putting them back {effect}."
+
+
+def friedman_sentence(report: Report) -> str:
+    result = report.findings.friedman
+    if result.chi2 is None:
+        return f"No {result.test} test: {result.reason}."
+    w = f"Kendall's W = {number(result.kendall_w)}" if result.kendall_w is not None else result.reason
+    return f"{result.test} test: χ² = {result.chi2:.2f}, df = {result.df}, {p_is(result.p)}; {w}."
+
+
+def side_sentence(report: Report) -> str | None:
+    if (bias := report.findings.side_bias) is None:
+        return None
+    if bias.n_first is None:
+        return f"Side bias is unknown: {bias.reason}."
+    test = bias.reason if bias.p is None else p_is(bias.p)
+    return (
+        f"Side bias: the clip labelled A was chosen {bias.n_first} times and B {bias.n_second} times; {test}."
+    )

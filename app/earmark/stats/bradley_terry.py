@@ -1,0 +1,117 @@
+"""The Bradley-Terry scale, with Davidson's (1970) term for ties.
+
+With worths w, the answers A, equal and B have odds of w_a : t sqrt(w_a w_b) : w_b. Without ties t is 0,
+which is the plain model. Intervals come from the two-way sandwich variance, on the logit of the worth.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse, special
+from scipy.sparse import csgraph
+
+from earmark.dsp.arrays import Floats, Indices
+from earmark.stats import twoway
+from earmark.stats.twoway import cluster_weights, codes, crossing, student, two_way_variance
+
+_MOST_STEPS = 60
+_NO_ORDER = "no answer contradicts one order of the systems, so the steps between them are unbounded"
+_APART = "it never lost, never won, or never met the systems on the scale"
+
+
+@dataclass(frozen=True)
+class Worth:
+    system: str
+    worth: float | None = None  # they sum to 1
+    ci_low: float | None = None
+    ci_high: float | None = None
+    reason: str | None = None
+
+
+def bradley_terry(
+    pairs: Sequence[tuple[str, ...]], votes: ArrayLike, listeners: Sequence[str], sentences: Sequence[str]
+) -> list[Worth]:
+    """`votes` are +1 for a pair's first, -1 for its second and 0. Systems come in order of appearance."""
+    heard = [system for pair in pairs for system in pair]
+    names, sides, vote = list(dict.fromkeys(heard)), codes(heard).reshape(-1, 2), np.asarray(votes, float)
+    linked = _linked(sides, vote, len(names))
+    kept = np.isin(sides, linked).all(axis=1)
+    if not vote[kept].any():
+        return [Worth(name, reason=_NO_ORDER if vote.any() else "every answer was equal") for name in names]
+    fit = _fit(np.searchsorted(linked, sides[kept]), vote[kept], len(linked))
+    if fit is None:
+        return [Worth(name, reason=_NO_ORDER) for name in names]
+    clusterings = [codes(labels)[kept] for labels in (listeners, sentences)]
+    placed = {at: fit.worth(names[at], place, *clusterings) for place, at in enumerate(linked)}
+    return [placed.get(at) or Worth(name, reason=_APART) for at, name in enumerate(names)]
+
+
+def _linked(sides: Indices, vote: Floats, count: int) -> Indices:
+    """The most systems of which each beat or tied each other, directly or through others."""
+    edges = np.concatenate([sides[vote >= 0], sides[vote <= 0, ::-1]])
+    graph = sparse.csr_array((np.ones(len(edges)), tuple(edges.T)), (count, count))
+    part = csgraph.connected_components(graph, connection="strong")[1]
+    return np.flatnonzero(part == np.bincount(part).argmax())
+
+
+@dataclass(frozen=True)
+class _Fit:
+    sides: Indices
+    worths: Floats
+    gradients: sparse.csr_array  # of each answer's log-likelihood
+    covariance: Floats  # of the parameters, were the answers independent
+
+    def worth(self, name: str, at: int, listener: Indices, sentence: Indices) -> Worth:
+        worth, own = float(self.worths[at]), (self.sides == at).any(axis=1)
+        slope = np.append(np.eye(len(self.worths))[at] - self.worths, 0)[: len(self.covariance)] / (1 - worth)
+        influence = self.gradients @ (self.covariance @ slope)
+        variances, counts = [], []
+        for cluster in (listener, sentence, crossing(listener, sentence)):
+            weights = cluster_weights(np.bincount(cluster[own]))
+            counts.append(float(weights.sum() ** 2 / np.sum(weights**2)))
+            spare = 1 - np.bincount(cluster, own) / own.sum()
+            variances.append(
+                float(np.sum(np.bincount(cluster, influence) ** 2 / np.where(spare, spare, np.inf)))
+            )
+        if counts[0] == 1:
+            return Worth(name, worth, reason=twoway.ONE_LISTENER)
+        reason = twoway.ONE_SENTENCE if counts[1] == 1 else None
+        variance, df = (
+            (variances[0], max(counts[0] - 1, 1)) if reason else two_way_variance(variances, counts)
+        )
+        if variance < 1e-15:
+            return Worth(name, worth, reason=twoway.NO_SPREAD)
+        logit = student(float(special.logit(worth)), variance, df)
+        low, high = special.expit([logit.ci_low, logit.ci_high]).tolist()
+        return Worth(name, worth, low, high, reason)
+
+
+def _fit(sides: Indices, vote: Floats, count: int) -> _Fit | None:
+    """Newton's method on the log worths and log t. None if the likelihood has no peak."""
+    n, tied = len(vote), (vote == 0).astype(float)
+    width, rows = count + int(tied.any()), np.arange(n)
+    lead = sparse.csr_array((np.tile([0.5, -0.5], n), (rows.repeat(2), sides.ravel())), (n, width))
+    tie = sparse.csr_array((np.full(n, tied.max()), (rows, np.full(n, width - 1))), (n, width))
+    level = np.outer(*[np.arange(width) < count] * 2)  # fixes the worths' common factor
+    parameters = np.zeros(width)
+    for _ in range(_MOST_STEPS):
+        half, log_tie = lead @ parameters, tie @ parameters if tied.any() else np.full(n, -np.inf)
+        first, equal, second = special.softmax([half, log_tie, -half], axis=0)
+        expected = first - second
+        gradients = sparse.csr_array(lead * (vote - expected)[:, None] + tie * (tied - equal)[:, None])
+        mixed = lead.T @ (tie * (-expected * equal)[:, None])
+        information = (
+            lead.T @ (lead * (first + second - expected**2)[:, None])
+            + tie.T @ (tie * (equal * (1 - equal))[:, None])
+            + (mixed + mixed.T)
+        ).toarray() + level
+        if np.linalg.eigvalsh(information)[0] < 1e-7:
+            return None
+        covariance = np.linalg.inv(information)
+        step = covariance @ gradients.sum(axis=0)
+        if np.abs(step).max() < 1e-10:
+            return _Fit(sides, special.softmax(parameters[:count]), gradients, covariance)
+        parameters += step / max(1, np.abs(step).max())
+    return None

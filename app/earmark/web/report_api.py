@@ -1,0 +1,83 @@
+"""The REST calls for reports and plans."""
+
+from typing import Annotated
+
+from fastapi import Form, Query, Response, UploadFile
+from pydantic import Field
+
+from earmark.formats.sheets import File, check_table_size
+from earmark.report.plan import Goal
+from earmark.services import analyze_files, outside_ratings, results
+from earmark.services.outside_ratings import Options
+from earmark.services.reporting import apart, apart_in
+from earmark.web import responses
+from earmark.web.guards import Ctx, experimenter_router
+
+router = experimenter_router()
+Difference = Annotated[float | None, Query(gt=0, allow_inf_nan=False)]
+
+
+class Upload(Options):
+    """The options are those of `earmark analyze`."""
+
+    ratings: UploadFile
+    scores: list[UploadFile] = Field(default=[])
+    output: str = Field(default="report.json", description="Or report.html, or a table or plot: systems.tex.")
+
+
+class PlanQuery(Goal):
+    method: str | None = None
+    scale: str | None = None
+
+
+@router.get("/experiments/{id}/report.json")
+async def report_json(id: str, context: Ctx) -> Response:
+    return await report_part(id, "report.json", context)
+
+
+@router.get("/experiments/{id}/report.html")
+async def report_html(id: str, context: Ctx) -> Response:
+    return await report_part(id, "report.html", context)
+
+
+@router.get("/experiments/{id}/report/{table}")
+async def report_part(id: str, table: str, context: Ctx) -> Response:
+    """A table as CSV or LaTeX, or a plot as SVG: `systems.csv`, `systems.tex`, `means.svg`."""
+    return responses.report_file(await apart_in(context, results.report_file, id, table), table)
+
+
+@router.post("/analyze")
+async def analyze(upload: Annotated[Upload, Form(media_type="multipart/form-data")]) -> Response:
+    """The report for ratings from any tool. Nothing is stored."""
+    return await report_of(upload, upload.output)
+
+
+@router.get("/experiments/{id}/plan")
+async def plan_experiment(id: str, context: Ctx, difference: Difference = None) -> Response:
+    """The listeners and sentences that it takes, with the ratings so far as the pilot."""
+    return responses.report_file(
+        (await apart_in(context, results.plan, id, difference)).to_json(), "plan.json"
+    )
+
+
+@router.get("/plan")
+async def plan(asked: Annotated[PlanQuery, Query()]) -> Response:
+    """The listeners and sentences that it takes, from typical variances."""
+    goal = Goal(**asked.model_dump(include=set(Goal.model_fields)))
+    made = await apart(analyze_files.plan_without_pilot, asked.method, asked.scale, goal)
+    return responses.report_file(made.to_json(), "plan.json")
+
+
+async def report_of(upload: Upload, output: str) -> Response:
+    options = Options(**upload.model_dump(include=set(Options.model_fields)))
+    ratings = await _received(upload.ratings)
+    scores = [await _received(file) for file in upload.scores if file.filename]  # a form sends an empty one
+    return responses.report_file(
+        await apart(outside_ratings.report_file, ratings, scores, options, output), output
+    )
+
+
+async def _received(upload: UploadFile) -> File:
+    name = upload.filename or "upload"
+    check_table_size(upload.size or 0, name)
+    return File(name, await upload.read())
