@@ -1,42 +1,122 @@
-"""How often the 95 % interval holds the truth, and equal systems are called different, on simulated ratings.
+"""How often 95 % intervals hold the truth, and equal systems are called different, on simulated tests.
 
-python -m benchmarks.calibration
+python -m benchmarks.calibration [RUNS]
 """
 
-import numpy as np
+import sys
+from itertools import combinations
 
+import numpy as np
+from scipy import stats
+
+from benchmarks.simulation import SPREADS, Layout, ratings, votes
+from earmark.stats.binomial import binomial_p
+from earmark.stats.bradley_terry import bradley_terry
 from earmark.stats.twoway import TwoWay, usual_interval
 
-SYSTEMS = 4
-# Listeners, sentences, and the share of the stimuli that each listener rates.
-DESIGNS = [(20, 10, 1.0), (15, 24, 1.0), (8, 5, 1.0), (40, 12, 0.35), (120, 40, 0.12)]
+LAYOUTS = [
+    Layout("crossed", 15, 24, 2),
+    Layout("crossed", 20, 10, 4),
+    Layout("crossed", 8, 5, 3),
+    Layout("latin", 24, 24, 4),
+    Layout("latin", 100, 20, 4),
+    Layout("crowd", 120, 40, 8),
+    Layout("crowd", 40, 12, 4),
+    Layout("crossed", 5, 40, 2),
+    Layout("crossed", 60, 4, 2),
+    Layout("separate panels", 20, 12, 2),
+    Layout("separate sentences", 20, 12, 3),
+    Layout("uneven crowd", 60, 100, 4),
+]
+ONE_SENTENCE = Layout("crossed", 13, 1, 28)  # a dozen votes on each of many pairs
+_LEAD, _UNDECIDED = 0.3, 0.3
 
 
-def calibrate(listeners: int, sentences: int, share: float, *, runs: int) -> tuple[float, float, float]:
-    """Coverage of the usual interval and of the two-way one, and the rate of false differences."""
+def calibrate_ratings(layout, runs):
+    """The usual and Earmark's coverage and false differences; then any false difference after Holm."""
     rng, outcomes = np.random.default_rng(0), []
     for _ in range(runs):
-        # Listeners and sentences each have an effect of their own, and one that depends on the system.
-        shapes = {
-            (listeners, 1, 1): 0.45,
-            (1, sentences, 1): 0.2,
-            (listeners, 1, SYSTEMS): 0.25,
-            (1, sentences, SYSTEMS): 0.3,
-            (listeners, sentences, SYSTEMS): 0.65,
-        }
-        opinion = 3 + sum(rng.normal(0, spread, shape) for shape, spread in shapes.items())
-        heard = rng.random(opinion.shape) < share
-        ratings = opinion[heard].round().clip(1, 5)
-        listener, sentence, system = np.nonzero(heard)
-        model = TwoWay(ratings, system.tolist(), listener.tolist(), sentence.tolist())
-        mean, (low, high) = model.mean(0), usual_interval(ratings[system == 0])
-        outcomes.append((low <= 3 <= high, mean.ci_low <= 3 <= mean.ci_high, model.difference(0, 1).p < 0.05))
-    return tuple(np.mean(outcomes, axis=0))
+        rating, system, *_ = test = ratings(layout, rng)
+        model, (first, second) = TwoWay(*test), (rating[np.equal(system, own)] for own in (0, 1))
+        p_values = [model.difference(*pair).p or 1 for pair in combinations(sorted(set(system)), 2)]
+        mean = model.mean(0)
+        outcomes.append(
+            (
+                _holds(*usual_interval(first), 3),
+                _holds(mean.ci_low, mean.ci_high, 3),
+                stats.mannwhitneyu(first, second).pvalue < 0.05,
+                p_values[0] < 0.05,
+                min(p_values) * len(p_values) < 0.05,
+            )
+        )
+    return np.mean(outcomes, axis=0)
+
+
+def calibrate_votes(layout, runs):
+    """The same for preferences: coverage of a true lead, then false ones by the binomial test and Earmark's."""
+    rng, outcomes = np.random.default_rng(0), []
+    spread = np.linalg.norm([SPREADS[part] for part in ("taste", "stimulus", "noise")])
+    truth = stats.norm.cdf(_LEAD - _UNDECIDED, scale=spread) - stats.norm.cdf(
+        -_LEAD - _UNDECIDED, scale=spread
+    )
+    for run in range(runs):
+        leaning = TwoWay(*votes(layout, rng, lead=_LEAD, undecided=_UNDECIDED)).mean(0, signed=True)
+        vote, pair, *_ = test = votes(
+            layout, rng, undecided=_UNDECIDED * (run % 2)
+        )  # half are forced choices
+        model, own = TwoWay(*test), vote[np.equal(pair, 0)]
+        p_values = [model.mean(one, signed=True).p or 1 for one in sorted(set(pair))]
+        outcomes.append(
+            (
+                _holds(leaning.ci_low, leaning.ci_high, truth),
+                binomial_p(sum(own > 0), sum(own != 0)) < 0.05,
+                p_values[0] < 0.05,
+                min(p_values) * len(p_values) < 0.05,
+            )
+        )
+    return np.mean(outcomes, axis=0)
+
+
+def calibrate_worths(layout, runs):
+    """Coverage of a Bradley-Terry worth among equal systems: the fewest whose pairs fill the layout."""
+    rng, held = np.random.default_rng(0), []
+    pairs = sorted(combinations("abcdefgh", 2), key=max)[: layout.systems]
+    for _ in range(runs):
+        vote, pair, listener, sentence = votes(layout, rng)
+        worths = bradley_terry([pairs[at] for at in pair], vote, listener, sentence)
+        own = next(worth for worth in worths if worth.system == "a")
+        held += [_holds(own.ci_low, own.ci_high, 1 / len(worths))] * (own.ci_low is not None)
+    return np.mean(held)
+
+
+def _holds(low, high, truth):
+    return low is not None and low <= truth <= high
+
+
+def _print_table(headings, rows):
+    print("| " + " | ".join(["design", *headings]) + " |\n" + "|---" * (1 + len(headings)) + "|")
+    for layout, shares in rows:
+        size = f"{layout.kind}, {layout.listeners} × {layout.sentences} × {layout.systems}"
+        print("| " + " | ".join([size, *(f"{100 * share:.1f}" for share in shares)]) + " |", flush=True)
+    print()
 
 
 if __name__ == "__main__":
-    print("| listeners | sentences | stimuli heard | usual interval | Earmark's | false differences |")
-    print("|---|---|---|---|---|---|")
-    for design in DESIGNS:
-        shares = " | ".join(f"{100 * share:.1f} %" for share in calibrate(*design, runs=4000))
-        print(f"| {design[0]} | {design[1]} | {100 * design[2]:.0f} % | {shares} |")
+    runs = int(sys.argv[1]) if sys.argv[1:] else 4000
+    _print_table(
+        ["usual interval", "Earmark's", "false by Mann-Whitney", "false by Earmark", "any pair false"],
+        ((layout, calibrate_ratings(layout, runs)) for layout in LAYOUTS),
+    )
+    _print_table(
+        [
+            "Earmark's interval",
+            "false by binomial",
+            "false by Earmark",
+            "any pair false",
+            "Bradley-Terry interval",
+        ],
+        (
+            (layout, [*calibrate_votes(layout, runs), calibrate_worths(layout, runs // 4)])
+            for layout in [*LAYOUTS, ONE_SENTENCE]
+        ),
+    )

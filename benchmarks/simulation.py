@@ -57,13 +57,17 @@ def ratings(layout, rng, spreads=SPREADS, *, lead=0.0):
     return rating, system.tolist(), listener.tolist(), sentence.tolist()
 
 
-def votes(layout, rng, *, lead=0.0, undecided=0.3):
+def votes(layout, rng, spreads=SPREADS, *, lead=0.0, undecided=0.3):
     """+1, 0 and -1 for each pair, which takes a system's place in the layout. Pair 0 leans by `lead`."""
-    listener, sentence, pair, opinion = opinions(layout, rng, SPREADS | {"listener": 0, "sentence": 0})
+    listener, sentence, pair, opinion = opinions(layout, rng, spreads | {"listener": 0, "sentence": 0})
     opinion += lead * (pair == 0)
-    return (
-        np.sign(opinion) * (np.abs(opinion) > undecided),
-        pair.tolist(),
-        listener.tolist(),
-        sentence.tolist(),
+    vote = np.sign(opinion) * (np.abs(opinion) > undecided)
+    return vote, pair.tolist(), listener.tolist(), sentence.tolist()
+
+
+def as_csv(rating, system, listener, sentence):
+    rows = (
+        f"L{who},S{what},U{said},{value:g}\n"
+        for value, what, who, said in zip(rating, system, listener, sentence, strict=True)
     )
+    return "listener,system,utterance,rating\n" + "".join(rows)

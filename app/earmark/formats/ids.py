@@ -9,14 +9,15 @@ from earmark.errors import BadInput
 from earmark.formats.stimuli import AUDIO_SUFFIXES
 
 _FIELDS = ("system", "utterance", "listener", "group")
-_LIKELY_PATTERNS = (
-    "{system}_{utterance}",
-    "{system}-{utterance}",
-    "(?P<system>[^/]+?)_(?P<utterance>[0-9_]+)$",
-    "(?P<system>[^/_]+)_(?P<utterance>[^/]+)$",
-    "(?P<system>[^/-]+)-(?P<utterance>[^/]+)$",
-    "{utterance}_{system}",
-)
+# The fewest systems win, but a cut at the first joint has a handicap: it always yields few.
+_LIKELY_PATTERNS = {
+    "{system}_{utterance}": 1,
+    "{system}-{utterance}": 1,
+    "(?P<system>[^/]+?)_(?P<utterance>[0-9_]+)$": 1,
+    "(?P<system>[^/_]+)_(?P<utterance>[^/]+)$": 2,
+    "(?P<system>[^/-]+)-(?P<utterance>[^/]+)$": 2,
+    "{utterance}_{system}": 2,
+}
 
 
 def without_suffix(name: str) -> str:
@@ -76,4 +77,4 @@ def likely_split(names: Sequence[str]) -> tuple[Pattern, list[str]] | None:
         numbers = all(system.isdigit() for system in systems)
         if len(matches) == len(names) and 2 <= len(systems) <= len(names) / 2 and not numbers:
             found.append((pattern, systems))
-    return min(found, key=lambda candidate: len(candidate[1]), default=None)
+    return min(found, key=lambda one: len(one[1]) * _LIKELY_PATTERNS[one[0].text], default=None)

@@ -1,12 +1,14 @@
 """The result files of webMUSHRA, and of its other server, pymushra."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import mode
 
 from earmark.errors import BadInput
 from earmark.formats.columns import name_roles
-from earmark.formats.tables import Table, column_name
+from earmark.formats.tables import Row, Table, column_name
 
 # By the column that tells each kind of file.
 _ROLES = {
@@ -21,6 +23,8 @@ _ROLES = {
     "stimuli_rating": {"utterance": "trial_id", "system": "stimuli", "rating": "stimuli_rating"},
 }
 _LISTENER_IDS = ("session_uuid", "questionaire_uuid", "questionnaire_uuid", "listener")
+_AN_ID = re.compile(r"(?!session_test_id)(\w+_)?(id|name|nickname|e_?mail|participant|rater)")
+_ADVICE = "--listener names a column that serves instead."
 COLUMNS = [column for roles in _ROLES.values() for column in roles.values()]
 
 
@@ -45,7 +49,16 @@ def with_roles(table: Table, named: Mapping[str, str]) -> Table:
     questionnaire = _questionnaire(table)
     sessions = [tuple(map(row.text, questionnaire)) for row in table.rows]
     table = name_roles(table, (), roles)
-    return table if "listener" in roles else _infer_listeners(table, sessions)
+    if "listener" in roles:
+        return table
+    if column := next((c for c in questionnaire if _names_listeners(table, c)), None):
+        note = f"The listeners were inferred from the questionnaire's {table.heading(column)}; {_ADVICE}"
+        return table.renamed({column: "listener"}).noting(note)
+    blocks = _blocks([*map(_stimulus, table.rows)], sessions)
+    count = len(set(blocks))
+    return table.with_columns({"listener": [f"L{block + 1:0{len(str(count))}}" for block in blocks]}).noting(
+        f"The file names no listeners, so {count} were inferred from its blocks of rows; {_ADVICE}"
+    )
 
 
 def discriminates(table: Table) -> bool:
@@ -80,17 +93,34 @@ def _questionnaire(table: Table) -> list[str]:
     return [column for column in table.columns if column.startswith("question")]
 
 
-def _infer_listeners(table: Table, sessions: list[tuple[str, ...]]) -> Table:
-    """A listener's rows are one block: it ends where a stimulus repeats or the questionnaire changes."""
-    numbers, count, answers = [], 0, None
-    heard: set[tuple[str, str]] = set()
-    for row, own in zip(table.rows, sessions, strict=True):
-        stimulus = row.text("utterance"), row.text("system")
-        if own != answers or stimulus in heard:
-            count, answers, heard = count + 1, own, set()
-        heard.add(stimulus)
-        numbers.append(count)
-    return table.with_columns({"listener": [f"L{n:0{len(str(count))}}" for n in numbers]}).noting(
-        f"The file names no listeners, so {count} were inferred from its blocks of rows; "
-        "--listener names a column that serves instead."
+def _stimulus(row: Row) -> tuple[str, str]:
+    return row.text("utterance"), row.text("system")
+
+
+def _names_listeners(table: Table, column: str) -> bool:
+    """It is called like an id, is always filled in, and no one under it rated a stimulus twice."""
+    answers = {(row.text(column), _stimulus(row)) for row in table.rows if not row.is_missing(column)}
+    return (
+        bool(_AN_ID.fullmatch(column)) and len(answers) == len(table.rows) and len(table.values(column)) > 1
     )
+
+
+def _blocks(stimuli: Sequence[object], sessions: Sequence[object]) -> list[int]:
+    """A listener's rows are one block, which ends where a stimulus repeats or the questionnaire changes.
+
+    Where listeners get different sentences, a repeat comes late or never. So if the commonest length of a
+    block divides the whole file without breaking either rule, every block has that length.
+    """
+    blocks, block = [], -1
+    heard: set[object] = set()
+    for at, stimulus in enumerate(stimuli):
+        if not at or sessions[at] != sessions[at - 1] or stimulus in heard:
+            block, heard = block + 1, set()
+        heard.add(stimulus)
+        blocks.append(block)
+    length = mode(Counter(blocks).values()) if blocks else 1
+    regular = all(
+        len(set(stimuli[at : at + length])) == length and len(set(sessions[at : at + length])) == 1
+        for at in range(0, len(stimuli), length)
+    )
+    return [at // length for at in range(len(stimuli))] if regular else blocks

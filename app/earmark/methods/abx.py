@@ -24,8 +24,9 @@ from earmark.methods.findings import (
     within,
 )
 from earmark.methods.grouping import group_by
-from earmark.methods.paired import VOTES, PairedDesign, PairedMethod, binomial_p, by_pair, side_bias
+from earmark.methods.paired import VOTES, PairedDesign, PairedMethod, by_pair, side_bias
 from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
+from earmark.stats.binomial import binomial_p
 from earmark.stats.friedman import Friedman
 
 # webMUSHRA records these instead of the sides.

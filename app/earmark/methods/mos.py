@@ -1,11 +1,13 @@
 """Mean opinion score: one stimulus, rated from 1 to 5."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 from pydantic import Field
 
 from earmark.methods.base import Design, Impression, Line, Method
+from earmark.methods.findings import Findings, Rating, Study
 from earmark.methods.scaled import ScaledAnalysis
 from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
 
@@ -54,6 +56,13 @@ class Mos(ScaledAnalysis, Method[MosDesign]):
 
     def simulate(self, trial: Trial, design: MosDesign, impression: Impression, rng: Random) -> Answer:
         return min(5, max(1, round(1 + 4 * impression(trial.item.systems[0]))))
+
+    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
+        findings = super().analyse(ratings, study)
+        if study.reference and study.scale == (0, 100):
+            advice = "If this was a MUSHRA test, --method mushra screens its listeners."
+            return replace(findings, notes=[*findings.notes, advice])
+        return findings
 
 
 METHOD = Mos()

@@ -8,7 +8,6 @@ from statistics import fmean
 from typing import TypeVar
 
 from pydantic import Field
-from scipy import special
 
 from earmark.errors import BadInput
 from earmark.formats.names import in_order
@@ -29,6 +28,7 @@ from earmark.methods.findings import (
 from earmark.methods.grouping import group_by
 from earmark.methods.post_hoc import post_hoc
 from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
+from earmark.stats.binomial import binomial_p
 from earmark.stats.bradley_terry import Worth, bradley_terry
 from earmark.stats.components import Spread
 from earmark.stats.friedman import friedman
@@ -121,11 +121,6 @@ def by_pair(ratings: Sequence[Rating]) -> dict[tuple[str, str], list[Rating]]:
     turned = (r if place[r.systems[0]] < place[r.systems[1]] else _swapped(r) for r in ratings)
     pairs = group_by(turned, lambda rating: (rating.systems[0], rating.systems[1]))
     return {pair: pairs[pair] for pair in sorted(pairs, key=lambda pair: (place[pair[0]], place[pair[1]]))}
-
-
-def binomial_p(successes: int, n: int) -> float:
-    """Exact and two-sided, against one half."""
-    return min(1.0, 2 * float(special.bdtr(min(successes, n - successes), n, 0.5)))
 
 
 def side_bias(ratings: Sequence[Rating]) -> SideBias | None:

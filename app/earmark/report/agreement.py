@@ -10,7 +10,7 @@ from earmark.methods.findings import Judged
 from earmark.methods.grouping import group_by
 from earmark.metrics import all_metrics
 from earmark.report.points import Points
-from earmark.stats.shares import share_interval
+from earmark.stats.twoway import share_interval
 
 
 @dataclass(frozen=True)

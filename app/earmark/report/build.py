@@ -123,8 +123,6 @@ def _score_warnings(scores: Scores) -> list[str]:
 
 def _notes(intake: Intake, scores: Scores, files: Sequence[ScoreFile]) -> list[str]:
     notes = [note for file in files for note in file.table.notes]
-    if "utterance" not in intake.table.columns and not intake.of_means:
-        notes.append("The table names no utterances: intervals cover other listeners, not other sentences.")
     untuned = [metric for metric in _WEIGHTED if scores.values.get(metric) and not scores.sweep(metric)]
     if untuned and intake.method.compares_means:
         notes.append(

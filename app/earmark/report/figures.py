@@ -16,6 +16,7 @@ from earmark.report.wording import number
 from earmark.stats.heldout import Curve
 
 _MOST_ROWS, _MOST_PAIRS, _MOST_CHOICE_PLOTS, _MOST_SCATTERS = 200, 28, 6, 18
+_CURVE_SHOWN_FROM = 0.3  # held-out r: below it a curve would only trace noise
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,9 @@ def _scatters(report: Report) -> Iterator[Plot]:
     curves = {
         fit.metric: Curve(fit.start or 0, fit.rise or 0, fit.midpoint or 0, fit.width)
         for fit in report.fits
-        if fit.width and not fit.weight_fitted
+        if fit.width
+        and not fit.weight_fitted
+        and (fit.r_curved or 0) > max(fit.r_linear or 0, _CURVE_SHOWN_FROM)
     }
     for at, c in enumerate(list(first.values())[:_MOST_SCATTERS], 1):
         shown = report.points[c.level].shown(c.metric)

@@ -68,6 +68,8 @@ def _tests(report: Report) -> list[str]:
         f"Intervals (95 %) and tests use leverage-corrected variances clustered by {by}, with Student's t on "
         f"Satterthwaite's degrees of freedom; tests are two-sided at 5 %{holm}."
     )
+    if not report.method.compares_means:
+        lines.append("Where the exact binomial test or interval was more cautious, it was used instead.")
     if findings.friedman.chi2 is not None:
         after = ", followed by Holm-corrected Wilcoxon signed-rank tests on the listeners' means" * bool(
             findings.post_hoc

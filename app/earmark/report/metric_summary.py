@@ -18,18 +18,16 @@ def metric_sentences(report: Report) -> list[str]:
         overall = max(report.correlations, key=lambda correlation: correlation.n)
         lines.append(f"How well the metrics follow the listeners cannot be known: {overall.reason}.")
     for at, (level, found) in enumerate(rankings.items()):
-        lines.append(_best(report, found))
-        if at == 0 and _follows(found[0]):
-            lines += [*_rivals(report, level), *_together(report, level), *_agreement(report), *_fits(report)]
-    if rankings and (
-        silent := [
-            c
-            for c in report.correlations
-            if c.level == next(iter(rankings)) and c.group is None and c.pearson is None
-        ]
-    ):
+        more = [*_rivals(report, level), *_together(report, level)] if at == 0 and _follows(found[0]) else []
+        lines.append(" ".join([_best(report, found), *more]))
+    lines += [*_agreement(report), *_fits(report)]
+    defined = {c.metric for found in rankings.values() for c in found}
+    silent = {
+        c.metric: c.reason for c in reversed(report.correlations) if c.metric not in defined and not c.group
+    }
+    if rankings and silent:
         lines.append(
-            f"There is no correlation for {listing([f'{c.metric} ({c.reason})' for c in silent], 3)}."
+            f"There is no correlation for {listing([f'{m} ({why})' for m, why in silent.items()], 3)}."
         )
     return [*lines, *_groups(report), *join_sentences(report)]
 
@@ -52,10 +50,10 @@ def _best(report: Report, found: list[Correlation]) -> str:
             return f"{opening}, {best.metric} cannot be shown to follow the listeners ({figures}){sign}."
         return (
             f"{opening}, no metric can be shown to follow the listeners. "
-            f"The nearest is {best.metric} ({figures}){sign}."
+            f"The strongest is {best.metric} ({figures}){sign}."
         )
     if best.n < _FEW_POINTS:
-        return f"{opening}, {best.metric} follows the listeners ({figures}), but so few points are weak evidence."
+        return f"{opening}, {best.metric} follows the listeners ({figures}), but that is little to go by."
     ceiling = next((own.ceiling for own in report.ceilings if own.level == best.level), None)
     limit = (
         ""

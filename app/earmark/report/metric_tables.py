@@ -92,7 +92,7 @@ def _regressions(report: Report) -> Shown:
     rows = [
         {
             "Per": one.level,
-            "Metrics": one.metrics,
+            "Metrics": str(one.n_metrics),
             "n": str(one.n),
             "R²": number(one.r2),
             "Best alone": one.best and f"{number(one.r2_best)} ({one.best})",
@@ -106,7 +106,7 @@ def _regressions(report: Report) -> Shown:
         }
         for one in report.regressions
     ]
-    return show("Metrics combined", "regressions", rows, words=["Per", "Metrics", "Best alone"])
+    return show("Metrics combined", "regressions", rows, words=["Per", "Best alone"])
 
 
 def _sides_with_majority(one: Agreement) -> dict[str, str | None]:

@@ -61,6 +61,7 @@ def intervals_plot(
         if scale:
             margin = (scale[1] - scale[0]) * 0.03
             axes.set_xlim(scale[0] - margin, scale[1] + margin)
+            axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
         else:
             axes.set_xscale("log")
             low, high = axes.get_xlim()

@@ -33,6 +33,7 @@ class MetricComparison:
 class Regression(Gain):
     level: Level
     metrics: str
+    n_metrics: int
     best: str | None
 
 
@@ -75,4 +76,8 @@ def regress(points: Points, correlations: Sequence[Correlation]) -> list[Regress
     else:
         best, gain = combine(points.matrix(metrics, chosen), ratings, points.units(chosen))
     name = None if best is None else metrics[best]
-    return [Regression(**vars(gain), level=points.level, metrics=", ".join(metrics), best=name)]
+    return [
+        Regression(
+            **vars(gain), level=points.level, metrics=", ".join(metrics), n_metrics=len(metrics), best=name
+        )
+    ]

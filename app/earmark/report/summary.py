@@ -1,6 +1,7 @@
 """The answer in plain sentences: which systems differ, and which cannot be told apart."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from earmark.methods.findings import Comparison, Discrimination, Findings
 from earmark.report.metric_summary import metric_sentences
@@ -9,7 +10,7 @@ from earmark.report.standings import leading, ranked, wins
 from earmark.report.wording import counted, interval, listing, number, p_is, percent
 from earmark.stats import twoway
 
-_MOST_LISTED = 6
+_MOST_LISTED, _LEADERS = 6, 3
 
 
 def summarise(report: Report) -> list[str]:
@@ -22,7 +23,7 @@ def summarise(report: Report) -> list[str]:
     if findings.discriminations:
         lines = _discrimination(findings)
     elif findings.systems:
-        lines = [_leader(findings), *_differences(report)]
+        lines = _standings(report)
     else:
         return ["No system has a rating yet, so nothing can be known of them."]
     lines += [*_limits(report), *metric_sentences(report)]
@@ -42,36 +43,33 @@ def _leader(findings: Findings) -> str:
     return f"Of the {len(order)} systems, {order[0].system} has the best {figure}."
 
 
-def _differences(report: Report) -> list[str]:
+def _standings(report: Report) -> list[str]:
+    """Who leads, which systems differ, and which cannot be told apart."""
     findings, won = report.findings, wins(report.findings)
     order = [system.system for system in ranked(findings)]
     tested = [c for c in findings.comparisons if c.significant is not None]
-    alike = [c for c in tested if not c.significant]
-    lines = []
-    if len(tested) > 1:
-        lines.append(f"Pairs of systems that differ: {len(won):,} of {len(tested):,}.")
-    few = len(order) <= _MOST_LISTED
-    for system in order if few else order[:1]:
+    differ = [f"Pairs of systems that differ: {len(won):,} of {len(tested):,}."] * (len(tested) > 1)
+    for system in order if len(order) <= _MOST_LISTED else order[:_LEADERS]:
         if beaten := [other for other in order if (system, other) in won]:
-            others = "every other system" if len(beaten) == len(order) - 1 > 1 else listing(beaten)
-            many = (
-                others
-                if few or len(beaten) <= _MOST_LISTED or len(beaten) == len(order) - 1
-                else f"{len(beaten)} systems"
-            )
-            lines.append(f"{system} {report.method.beats} {many}.")
-    if len(tested) == 1 and won:
-        lines[-1] = f"{lines[-1][:-1]}, by {_size(tested[0])}."
-    if len(alike) > _MOST_LISTED:
-        peers = {name for c in alike if order[0] in (c.a, c.b) for name in (c.a, c.b)}
-        if rivals := [system for system in order[1:] if system in peers]:
-            lines.append(f"{order[0]} cannot be told apart from {listing(rivals, 10)}.")
-        lines.append(
-            f"In all, {len(alike):,} pairs cannot be told apart, which does not show that they are equal."
-        )
-    else:
-        lines += [f"{c.a} and {c.b} cannot be told apart: they differ by {_size(c)}." for c in alike]
-    return lines
+            others = listing(beaten) if len(beaten) <= _MOST_LISTED else f"{len(beaten)} systems"
+            others = "every other system" if len(beaten) == len(order) - 1 > 1 else others
+            size = f", by {_size(tested[0])}" if len(tested) == 1 else ""
+            differ.append(f"{system} {report.method.beats} {others}{size}.")
+    alike = _alike([c for c in tested if not c.significant], order)
+    return [line for line in (_leader(findings), " ".join(differ), " ".join(alike)) if line]
+
+
+def _alike(tests: Sequence[Comparison], order: Sequence[str]) -> list[str]:
+    if len(tests) <= _MOST_LISTED:
+        return [f"{c.a} and {c.b} cannot be told apart: the gap is {_size(c)}." for c in tests]
+    lines, pairs = [], {frozenset((c.a, c.b)) for c in tests}
+    for at, system in enumerate(order[:_LEADERS], 1):
+        if peers := [other for other in order[at:] if frozenset((system, other)) in pairs]:
+            lines.append(f"{system} cannot be told apart from {listing(peers)}.")
+    return [
+        *lines,
+        f"In all, {len(tests):,} pairs cannot be told apart, which does not show that they are equal.",
+    ]
 
 
 def _size(test: Comparison) -> str:

@@ -77,7 +77,7 @@ def of_best_column(fit: Fit) -> Fit:
 
 
 def without_level(fit: Fit) -> Fit:
-    """For correlations. The mean of the other folds is low where a fold's own is high, which would lower r."""
+    """For correlations: the other folds' mean is low where a fold's own is high, which would lower r."""
 
     def centred(x: Floats, y: Floats) -> Predictor:
         return fit(x, y - y.mean())

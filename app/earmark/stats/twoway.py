@@ -7,10 +7,11 @@ and by listener-sentence cell (c), each with the Bell-McCaffrey leverage correct
 
 with Student's t on Satterthwaite's degrees of freedom, not below those of the smaller grouping.
 Clusters of unequal size count as fewer: a few listeners who gave most of the ratings are a small sample.
+Votes are never taken for surer than independent ones would be: on a dozen, Student's t is far too bold.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,11 +19,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse, special
 
 from earmark.dsp.arrays import Floats, Indices
+from earmark.stats.binomial import binomial_p, exact_interval
 
 ALPHA = 0.05
 ONE_LISTENER = "one listener only: nothing shows how others would answer"
-ONE_SENTENCE = "one sentence only: the interval covers other listeners, not other sentences"
-UNANIMOUS = "all answers agree: the interval is as if one had gone the other way"
+ONE_SENTENCE = "one sentence, or none named: the interval covers other listeners, not other sentences"
+UNANIMOUS = "all answers agree, so their spread is taken as if one had gone the other way"
 NO_SPREAD = "the answers do not vary, so their spread is unknown"
 NO_SHARED_LISTENER = "no listener rated both: this holds only if listeners were shared out at random"
 _NO_VARIANCE = 1e-18
@@ -137,6 +139,9 @@ class TwoWay:
         answers, condition = np.asarray(values, dtype=float), codes(conditions)
         self._index = {label: at for at, label in enumerate(dict.fromkeys(conditions))}
         self._means = np.bincount(condition, answers) / np.bincount(condition)
+        self._tallies = [
+            np.bincount(condition, counted).astype(int) for counted in (answers > 0, answers < 0, None)
+        ]
         residuals = answers - self._means[condition]
         listener, sentence = codes(listeners), codes(sentences)
         self._listeners, self._sentences, self._cells = (
@@ -147,7 +152,8 @@ class TwoWay:
     def mean(self, condition: object, *, signed: bool = False) -> Estimate:
         """`signed` values are votes for and against, so that 0 is the null."""
         a = self._index[condition]
-        return self._estimate(float(self._means[a]), a, None, signed=signed)
+        estimate = self._estimate(float(self._means[a]), a, None, signed=signed)
+        return _no_surer_than_exact(estimate, *(int(own[a]) for own in self._tallies)) if signed else estimate
 
     def difference(self, first: object, second: object) -> Estimate:
         a, b = self._index[first], self._index[second]
@@ -172,6 +178,25 @@ class TwoWay:
         if self._sentences.fewest(a, b) < 2:
             return variances[0], max(counts[0] - 1, 1), ONE_SENTENCE
         return *two_way_variance(variances, counts), None
+
+
+def _no_surer_than_exact(estimate: Estimate, in_favour: int, against: int, n: int) -> Estimate:
+    if estimate.p is None or estimate.ci_low is None or estimate.ci_high is None:
+        return estimate
+    decided = in_favour + against
+    low, high = ((2 * end - 1) * decided / n for end in exact_interval(in_favour, decided, ALPHA))
+    p = max(estimate.p, binomial_p(in_favour, decided))
+    return replace(estimate, ci_low=min(estimate.ci_low, low), ci_high=max(estimate.ci_high, high), p=p)
+
+
+def share_interval(hits: Sequence[bool], clusters: Sequence[str]) -> tuple[float, float]:
+    """The exact one, on as many independent cases as would tell as much (Korn and Graubard 1998)."""
+    hit, cluster = np.asarray(hits, dtype=float), codes(clusters)
+    share, n = float(hit.mean()), float(cluster.max() + 1)
+    if 0 < share < 1:
+        variance = float(np.sum(np.bincount(cluster, hit - share) ** 2)) / len(hit) ** 2
+        n = min(len(hit), share * (1 - share) / max(variance, _NO_VARIANCE))
+    return exact_interval(n * share, n, ALPHA)
 
 
 def usual_interval(values: ArrayLike) -> tuple[float, float] | tuple[None, None]:
