@@ -53,7 +53,7 @@ def calibrate_ratings(layout, runs):
 
 
 def calibrate_votes(layout, runs):
-    """The same for preferences: coverage of a true lead, then false ones by the binomial test and Earmark's."""
+    """For preferences: coverage of a true lead, then false ones by the binomial test and Earmark's."""
     rng, outcomes = np.random.default_rng(0), []
     spread = np.linalg.norm([SPREADS[part] for part in ("taste", "stimulus", "noise")])
     truth = stats.norm.cdf(_LEAD - _UNDECIDED, scale=spread) - stats.norm.cdf(
@@ -102,7 +102,7 @@ def _print_table(headings, rows):
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 4000
+    runs = int(sys.argv[1]) if sys.argv[1:] else 2000
     _print_table(
         ["usual interval", "Earmark's", "false by Mann-Whitney", "false by Earmark", "any pair false"],
         ((layout, calibrate_ratings(layout, runs)) for layout in LAYOUTS),
@@ -116,7 +116,7 @@ if __name__ == "__main__":
             "Bradley-Terry interval",
         ],
         (
-            (layout, [*calibrate_votes(layout, runs), calibrate_worths(layout, runs // 4)])
+            (layout, [*calibrate_votes(layout, runs), calibrate_worths(layout, runs // 2)])
             for layout in [*LAYOUTS, ONE_SENTENCE]
         ),
     )

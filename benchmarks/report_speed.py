@@ -19,12 +19,13 @@ _TIMED = (
     "import sys, time\n{imports}\nstart = time.process_time()\n{work}\nprint(time.process_time() - start)"
 )
 SCRIPT = _TIMED.format(
-    imports="import csv, itertools; from scipy import stats",
+    imports="import csv, itertools, numpy; from scipy import stats",
     work="""
 by_system = {}
 for row in csv.DictReader(open(sys.argv[1])):
     by_system.setdefault(row["system"], []).append(float(row["rating"]))
-p = [stats.mannwhitneyu(a, b).pvalue for a, b in itertools.combinations(by_system.values(), 2)]
+pairs = itertools.combinations(map(numpy.array, by_system.values()), 2)
+p = [stats.mannwhitneyu(a, b).pvalue for a, b in pairs]
 """,
 )
 EARMARK = _TIMED.format(imports="from earmark import analyze", work="analyze(sys.argv[1]).to_json()")
@@ -62,12 +63,12 @@ def main(folder):
     print(f"{len(rows):,} ratings; CPU seconds, the median of {_ROUNDS} rounds\n")
     print("| | whole process | without imports |\n|---|---|---|")
     print(f"| the script | {script:.2f} | {script_work:.2f} |")
-    print(
-        f"| Earmark | {small:.2f} ({small / script:.2f} ×) | {small_work:.2f} ({small_work / script_work:.2f} ×) |"
-    )
-    print(
-        f"| ten times the listeners, in {memory:.0f} MB | {large:.2f} ({large / small:.1f} ×) | {large_work:.2f} ({large_work / small_work:.1f} ×) |"
-    )
+    for name, costs, bases in (
+        ("Earmark", (small, small_work), (script, script_work)),
+        (f"ten times the listeners, in {memory:.0f} MB", (large, large_work), (small, small_work)),
+    ):
+        cells = (f"{cost:.2f} ({cost / base:.1f} ×)" for cost, base in zip(costs, bases, strict=True))
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

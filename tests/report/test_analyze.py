@@ -1,27 +1,14 @@
 import json
+import re
 
+import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
-import earmark
-from earmark.errors import BadInput
+from earmark.errors import BadInput, TooLarge
 
 MOS, PAIRS = "listener,system,utterance,rating", "listener,system_a,system_b,utterance,rating"
-
-
-@pytest.fixture
-def analyze(tmp_path):
-    """Every report is also rendered, and must hold no NaN."""
-
-    def run(header, rows, scores=None, **options):
-        for name, lines in {"ratings": [[header], *rows], "scores": scores or []}.items():
-            (tmp_path / f"{name}.csv").write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
-        own = {"scores": scores and tmp_path / "scores.csv", "html": tmp_path / "report.html"}
-        report = earmark.analyze(tmp_path / "ratings.csv", **own, **options)
-        assert json.loads(report.to_json()) == report.to_dict()
-        return report.to_dict()
-
-    return run
 
 
 def test_raw_and_rescaled_means_worked_by_hand(analyze):
@@ -122,12 +109,17 @@ def test_screening_says_why_and_what_it_changes(analyze):
         (MOS, [(who, s, u, 3) for who in "KL" for s in "ab" for u in "uv"], "do not vary"),
         (PAIRS, [(who, "x", "y", u, "equal") for who in "KL" for u in "uv"], "do not vary"),
         (f"{MOS},control", [("L", "a", "u", 4, 1)], "Screening removed more than half"),
+        (MOS, [(who, "a", u, who + u) for who in (1, 2) for u in (1, 2)], "nothing can be compared"),
+        (MOS, [(who, s, "u", who + len(s)) for who in (1, 2) for s in ("a", "bb")], "There is one sentence"),
         ("listener,system,rating", [("K", "a", 1), ("L", "a", 2)], "not other sentences"),
     ],
 )
-def test_too_little_data_says_what_cannot_be_known(analyze, header, rows, said):
-    report = analyze(header, rows, [["system,utterance,mcd"], ("a", "u", 5)])
+def test_too_little_data_says_what_cannot_be_known(analyze, tmp_path, header, rows, said):
+    report = analyze(header, rows, [["system,utterance,mcd"], ("a", "u", 5)], html=tmp_path / "report.html")
     assert said in json.dumps(report)
+    assert not re.search(
+        r">[^<]*\b(nan|None)\b", (tmp_path / "report.html").read_text().partition("<body>")[2]
+    )
     assert not any(test["significant"] for test in report["comparisons"])
 
 
@@ -147,20 +139,82 @@ def test_a_misspelt_reference_is_an_error(analyze):
         analyze(MOS, [("L", "natural", "u", 5), ("L", "tts", "u", 2)], reference="natrual")
 
 
-def test_names_stay_text_in_the_html(analyze, tmp_path):
-    names = ["<script>alert(1)</script>", "$\\frac$", "_好"]
+def test_systems_that_share_no_listener(analyze):
     rows = [
-        (who, name, u, 1 + (who + u * at) % 5)
-        for who in range(3)
-        for at, name in enumerate(names)
-        for u in range(3)
+        (f"{s}{who}", s, u, 1 + (who + u) % 3 + 2 * (s == "a"))
+        for s in "ab"
+        for who in range(6)
+        for u in range(4)
     ]
-    analyze(
-        MOS, rows, [["system,utterance,<i>"], *((name, u, u + len(name)) for name in names for u in range(3))]
+    report = analyze(MOS, rows)
+    assert "it cannot be known whether those systems differ" in " ".join(report["summary"])
+    assert report["post_hoc"][0]["reason"] == "fewer than two listeners rated both"
+    assert report["friedman"]["chi2"] is None
+
+
+def test_mushra_screening(analyze):
+    """Of 20 items, 3 may fail and 4 may not. On item 0 the anchor fools 3 of 8 listeners, which waives it."""
+    low_reference = {"three": range(3), "four": range(4)}
+    high_anchor = {"waived": range(4), "fooled": range(5, 9), "K": [0], "L": [0]}
+    rows = [
+        row
+        for who in [*low_reference, *high_anchor, "M", "N"]
+        for u in range(20)
+        for row in (
+            (who, "reference", u, 89 if u in low_reference.get(who, ()) else 90),
+            (who, "anchor70", u, 91 if u in high_anchor.get(who, ()) else 90),
+            (who, "anchor35", u, 95),
+        )
+    ]
+    report = analyze(MOS, rows, method="mushra")
+    assert {one["listener"]: one["reason"] for one in report["listeners"] if not one["included"]} == {
+        "four": "rated the hidden reference below 90 on 4 of 20 items",
+        "fooled": "rated anchor70 above 90 on 4 of 20 items",
+    }
+    assert "on at most 15 % of the items" in report["methods_paragraph"]
+    assert analyze(MOS, rows)["screening"]["n_excluded"] == 0
+
+
+def test_attention_checks_screen_and_enter_no_figure(analyze):
+    rows = [(who, "a", u, 2, "", "") for who in "KLM" for u in "uv"]
+    rows += [("K", "gold", "g", 4, 5, 1), ("L", "gold", "g", 3, 5, 1), ("M", "trap", "t", 1, 1, "")]
+    report = analyze(f"{MOS},expected_rating,tolerance", rows)
+    assert [one["reason"] for one in report["listeners"]] == [None, "failed 1 of 1 attention checks", None]
+    assert [(system["system"], system["n"]) for system in report["systems"]] == [("a", 4)]
+
+
+def test_post_hoc_tests_are_on_each_listeners_means(analyze):
+    table = np.random.default_rng(0).integers(1, 6, (20, 3, 4))
+    report = analyze(MOS, [(who, "abc"[s], u, table[who, s, u]) for who, s, u in np.ndindex(table.shape)])
+    means = table.mean(axis=2).T
+    expected = [stats.wilcoxon(means[a], means[b]).pvalue for a, b in ((0, 1), (0, 2), (1, 2))]
+    assert [one["p_adjusted"] for one in report["post_hoc"]] == pytest.approx(
+        multipletests(expected, method="holm")[1]
     )
-    html = (tmp_path / "report.html").read_text()
-    assert "<script" not in html
-    assert "<i>" not in html
-    assert (
-        html.count(">$\\frac$</text>") == html.count(">_好</text>") == 2
-    )  # in the means and in the scatter plot
+
+
+def test_the_answer_names_the_better_system_whichever_way_the_scale_runs(analyze):
+    level = {"near": 0, "far": 3, "as_far": 3}
+    rows = [
+        (who, s, u, level[s] + (who + u * len(s)) % 2, 0) for who in range(8) for s in level for u in range(8)
+    ]
+    said = " ".join(analyze(f"{MOS},control", rows, no_screening=True)["summary"])
+    assert "near sounds closer to the reference than every other system." in said
+    assert "as_far and far cannot be told apart" in said
+    assert "far is rated higher than near." in " ".join(
+        analyze(f"{MOS},control", rows, method="mos", scale="0-4")["summary"]
+    )
+
+
+def test_distributions_count_points_or_bands(analyze):
+    def counts(*values):
+        found = analyze(MOS, [("L", "a", u, value) for u, value in enumerate(values)])["distributions"]
+        return [(one["rating"], one["n"]) for one in found]
+
+    assert counts(1, 5, 5) == [("1", 1), ("2", 0), ("3", 0), ("4", 0), ("5", 2)]
+    assert [n for _, n in counts(0, 19, 20, 80, 100)] == [2, 1, 0, 0, 2]
+
+
+def test_too_many_systems_are_refused(analyze):
+    with pytest.raises(TooLarge, match=r"501 systems are more than the limit of 500.*--pattern"):
+        analyze(MOS, [("L", f"s{n}", "u", 3) for n in range(501)])

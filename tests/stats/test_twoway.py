@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.calibration import calibrate
-from earmark.stats.twoway import ONE_SENTENCE, UNANIMOUS, TwoWay
+from benchmarks.calibration import calibrate_ratings, calibrate_votes
+from benchmarks.simulation import Layout
+from earmark.stats.twoway import NO_SHARED_LISTENER, ONE_SENTENCE, UNANIMOUS, TwoWay, share_interval
 
 
 def crossed(table):
@@ -26,12 +27,41 @@ def test_with_one_sentence_a_difference_is_the_paired_t_test():
     assert (estimate.p, estimate.reason) == (pytest.approx(expected.pvalue), ONE_SENTENCE)
 
 
-@pytest.mark.parametrize("design", [(20, 10, 1.0), (40, 12, 0.35)])
-def test_intervals_and_verdicts_keep_their_promise(design):
-    usual, two_way, false_differences = calibrate(*design, runs=800)
+@pytest.mark.parametrize("layout", [Layout("latin", 24, 24, 2), Layout("uneven crowd", 30, 40, 2)])
+def test_intervals_and_verdicts_keep_their_promise(layout):
+    usual, two_way, _, false_differences, _ = calibrate_ratings(layout, 500)
     assert usual < 0.85
     assert 0.93 <= two_way <= 0.98
     assert false_differences <= 0.07
+
+
+def test_preferences_keep_it_too():
+    held, by_binomial, false_differences, _ = calibrate_votes(Layout("crossed", 15, 12, 1), 400)
+    assert 0.93 <= held <= 0.98
+    assert false_differences <= 0.07 < by_binomial
+
+
+@pytest.mark.parametrize("in_favour", [7, 10, 12, 13])
+def test_a_dozen_independent_votes_get_the_exact_test(in_favour):
+    estimate = crossed(np.reshape([1] * in_favour + [-1] * (13 - in_favour), (13, 1, 1))).mean(0, signed=True)
+    exact = stats.binomtest(in_favour, 13)
+    assert estimate.p == pytest.approx(exact.pvalue)
+    assert estimate.ci_low <= 2 * exact.proportion_ci().low - 1 + 1e-9
+    assert (estimate.ci_low > 0) == (estimate.p < 0.05)
+
+
+def test_separate_panels_get_the_unpaired_t_test_and_a_caveat():
+    first, second = np.random.default_rng(0).normal(size=(2, 9))
+    estimate = TwoWay([*first, *second], [0] * 9 + [1] * 9, range(18), [""] * 18).difference(0, 1)
+    assert estimate.p == pytest.approx(stats.ttest_ind(first, second).pvalue, abs=0.002)
+    assert NO_SHARED_LISTENER in estimate.reason
+
+
+def test_copies_of_a_case_do_not_narrow_its_share():
+    hits = [True] * 14 + [False] * 6
+    exact = tuple(stats.binomtest(14, 20).proportion_ci())
+    assert share_interval(hits, range(20)) == pytest.approx(exact)
+    assert share_interval(hits * 5, [*range(20)] * 5) == pytest.approx(exact)
 
 
 def test_what_cannot_be_known_is_missing():

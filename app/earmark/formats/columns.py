@@ -60,21 +60,21 @@ def header_rank(more_names: Sequence[str] = ()) -> HeaderRank:
     return rank
 
 
-def name_roles(table: Table, roles: Sequence[str], named: Mapping[str, str]) -> Table:
+def name_roles(table: Table, roles: Sequence[str], named: Mapping[str, str], *, surely: bool = False) -> Table:
     """Renames the column that plays each role: the one `named` for it, else one with a usual name."""
     chosen = {column_name(heading): role for role, heading in named.items()}
     table.require(*chosen)
     if len(chosen) < len(named):
         raise BadInput(f"{table.source}: one column is named for two purposes")
     for role in roles:
-        if role not in named and (column := _usual_column(table, role, taken=list(chosen))):
+        if role not in named and (column := _usual_column(table, role, taken=list(chosen), surely=surely)):
             chosen[column] = role
     return table.renamed(chosen)
 
 
-def _usual_column(table: Table, role: str, *, taken: Sequence[str]) -> str | None:
+def _usual_column(table: Table, role: str, *, taken: Sequence[str], surely: bool) -> str | None:
     free = [column for column in table.columns if column not in taken]
-    for tier in ({role}, *_TIERS[role]):
+    for tier in ({role}, *_TIERS[role][: 1 if surely else None]):
         found = [column for column in free if column in tier]
         if len(found) > 1 and role != "file" and (role == "rating" or not _split_alike(table, found)):
             raise BadInput(

@@ -20,7 +20,9 @@ def read_scores(file: File) -> Table:
     table = _json_lines(file.name, lines) if is_json else find_table(file, header_rank())
     if table is None:
         raise BadInput(f"{file.name}: found no header row, such as system, utterance and a column a metric")
-    table = name_roles(table, KEYS, {})
+    table = name_roles(table, ["file"], {})
+    # Beside a file's name, a column such as `text` is what a recogniser heard.
+    table = name_roles(table, ["system", "utterance"], {}, surely="file" in table.columns)
     if set(KEYS) & set(table.columns):
         return table
     if table.holds_numbers(table.columns[0]):

@@ -18,7 +18,7 @@ def summarise(report: Report) -> list[str]:
     if report.listeners and not any(listener.included for listener in report.listeners):
         return [
             "Screening excluded every listener, so nothing can be known of the systems.",
-            screening_sentence(report),
+            "--no-screening shows their answers all the same.",
         ]
     if findings.discriminations:
         lines = _discrimination(findings)

@@ -3,7 +3,6 @@
 import asyncio
 import faulthandler
 import multiprocessing
-import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -43,13 +42,7 @@ async def apart_in(
 
 @cache
 def _pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _give_way)
-
-
-def _give_way() -> None:
-    tie_to_parent()
-    if hasattr(os, "nice"):
-        os.nice(10)
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), tie_to_parent)
 
 
 def _within_the_limit(job: Callable[[], T]) -> T:
