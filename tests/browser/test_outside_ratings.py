@@ -30,7 +30,7 @@ def test_upload_ratings_and_plan_a_test(open_page, tmp_path):
         assert ">bbb</text>" in download.value.path().read_text()
 
         page.goto(f"{server.url}/experiments/{Experiment.opened(server.client).id}")
-        expect(page.locator("#planned")).to_contain_text("find a difference of 0.3 among 3 systems")
+        expect(page.locator("#planned")).to_contain_text("find a difference of 0.3 points among 3 systems")
         page.get_by_label("Smallest difference").fill("9")
         page.get_by_role("button", name="Work it out").click()
         expect(page.locator("#planned")).to_contain_text("does not fit the scale")

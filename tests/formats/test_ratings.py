@@ -99,6 +99,7 @@ def long(header, spelling):
             "listener,item,Age,fast_2,vits,shoes\n001,u1,30,3,1,9\n001,u2,30,4,2,9\n002,u1,20,1,4,8\n002,u2,20,2,5,8",
             {"ignore": "shoes"},
         ),
+        (long("stimuli_rating,stimuli,rating_time,trial_id,name", "{3},{1},9{3},{2},{0}"), {}),
         ("listener,system,u1,u2\n001,fast_2,3,4\n001,vits,1,2\n002,fast_2,1,2\n002,vits,4,5", {}),
     ],
 )
@@ -234,6 +235,19 @@ def test_ids_that_suggest_several_systems_say_so(text):
 def test_an_ambiguous_file_names_the_cause(text, options, cause):
     with pytest.raises(BadInput, match=rf"r\.csv.*{cause}"):
         report_of(text, **options)
+
+
+@pytest.mark.parametrize("slip", ["VITS", "vits.", "ｖｉｔｓ"])
+def test_names_that_look_alike_stay_as_typed_with_a_warning(slip):
+    table = table_of(f"listener,system,rating\n1,vits,3\n001,{slip},4\n")
+    assert (table.values("listener"), table.values("system")) == (["1", "001"], ["vits", slip])
+    assert table.warnings == [
+        f"The systems “vits” and “{slip}” count as two. If they are one, spell them alike."
+    ]
+
+
+def test_a_system_called_average_is_no_summary():
+    assert len(read("system,listener,rating\nvits,1,3\naverage,1,4\naverage,2,4\nTotal,,11\n")) == 3
 
 
 def test_too_many_rows_are_refused():

@@ -130,8 +130,7 @@ def test_the_best_metric_has_the_right_sign_and_is_tested_against_each_other(ana
     assert tests["noise"]["p_adjusted"] == pytest.approx(3 * tests["noise"]["p"])
     assert (
         "mcd beats noise, but cannot be shown to beat f0_rmse. "
-        "Combined, the metrics predict held-out sentences better"
-        in " ".join(report["summary"])
+        "Combined, the metrics predict held-out sentences better" in " ".join(report["summary"])
     )
 
 

@@ -4,6 +4,7 @@ import pytest
 from benchmarks.planning import PICKY_LISTENERS, UNEVEN_SENTENCES, reached_power
 from benchmarks.simulation import Layout, as_csv, ratings
 from earmark.errors import BadInput
+from earmark.report.plan_text import plan_sentences
 from earmark.services.analyze_files import plan
 
 
@@ -21,13 +22,13 @@ def test_a_pilot_shows_what_would_help(tmp_path, spreads, advice):
     )
     made = plan(pilot=tmp_path / "pilot.csv", sentences=200)
     assert (made.systems, made.now.listeners, made.now.sentences) == (3, 20, 20)
-    assert f"More {advice} would help more" in " ".join(made.summary)
+    assert f"More {advice} would help more" in " ".join(plan_sentences(made))
 
 
 def test_no_number_of_listeners_makes_up_for_too_few_sentences():
     made = plan(difference=0.2, sentences=6)
     assert made.to_dict()["listeners"] is None
-    assert made.summary[0].startswith("With 6 sentences, not even 5,000 listeners")
+    assert plan_sentences(made)[0].startswith("With 6 sentences, not even 5,000 listeners")
 
 
 def test_the_scale_stretches_the_typical_spread():

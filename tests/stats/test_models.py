@@ -126,8 +126,8 @@ def test_a_worth_without_a_bound_is_missing(votes, expected):
     assert all(one.reason for one in found)
 
 
-def spread_of(layout):
-    listener, sentence, system, value = opinions(layout, np.random.default_rng(0))
+def spread_of(layout, seed=0):
+    listener, sentence, system, value = opinions(layout, np.random.default_rng(seed))
     labels = (system.tolist(), listener.tolist(), sentence.tolist())
     return value, *estimate_spread(value, *labels, compared=True, typical=TYPICAL)
 
@@ -145,8 +145,9 @@ def test_variance_components_equal_the_analysis_of_variance():
 
 
 def test_variance_components_of_sparse_designs():
-    found = spread_of(Layout("crowd", 600, 100, 4))[1]
-    assert (found.listener, found.sentence, found.noise) == pytest.approx((0.25, 0.3, 0.65), abs=0.04)
+    spreads = [spread_of(Layout("crowd", 300, 60, 4), seed)[1] for seed in range(8)]
+    means = np.mean([(one.listener, one.sentence, one.noise) for one in spreads], axis=0)
+    assert means == pytest.approx([0.25, 0.3, 0.65], abs=0.03)
     _, found, assumed = spread_of(Layout("latin", 80, 8, 8))  # each listener hears each system once
     assert (found.listener / found.noise, assumed) == (pytest.approx(3 / 4), True)
     with pytest.raises(Undefined, match="three listeners"):

@@ -9,6 +9,7 @@ from rich.table import Table
 from earmark.report import summary
 from earmark.report.model import Report
 from earmark.report.plan import Plan
+from earmark.report.plan_text import plan_sentences
 from earmark.report.shown import Shown
 from earmark.report.tables import plan_table, shown_tables
 from earmark.report.wording import printable
@@ -27,7 +28,7 @@ def print_report(report: Report) -> None:
 
 
 def print_plan(plan: Plan) -> None:
-    _print_lines([*plan.summary, *plan.notes])
+    _print_lines(plan_sentences(plan))
     if plan.alternatives:
         _print_table(plan_table(plan), most=_MOST_ROWS)
 

@@ -60,7 +60,9 @@ def header_rank(more_names: Sequence[str] = ()) -> HeaderRank:
     return rank
 
 
-def name_roles(table: Table, roles: Sequence[str], named: Mapping[str, str], *, surely: bool = False) -> Table:
+def name_roles(
+    table: Table, roles: Sequence[str], named: Mapping[str, str], *, surely: bool = False
+) -> Table:
     """Renames the column that plays each role: the one `named` for it, else one with a usual name."""
     chosen = {column_name(heading): role for role, heading in named.items()}
     table.require(*chosen)
@@ -70,6 +72,13 @@ def name_roles(table: Table, roles: Sequence[str], named: Mapping[str, str], *, 
         if role not in named and (column := _usual_column(table, role, taken=list(chosen), surely=surely)):
             chosen[column] = role
     return table.renamed(chosen)
+
+
+def no_column(table: Table, role: str) -> BadInput:
+    return BadInput(
+        f"{table.source}: no column is plainly the {role}; "
+        f"name one of {table.listed(table.columns)} with --{role}"
+    )
 
 
 def _usual_column(table: Table, role: str, *, taken: Sequence[str], surely: bool) -> str | None:

@@ -7,26 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from earmark.errors import BadInput
-from earmark.formats import choices, webmushra, wide
-from earmark.formats.columns import header_rank, name_roles
+from earmark.formats import choices, slips, webmushra, wide
+from earmark.formats.columns import header_rank, name_roles, no_column
 from earmark.formats.ids import Pattern, likely_split, path_parts
 from earmark.formats.sheets import File
-from earmark.formats.tables import Row, Table, column_name, find_table, some_of
+from earmark.formats.tables import Table, column_name, find_table, some_of
 
 ONE_SYSTEM = "all"
 _ROLES = ("listener", "system", "utterance", "rating", "file")
-_SUMMARIES = {"mean", "means", "average", "avg", "total", "sum", "overall", "median", "sd", "std", "stdev"}
-_QUESTIONS = (
-    "question",
-    "attribute",
-    "aspect",
-    "dimension",
-    "criterion",
-    "scale",
-    "task",
-    "measure",
-    "metric",
-)
 
 
 @dataclass(frozen=True)
@@ -44,17 +32,17 @@ def read_ratings(file: File, layout: Layout) -> Table:
     table = find_table(file, header_rank([*webmushra.COLUMNS, *layout.columns.values()]), sheet=layout.sheet)
     if table is None:
         raise BadInput(f"{file.name}: found no header row, such as listener, system, utterance, rating")
-    table = _with_roles(_selected(table, layout), layout.columns)
+    table = _with_roles(_selected(slips.without_summaries(table), layout), layout.columns)
     if "rating" in table.columns:
-        table = _with_stimuli(_without_summaries(table), layout.pattern)
+        table = _with_stimuli(table, layout.pattern)
     else:
-        table = wide.lengthen(_without_summaries(table), layout.pattern)
+        table = wide.lengthen(table, layout.pattern)
     if webmushra.discriminates(table):
         table = webmushra.as_abx(table)
     elif "system_a" in table.columns:
         table.require("system_b")
         table = choices.as_sides(table)
-    return _check_repeats(table)
+    return slips.check_repeats(slips.check_spelling(table))
 
 
 def _selected(table: Table, layout: Layout) -> Table:
@@ -84,13 +72,15 @@ def _with_roles(table: Table, named: Mapping[str, str]) -> Table:
     chooses = "rating" in paired.columns and not paired.holds_numbers("rating")
     if "system_a" in paired.columns and (chooses or not paired.holds_numbers("system_a")):
         if "rating" not in paired.columns:
-            raise _no_column(table, "rating")
+            raise no_column(table, "rating")
         return paired
     return _long_or_wide(table, original, named)
 
 
 def _long_or_wide(table: Table, original: Table, named: Mapping[str, str]) -> Table:
     numbers, has = wide.number_columns(table), set(table.columns)
+    if not table.rows:
+        return table.with_columns({"rating": []})
     if "rating" in has:
         # Beside a column per system, one called `mean` or `MOS` sums up the row.
         sums_up = "rating" not in named and not has & {"system", "utterance", "file"} and len(numbers) > 1
@@ -101,36 +91,12 @@ def _long_or_wide(table: Table, original: Table, named: Mapping[str, str]) -> Ta
     if has & {"system", "file"}:
         by_utterance = "listener" in has and wide.names_utterances([*map(table.heading, numbers)])
         if not (numbers and by_utterance) or has & {"utterance", "file"}:
-            raise _no_column(table, "rating")
+            raise no_column(table, "rating")
     elif not numbers:
-        raise _no_column(table, "rating")
+        raise no_column(table, "rating")
     elif "utterance" in has and "listener" not in has:
-        raise _no_column(table, "listener")
+        raise no_column(table, "listener")
     return table
-
-
-def _no_column(table: Table, role: str) -> BadInput:
-    return BadInput(
-        f"{table.source}: no column is plainly the {role}; "
-        f"name one of {table.listed(table.columns)} with --{role}"
-    )
-
-
-def _without_summaries(table: Table) -> Table:
-    """Spreadsheets end in rows of means and totals."""
-    keys = [key for key in ("listener", "system", "utterance", "file") if key in table.columns]
-
-    def sums_up(row: Row) -> bool:
-        labels = [cell for key in keys or table.columns[:1] if (cell := row.text(key))]
-        return len(labels) == 1 and labels[0].lower().rstrip(":") in _SUMMARIES
-
-    rows = list(table.rows)
-    while rows and sums_up(rows[-1]):
-        rows.pop()
-    if len(rows) == len(table.rows):
-        return table
-    lines = some_of([str(row.line) for row in table.rows[len(rows) :]])
-    return replace(table, rows=rows).noting(f"Rows left out as means or totals of the others: {lines}.")
 
 
 def _with_stimuli(table: Table, pattern: Pattern | None) -> Table:
@@ -169,7 +135,7 @@ def _split_ids(table: Table, pattern: Pattern) -> Table:
         if column in table.columns
     ]
     if not holders:
-        raise _no_column(table, "file")
+        raise no_column(table, "file")
     matches = {column: {name: pattern.match(name) for name in table.values(column)} for column in holders}
     column = max(
         holders, key=lambda column: sum(bool(matches[column].get(r.text(column))) for r in table.rows)
@@ -182,31 +148,3 @@ def _split_ids(table: Table, pattern: Pattern) -> Table:
     cells = {name: [fields[name] for fields in found] for name in pattern.fields}
     ids = [row.text(column) for row in table.rows]
     return table.with_columns({"file": ids} | cells)
-
-
-def _check_repeats(table: Table) -> Table:
-    """A second rating of a stimulus is fine, unless it shows that the table is not what it seems."""
-    keys = [
-        key for key in ("listener", "system", "system_a", "system_b", "utterance") if key in table.columns
-    ]
-    rated = [row for row in table.rows if not row.is_missing("rating")]
-
-    def distinct(columns: Sequence[str]) -> int:
-        return len(set(zip(*([row.text(column) for row in rated] for column in columns), strict=True)))
-
-    once = distinct(keys)
-    if once == len(rated):
-        return table
-    for column in _QUESTIONS:
-        if column in table.columns and distinct([*keys, column]) > once:
-            raise BadInput(
-                f"{table.source}: it holds answers to several questions ({some_of(table.values(column))}); "
-                f"choose one with --where {column}={table.values(column)[0]}"
-            )
-    if "listener" not in keys:
-        raise _no_column(table, "listener")
-    if "utterance" not in keys:
-        return table
-    return table.noting(
-        f"Ratings that repeat a listener's trial, and count like any other: {len(rated) - once}."
-    )

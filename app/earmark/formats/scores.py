@@ -7,6 +7,7 @@ from earmark.errors import BadInput
 from earmark.formats.columns import header_rank, name_roles
 from earmark.formats.names import clean_name
 from earmark.formats.sheets import File
+from earmark.formats.slips import without_summaries
 from earmark.formats.tables import Row, Table, column_name, find_table
 
 KEYS = ("system", "utterance", "file")
@@ -16,11 +17,11 @@ _TABLES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 def read_scores(file: File) -> Table:
     """With one or more of the columns `system`, `utterance` and `file`."""
     lines = [] if PurePath(file.name).suffix.lower() in _TABLES else file.lines()
-    is_json = next((line.lstrip() for line in lines if line.strip()), "").startswith("{")
+    is_json = next((line.lstrip() for line in lines if line.strip()), "").startswith(("{", "["))
     table = _json_lines(file.name, lines) if is_json else find_table(file, header_rank())
     if table is None:
         raise BadInput(f"{file.name}: found no header row, such as system, utterance and a column a metric")
-    table = name_roles(table, ["file"], {})
+    table = name_roles(without_summaries(table), ["file"], {})
     # Beside a file's name, a column such as `text` is what a recogniser heard.
     table = name_roles(table, ["system", "utterance"], {}, surely="file" in table.columns)
     if set(KEYS) & set(table.columns):

@@ -18,7 +18,7 @@ _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "none", "-",
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
 # A spreadsheet runs a cell that starts like this; an apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))  # left by joining files, and by pasting
+_INVISIBLE = str.maketrans("\u00a0", " ", "\ufeff\u200b")  # left by joining files, and by pasting
 UNNAMED = "(unnamed)"  # the first column, where pandas and R leave their row names
 
 
@@ -179,7 +179,7 @@ def find_table(file: File, rank: HeaderRank, *, sheet: str | None = None) -> Tab
     rows = []
     for line, raw in found.rows:
         cells = [*map(clean, raw)]
-        if not any(cells) or cells == typed or (cells[0].startswith("#") and not any(cells[1:])):
+        if not any(cells) or cells == typed or (cells[0].startswith(("#", "```")) and not any(cells[1:])):
             continue
         cells += [""] * (len(header) - len(cells))
         rows.append(Row(file.name, line, dict(zip(header, cells, strict=False))))

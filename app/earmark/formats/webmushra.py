@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from statistics import mode
 
 from earmark.errors import BadInput
@@ -24,6 +25,7 @@ _ROLES = {
 }
 _LISTENER_IDS = ("session_uuid", "questionaire_uuid", "questionnaire_uuid", "listener")
 _AN_ID = re.compile(r"(?!session_test_id)(\w+_)?(id|name|nickname|e_?mail|participant|rater)")
+_PER_TRIAL = re.compile(r"trial_id|rating_|choice_|stimuli|responses_|wm_")
 _ADVICE = "--listener names a column that serves instead."
 COLUMNS = [column for roles in _ROLES.values() for column in roles.values()]
 
@@ -87,10 +89,14 @@ def _scales(table: Table) -> list[str]:
 
 
 def _questionnaire(table: Table) -> list[str]:
-    """The columns that hold for a whole session."""
-    if "trial_id" in table.columns:
-        return list(table.columns[: table.columns.index("trial_id")])
-    return [column for column in table.columns if column.startswith("question")]
+    """The columns that hold for a whole session: they stand before the trial, or seldom change."""
+    before = table.columns[: table.columns.index("trial_id")] if "trial_id" in table.columns else ()
+
+    def steady(column: str) -> bool:
+        return sum(a.text(column) != b.text(column) for a, b in pairwise(table.rows)) < len(table.rows) / 4
+
+    others = (column for column in table.columns if not _PER_TRIAL.match(column))
+    return [column for column in others if column in before or steady(column)]
 
 
 def _stimulus(row: Row) -> tuple[str, str]:

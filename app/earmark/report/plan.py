@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from math import comb, inf
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,7 +15,6 @@ from earmark.methods.analysis import Analysis
 from earmark.methods.findings import Rating
 from earmark.methods.grouping import group_by
 from earmark.report.intake import MAX_SYSTEMS, Intake
-from earmark.report.wording import counted, percent
 from earmark.stats.components import Spread, estimate_spread
 from earmark.stats.power import FEWEST, MOST, PlannedTest
 
@@ -23,7 +22,6 @@ _SEARCHED = np.unique(np.geomspace(FEWEST, MOST, 40).round().astype(int)).tolist
 _OFFERED = (10, 15, 20, 30, 50, 100, 200, 500, 1000)
 _MOST_OFFERS = 5
 _SMALL_PILOT = 10  # listeners, or sentences
-_LONG_TEST = 120  # trials
 
 
 class Goal(BaseModel):
@@ -61,7 +59,8 @@ class Standing:
 class Plan:
     method: str
     difference: float
-    target_power: float
+    unit: str
+    goal: Goal
     systems: int
     spread: Spread
     from_pilot: bool
@@ -69,14 +68,29 @@ class Plan:
     alternatives: Sequence[Size]
     now: Standing | None
     notes: Sequence[str]
-    summary: Sequence[str] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        whole = asdict(self)
+        whole = asdict(self) | {"goal": self.goal.model_dump()}
         return (whole.pop("size") or dict.fromkeys(Size.__annotations__)) | whole
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False)
+
+
+class _Shape(NamedTuple):
+    """A pilot's size, on average for one system or pair."""
+
+    listeners: int
+    sentences: int
+    heard: float  # answers from each listener
+    conditions: int
+
+    @classmethod
+    def of(cls, answers: Sequence[Rating]) -> "_Shape":
+        conditions = group_by(answers, lambda answer: answer.systems).values()
+        listeners = max(2, round(fmean(len({answer.listener for answer in own}) for own in conditions)))
+        sentences = max(2, round(fmean(len({answer.utterance for answer in own}) for own in conditions)))
+        return cls(listeners, sentences, max(1, len(answers) / len(conditions) / listeners), len(conditions))
 
 
 def make_plan(method: Analysis, scale: tuple[float, float], goal: Goal, pilot: Intake | None) -> Plan:
@@ -97,7 +111,11 @@ def make_plan(method: Analysis, scale: tuple[float, float], goal: Goal, pilot: I
             f"Each listener must hear all {conditions} systems or pairs, so this plans for that many trials."
         )
     heard = max(1, goal.trials // conditions) if goal.trials else inf
-    test = PlannedTest(spread, 2 if method.compares_means else 1, comb(systems, 2), heard)
+    shape = _Shape.of(answers) if measured else None
+    cautious = (
+        spread.with_margin(*shape[:3], max(1, shape.conditions - method.compares_means)) if shape else spread
+    )
+    test = PlannedTest(cautious, 2 if method.compares_means else 1, comb(systems, 2), heard)
 
     def sized(listeners: int | None, sentences: int | None) -> Size | None:
         """Fills in the one that is not given."""
@@ -119,19 +137,19 @@ def make_plan(method: Analysis, scale: tuple[float, float], goal: Goal, pilot: I
         size = min(reached, key=lambda size: size.listeners * size.sentences, default=None)
         size = size and sized(size.listeners, None)
     offers = {one.listeners: one for one in filter(None, (sized(None, n) for n in reversed(_OFFERED)))}
-    plan = Plan(
+    return Plan(
         method.name,
         difference,
-        goal.power,
+        "points" if method.compares_means else "in net preference",
+        goal,
         systems,
         spread,
         measured,
         size,
         sorted(offers.values(), key=lambda one: one.sentences)[:_MOST_OFFERS],
-        _standing(test, answers, difference, goal.power) if measured else None,
+        _standing(replace(test, spread=spread), shape, difference, goal.power) if shape else None,
         notes,
     )
-    return replace(plan, summary=_sentences(plan, method, goal))
 
 
 def _pilot_spread(
@@ -159,11 +177,8 @@ def _pilot_spread(
     return spread, True, notes
 
 
-def _standing(test: PlannedTest, answers: Sequence[Rating], difference: float, power: float) -> Standing:
-    conditions = group_by(answers, lambda answer: answer.systems).values()
-    listeners = max(2, round(fmean(len({answer.listener for answer in own}) for own in conditions)))
-    sentences = max(2, round(fmean(len({answer.utterance for answer in own}) for own in conditions)))
-    test = replace(test, heard=max(1, len(answers) / len(conditions) / listeners))
+def _standing(test: PlannedTest, pilot: _Shape, difference: float, power: float) -> Standing:
+    test, listeners, sentences = replace(test, heard=pilot.heard), pilot.listeners, pilot.sentences
     return Standing(
         listeners,
         sentences,
@@ -172,44 +187,3 @@ def _standing(test: PlannedTest, answers: Sequence[Rating], difference: float, p
         test.detectable(2 * listeners, sentences, power),
         replace(test, heard=2 * test.heard).detectable(listeners, 2 * sentences, power),
     )
-
-
-def _sentences(plan: Plan, method: Analysis, goal: Goal) -> list[str]:
-    unit = "" if method.compares_means else " in net preference"
-    aim = f"a difference of {plan.difference:g}{unit} among {plan.systems} systems"
-    if size := plan.size:
-        lines = [
-            f"{counted(size.listeners, 'listener')} and {counted(size.sentences, 'sentence')} find {aim} "
-            f"{percent(min(size.power, 0.99))} of the time. "
-            f"Each listener answers {counted(size.trials, 'trial')}."
-        ]
-        if size.trials > _LONG_TEST and not goal.trials:
-            lines.append("That is a long sitting: --trials limits it, at the cost of more listeners.")
-    else:
-        other, fixed = ("sentences", goal.listeners) if goal.listeners else ("listeners", goal.sentences)
-        given = (
-            f"With {fixed} {'listeners' if goal.listeners else 'sentences'}, not even"
-            if fixed
-            else "Not even"
-        )
-        lines = [f"{given} {MOST:,} {other} find {aim} {percent(goal.power)} of the time."]
-    if now := plan.now:
-        by_listeners, by_sentences = now.with_twice_the_listeners, now.with_twice_the_sentences
-        if abs(by_listeners - by_sentences) < 0.03 * now.detectable:
-            advice = "More listeners and more sentences would help about equally"
-        else:
-            more, fewer = ("listeners", "sentences")[:: 1 if by_listeners < by_sentences else -1]
-            advice = f"More {more} would help more than more {fewer}"
-        lines += [
-            f"The ratings so far ({now.listeners} listeners and {now.sentences} sentences a system) "
-            f"find this difference {percent(min(now.power, 0.99))} of the time. "
-            f"The smallest that they find with {percent(goal.power)} power is {now.detectable:.2f}.",
-            f"{advice}: twice the listeners bring that to {by_listeners:.2f}, "
-            f"twice the sentences to {by_sentences:.2f}.",
-        ]
-    spread, source = plan.spread, "measured" if plan.from_pilot else "typical"
-    return [
-        *lines,
-        f"This rests on {source} standard deviations: {spread.listener:.2f} for listeners' tastes, "
-        f"{spread.sentence:.2f} for how a sentence suits a system and {spread.noise:.2f} for noise.",
-    ]

@@ -31,7 +31,9 @@ def summarise(report: Report) -> list[str]:
 
 
 def _leader(findings: Findings) -> str:
-    order = ranked(findings)
+    order = [system for system in ranked(findings) if leading(findings, system)[0] is not None]
+    if not order:
+        return "No system has a listener who gave two different answers, so none has a rescaled score."
     mean, low, high = leading(findings, order[0])
     spread = "" if low is None else f" (95 % interval {interval(low, high)})"
     figure = f"{findings.measure.lower()}: {number(mean)}{spread}"
@@ -108,7 +110,7 @@ def _limits(report: Report) -> list[str]:
             f"No listener rated both systems in {counted(apart, 'pair')}. Unless listeners were shared "
             "out at random, it cannot be known whether those systems differ, or only their listeners."
         )
-    if (report.n_sentences or 1) == 1 and len(untested) < max(len(tests), 1) and len(report.listeners) > 1:
+    if (report.n_sentences or 1) == 1 and any(one.ci_low is not None for one in tests or findings.systems):
         cause = "There is one sentence" if report.n_sentences else "The table names no sentences"
         lines.append(f"{cause}, so it cannot be known whether this holds for other sentences.")
     return lines

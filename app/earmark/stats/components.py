@@ -1,12 +1,11 @@
 """Where the spread of a test's answers comes from: variance components, for any design.
 
-Sums of squared cluster totals of the residuals are set equal to their expectations (Rao's MINQUE with
-prior weight on the noise alone). On a crossed design that is the analysis of variance.
+The residuals' sums of squares between each effect's clusters are set equal to their expectations
+(Henderson's method). On a crossed design that is the analysis of variance.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +14,8 @@ from scipy import sparse
 from earmark.dsp.arrays import Floats, Indices
 from earmark.errors import Undefined
 from earmark.stats.twoway import codes, crossing
+
+_MARGIN = 1 / 3  # of a standard error; set by simulation
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,18 @@ class Spread:
 
     def scaled(self, factor: float) -> "Spread":
         return Spread(*(factor * part for part in vars(self).values()))
+
+    def with_margin(self, listeners: int, sentences: int, heard: float, contrasts: int) -> "Spread":
+        """For a pilot of this size. Without it a plan leans on whichever part came out too low."""
+
+        def raised(part: float, clusters: int, answers_each: float) -> float:
+            error = np.sqrt(2 / (clusters - 1) / contrasts) * (part**2 + self.noise**2 / answers_each)
+            return float(np.sqrt(part**2 + _MARGIN * error))
+
+        listener = raised(self.listener, listeners, heard)
+        return replace(
+            self, listener=listener, sentence=raised(self.sentence, sentences, listeners * heard / sentences)
+        )
 
 
 def estimate_spread(
@@ -59,7 +72,9 @@ def estimate_spread(
     for at in range(len(effects)):  # some designs confound two effects: the earlier then takes both
         if np.linalg.matrix_rank(expected[np.ix_([*kept, at], [*kept, at])], rtol=1e-11) > len(kept):
             kept.append(at)
-    observed = np.array([np.sum(np.bincount(effect, residuals) ** 2) for effect in effects])
+    observed = np.array(
+        [np.sum(np.bincount(effect, residuals) ** 2 / np.bincount(effect)) for effect in effects]
+    )
     variances = np.zeros(len(effects))
     variances[kept] = np.linalg.solve(expected[np.ix_(kept, kept)], observed[kept]).clip(0)
     if variances[:3].sum() < 1e-12:
@@ -72,16 +87,20 @@ def estimate_spread(
 
 
 def _expectations(effects: Sequence[Indices], condition: Indices) -> Floats:
-    """|Z_k' M Z_j|^2, where Z marks an effect's clusters and M takes out the conditions' means."""
+    """|W_k Z_k' M Z_j|^2: Z marks an effect's clusters, W is 1 / sqrt(their sizes), M removes the means."""
 
     def counts(rows: Indices, columns: Indices) -> sparse.csr_array:
         return sparse.csr_array((np.ones(len(rows)), (rows, columns)))
 
     by_condition = [counts(effect, condition) / np.sqrt(np.bincount(condition)) for effect in effects]
-    grams = [part.T @ part for part in by_condition]
     expected = np.zeros((len(effects), len(effects)))
-    for k, j in combinations_with_replacement(range(len(effects)), 2):
-        both = counts(effects[k], effects[j])
-        mixed = (by_condition[k] * (both @ by_condition[j])).sum()
-        expected[k, j] = expected[j, k] = (both * both).sum() - 2 * mixed + (grams[k] * grams[j]).sum()
+    for k, j in np.ndindex(expected.shape):
+        weights = 1 / np.sqrt(np.bincount(effects[k]))[:, None]
+        both, own, other = (
+            counts(effects[k], effects[j]) * weights,
+            by_condition[k] * weights,
+            by_condition[j],
+        )
+        mixed = (own * (both @ other)).sum()
+        expected[k, j] = (both * both).sum() - 2 * mixed + ((own.T @ own) * (other.T @ other)).sum()
     return expected

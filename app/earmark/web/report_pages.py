@@ -6,6 +6,7 @@ from fastapi import APIRouter, Form, Response
 
 from earmark.errors import BadInput
 from earmark.methods import all_analyses
+from earmark.report.plan_text import plan_sentences
 from earmark.report.tables import plan_table
 from earmark.services import results
 from earmark.services.reporting import apart_in
@@ -32,4 +33,4 @@ async def plan_panel(id: str, context: Ctx, difference: Difference = None) -> Re
         plan = await apart_in(context, results.plan, id, difference)
     except BadInput as problem:
         return page("plan.html", problem=str(problem))
-    return page("plan.html", problem=None, plan=plan, sizes=plan_table(plan))
+    return page("plan.html", problem=None, lines=plan_sentences(plan), sizes=plan_table(plan))
