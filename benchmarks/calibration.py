@@ -55,7 +55,9 @@ def calibrate_ratings(layout, runs):
 def calibrate_votes(layout, runs):
     """For preferences: coverage of a true lead, then false ones by the binomial test and Earmark's."""
     rng, outcomes = np.random.default_rng(0), []
-    spread = np.linalg.norm([SPREADS[part] for part in ("taste", "stimulus", "noise")])
+    spread = np.linalg.norm(
+        [SPREADS["taste"], SPREADS["stimulus"] * (layout.sentences > 1), SPREADS["noise"]]
+    )
     truth = stats.norm.cdf(_LEAD - _UNDECIDED, scale=spread) - stats.norm.cdf(
         -_LEAD - _UNDECIDED, scale=spread
     )

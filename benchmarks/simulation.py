@@ -59,7 +59,9 @@ def ratings(layout, rng, spreads=SPREADS, *, lead=0.0):
 
 def votes(layout, rng, spreads=SPREADS, *, lead=0.0, undecided=0.3):
     """+1, 0 and -1 for each pair, which takes a system's place in the layout. Pair 0 leans by `lead`."""
-    listener, sentence, pair, opinion = opinions(layout, rng, spreads | {"listener": 0, "sentence": 0})
+    # With one sentence the verdict is about that sentence, so it must favour neither side.
+    level = {"listener": 0, "sentence": 0} | ({"stimulus": 0} if layout.sentences == 1 else {})
+    listener, sentence, pair, opinion = opinions(layout, rng, spreads | level)
     opinion += lead * (pair == 0)
     vote = np.sign(opinion) * (np.abs(opinion) > undecided)
     return vote, pair.tolist(), listener.tolist(), sentence.tolist()

@@ -1,6 +1,7 @@
 """Published figures for real listening tests, from the files as their authors saved them."""
 
 import runpy
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -92,17 +93,19 @@ def test_the_posters_table(data):
     ]
 
 
-def test_blizzards_intervals_are_about_as_wide_as_crowdmos(data):
+def test_blizzards_intervals_against_crowdmos(data):
+    """For the crowd they agree. In the lab each listener hears a system once, and there CrowdMOS gives
+    about the usual interval, though the 18 sentences differ: ours must be wider."""
     expected = rows_of((data / "ratings/blizzard_expected.csv").read_text())
-    for panel in ("blizzard_crowd", "blizzard_lab"):
+    for panel, least, most in (("blizzard_crowd", 0.8, 1.25), ("blizzard_lab", 1.1, 2)):
         report = earmark.analyze(data / f"ratings/{panel}.csv").to_dict()
-        means, lows = by_system(report), by_system(report, "ci_low")
-        ratios = [
-            (means[r["system"]] - lows[r["system"]]) / float(r["ci95_crowdmos"])
-            for r in expected
-            if r["panel"] == panel
-        ]
-        assert 0.8 < np.median(ratios) < 1.25
+        rows, means = [row for row in expected if row["panel"] == panel], by_system(report)
+        ours, usual = (
+            np.array([means[row["system"]] - by_system(report, end)[row["system"]] for row in rows])
+            for end in ("ci_low", "usual_ci_low")
+        )
+        assert usual == pytest.approx([float(row["ci95_default"]) for row in rows], rel=0.01)
+        assert least < np.median(ours / [float(row["ci95_crowdmos"]) for row in rows]) < most
 
 
 def test_vccs_post_hoc_tests_equal_scipy(data):
@@ -123,8 +126,11 @@ def test_calibration_on_an_independent_simulator(data, number):
         lines = simulator["simulate"](*simulator["DESIGNS"][number], seed).splitlines()[1:]
         listeners, systems, sentences, values = zip(*(line.split(",") for line in lines), strict=True)
         model = TwoWay(np.array(values, float), systems, listeners, sentences)
-        mean = model.mean("S0")
-        outcomes.append((mean.ci_low <= 3 <= mean.ci_high, model.difference("S0", "S1").p < 0.05))
+        names = sorted(set(systems))
+        held = [mean.ci_low <= 3 <= mean.ci_high for mean in map(model.mean, names)]
+        outcomes.append(
+            (np.mean(held), np.mean([model.difference(*two).p < 0.05 for two in combinations(names, 2)]))
+        )
     held, false = np.mean(outcomes, axis=0)
     print(simulator["DESIGNS"][number], held, false)
     assert 0.93 <= held <= 0.98

@@ -105,8 +105,8 @@ def test_a_constant_metric_says_so(analyze):
 
 
 def test_a_table_of_means_brings_its_own_metrics(analyze):
-    rows = [(*s, mean, 8, 0.4, v) for (s, v), mean in zip(SCORED, MEANS, strict=True)]
-    report = analyze("system,utterance,MOS,n,sd,PESQ", rows)
+    rows = [(*s, mean, 8, 0.4, 3, v) for (s, v), mean in zip(SCORED, MEANS, strict=True)]
+    report = analyze("system,utterance,MOS,n,MOS std,vote_1,PESQ", rows)
     assert_joined(report)
     assert (list(overall(report)), report["comparisons"], report["n_ratings"]) == (["PESQ"], [], None)
 

@@ -1,5 +1,6 @@
 """The names that people and other tools give to the columns of ratings and scores."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from earmark.errors import BadInput
@@ -39,7 +40,11 @@ _BOOKKEEPING = (
     "age gender sex timestamp date time start_time end_time duration duration_(in_seconds) seconds progress "
     "finished order position trial trial_id group comment comments"
 )
-BOOKKEEPING = frozenset(_BOOKKEEPING.split())
+_ALSO_BOOKKEEPING = r"vote_\d+|\w+_(id|sd|std|ci|ci95|count|time)|(sd|std|ci)_\w+|95_?%.*"
+
+
+def is_bookkeeping(column: str) -> bool:
+    return column in _BOOKKEEPING.split() or bool(re.fullmatch(_ALSO_BOOKKEEPING, column))
 
 
 def header_rank(more_names: Sequence[str] = ()) -> HeaderRank:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from earmark.errors import BadInput
-from earmark.formats.columns import BOOKKEEPING
+from earmark.formats.columns import is_bookkeeping
 from earmark.formats.ids import Pattern, likely_split, path_parts
 from earmark.formats.sheets import check_row_count
 from earmark.formats.tables import UNNAMED, Row, Table, some_of
@@ -21,7 +21,9 @@ _PLAIN_STIMULI = (
 
 def number_columns(table: Table) -> list[str]:
     """Those that may hold ratings."""
-    others = (column for column in table.columns if column not in {*_KEYS, "file"} | BOOKKEEPING)
+    others = (
+        column for column in table.columns if column not in {*_KEYS, "file"} and not is_bookkeeping(column)
+    )
     return [column for column in others if table.holds_numbers(column)]
 
 
@@ -59,7 +61,7 @@ def _with_listeners(table: Table) -> Table:
     if "listener" in table.columns:
         return table
     first = table.columns[0]
-    if first in {UNNAMED, "id"} or (first not in BOOKKEEPING and not table.holds_numbers(first)):
+    if first in {UNNAMED, "id"} or (not is_bookkeeping(first) and not table.holds_numbers(first)):
         return table.renamed({first: "listener"}).noting("The first column was taken for the listeners.")
     numbered = table.with_columns({"listener": [f"L{at}" for at, _ in enumerate(table.rows, 1)]})
     return numbered.noting("The file names no listeners, so each row was taken for one.")

@@ -63,6 +63,7 @@ class ScaledAnalysis(Analysis):
         if not low <= value <= high:
             raise row.error(
                 f"the rating {value:g} is off the scale {low:g}-{high:g}; correct it, or give --scale"
+                + " or --ignore" * bool(row.heading)
             )
         utterance = row.name("utterance") if "utterance" in row.cells else ""
         listener = row.name("listener") if "listener" in row.cells else ""

@@ -45,7 +45,7 @@ def _best(report: Report, found: list[Correlation]) -> str:
     figures = f"r = {number(best.pearson)}{spread}"
     opening = f"Over {counted(best.n, *_POINTS[best.level])}"
     if not _follows(best):
-        sign = ", and the sign is the opposite of the one expected" if best.sign_as_expected is False else ""
+        sign = ", and its sign is the opposite of the one expected" if best.sign_as_expected is False else ""
         if len(found) == 1:
             return f"{opening}, {best.metric} cannot be shown to follow the listeners ({figures}){sign}."
         return (
@@ -62,7 +62,7 @@ def _best(report: Report, found: list[Correlation]) -> str:
     )
     return (
         f"{opening}, {best.metric} follows the listeners{' best' * (len(found) > 1)} ({figures}): "
-        f"it accounts for {percent(r**2)} of the variance in their answers.{limit}"
+        f"it accounts for {percent(r**2)} of the variance in their means.{limit}"
     )
 
 

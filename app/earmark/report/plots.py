@@ -1,5 +1,6 @@
 """The report's plots, as SVG."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -82,7 +83,7 @@ def stacked_plot(
         [COLOURS[1], GREY, COLOURS[0]] if len(parts) == 3 else _WORSE_TO_BETTER(np.linspace(0, 1, len(parts)))
     )
     columns = len(parts) if sum(map(len, parts)) < 20 and len(parts) < 8 else 3 if len(parts) < 6 else 6
-    with drawing(_WIDTH + 1.3 * bool(opposite), 1.05 + rows_height(len(names))) as axes:
+    with drawing(_WIDTH + 0.7 * bool(opposite), 1.05 + rows_height(len(names))) as axes:
         left = np.zeros(len(names))
         bars = []
         for shares, colour in zip(parts.values(), colours[:: -1 if opposite else 1], strict=True):
@@ -166,7 +167,11 @@ def scatter_plot(
         if curve:
             axes.plot(along, curve(along), color=INK, linewidth=1.2, linestyle="--")
         margin = 0.06 * np.ptp(y) or 1
-        axes.set(xlabel=printable(x_label), ylabel=y_label, ylim=(y.min() - margin, y.max() + margin))
+        axes.set(
+            xlabel=textwrap.fill(printable(x_label), 36, max_lines=2),
+            ylabel=y_label,
+            ylim=(y.min() - margin, y.max() + margin),
+        )
         axes.grid()
         if len(names) > 1:
             style = {"fontsize": 7, "handletextpad": 0.1, "columnspacing": 0.5, "labelspacing": 0.3}

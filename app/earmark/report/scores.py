@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import PurePath
 from statistics import fmean
 
-from earmark.formats.columns import BOOKKEEPING
+from earmark.formats.columns import is_bookkeeping
 from earmark.formats.names import natural_key
 from earmark.formats.scores import KEYS
 from earmark.formats.tables import Row, Table, parse_number
@@ -90,14 +90,15 @@ def _add_file(scores: Scores, file: ScoreFile, rated: set[Stimulus], matcher: Ma
     signatures: dict[str, set[str]] = {column: set() for column in columns}
     signed = cache(signatures_in)
     for row in table.rows:
-        subject = matcher.subject(row, file.system) or (named_after and matcher.subject(row, named_after))
-        if why := _why_unjoined(subject or None, rated, matcher):
+        subject = matcher.subject(row, file.system) or matcher.subject(row, named_after)
+        if why := _why_unjoined(subject, rated, matcher):
             scores.unjoined.append(Unjoined("/".join(filter(None, map(row.text, KEYS))), row.line, why))
-        for column in columns if subject else ():
-            if subject and not _is_blank(row, column):
-                if values[column].setdefault(subject, row.number(column)) != row.number(column):
-                    raise row.error(f"{'/'.join(filter(None, subject))} already has other scores")
-                signatures[column].add(signed(row.text("signature")).get(column, UNSIGNED))
+        if subject is None:
+            continue
+        for column in (column for column in columns if not _is_blank(row, column)):
+            if values[column].setdefault(subject, score := row.number(column)) != score:
+                raise row.error(f"{'/'.join(filter(None, subject))} already has other scores")
+            signatures[column].add(signed(row.text("signature")).get(column, UNSIGNED))
     scores.n_rows += len(table.rows)
     for column in columns:
         name = column if column in all_metrics() or _SWEEP.fullmatch(column) else table.heading(column)
@@ -124,8 +125,12 @@ def _is_blank(row: Row, column: str) -> bool:
 
 def _metric_columns(table: Table) -> list[str]:
     own = all_metrics()
-    not_metrics = {*KEYS, *BOOKKEEPING, *score_columns(list(own.values()))}
-    columns = [c for c in table.columns if c in own or (c not in not_metrics and _mostly_numbers(table, c))]
+    not_metrics = {*KEYS, *score_columns(list(own.values()))}
+    columns = [
+        c
+        for c in table.columns
+        if c in own or (c not in not_metrics and not is_bookkeeping(c) and _mostly_numbers(table, c))
+    ]
     for column in columns:
         table.check_decimal_marks(column)
     return columns

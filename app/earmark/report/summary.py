@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations
 
 from earmark.methods.findings import Comparison, Discrimination, Findings
 from earmark.report.metric_summary import metric_sentences
@@ -50,6 +51,8 @@ def _standings(report: Report) -> list[str]:
     findings, won = report.findings, wins(report.findings)
     order = [system.system for system in ranked(findings)]
     tested = [c for c in findings.comparisons if c.significant is not None]
+    if 2 < len(order) <= _MOST_LISTED and won == set(combinations(order, 2)):
+        return [_leader(findings), f"Every pair differs. From the best down: {listing(order)}."]
     differ = [f"Pairs of systems that differ: {len(won):,} of {len(tested):,}."] * (len(tested) > 1)
     for system in order if len(order) <= _MOST_LISTED else order[:_LEADERS]:
         if beaten := [other for other in order if (system, other) in won]:

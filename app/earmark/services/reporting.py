@@ -15,6 +15,8 @@ from earmark.errors import TooLarge
 from earmark.services.context import Context
 from earmark.services.isolation import tie_to_parent
 from earmark.settings import Settings
+from earmark.storage.audio_store import AudioStore
+from earmark.storage.database import Database, database_url
 
 MOST_SECONDS = 600
 
@@ -58,7 +60,8 @@ def _within_the_limit(job: Callable[[], T]) -> T:
 def _in_context(
     settings: Settings, job: Callable[..., T], args: tuple[object, ...], kwargs: dict[str, object]
 ) -> T:
-    context = Context.open(settings)
+    # Not Context.open: its migration would take the lock that a listener's rating needs.
+    context = Context(settings, Database(database_url(settings)), AudioStore(settings.data))
     try:
         return job(context, *args, **kwargs)
     finally:
