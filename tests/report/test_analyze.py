@@ -199,6 +199,7 @@ def test_the_answer_names_the_better_system_whichever_way_the_scale_runs(analyze
         (who, s, u, level[s] + (who + u * len(s)) % 2, 0) for who in range(8) for s in level for u in range(8)
     ]
     said = " ".join(analyze(f"{MOS},control", rows, no_screening=True)["summary"])
+    assert "near has the lowest rescaled difference" in said
     assert "near sounds closer to the reference than every other system." in said
     assert "as_far and far cannot be told apart" in said
     assert "far is rated higher than near." in " ".join(

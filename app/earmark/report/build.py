@@ -127,7 +127,7 @@ def _notes(intake: Intake, scores: Scores, files: Sequence[ScoreFile]) -> list[s
     if untuned and intake.method.compares_means:
         notes.append(
             f"To fit the time/frequency weight of {' and '.join(untuned)}, make the scores with "
-            "`earmark score --sweep`."
+            "“earmark score --sweep”."
         )
     if scores.n_rows and not scores.metrics:
         notes.append("The scores hold no column of numbers, so there is no metric to correlate.")

@@ -28,7 +28,9 @@ def methods_paragraph(
 
 def _panel(report: Report, kept: Sequence[Rating]) -> list[str]:
     screening, included = report.screening, [one.n for one in report.listeners if one.included]
-    systems = counted(len({system for rating in kept for system in rating.systems}), "system")
+    systems = counted(
+        len({system for rating in kept if not rating.control for system in rating.systems}), "system"
+    )
     sentences = f" on {counted(report.n_sentences, 'sentence')}" if report.n_sentences else ""
     simulated = sum(one.simulated for one in report.listeners)
     origin = f"{simulated} of them simulated" if simulated else "[who they were and how they were recruited]"

@@ -54,16 +54,19 @@ def _best(report: Report, found: list[Correlation]) -> str:
         )
     if best.n < _FEW_POINTS:
         return f"{opening}, {best.metric} follows the listeners ({figures}), but that is little to go by."
-    ceiling = next((own.ceiling for own in report.ceilings if own.level == best.level), None)
-    limit = (
-        ""
-        if ceiling is None
-        else f" Given the listeners' own noise, a perfect metric would reach about {number(ceiling)}."
-    )
     return (
         f"{opening}, {best.metric} follows the listeners{' best' * (len(found) > 1)} ({figures}): "
-        f"it accounts for {percent(r**2)} of the variance in their means.{limit}"
+        f"it accounts for {percent(r**2)} of the variance in their means.{_limit(report, best)}"
     )
+
+
+def _limit(report: Report, best: Correlation) -> str:
+    ceiling = next((own.ceiling for own in report.ceilings if own.level == best.level), None)
+    if ceiling is None:
+        return ""
+    if ceiling <= abs(best.pearson or 0):
+        return " The listeners' own noise leaves no room to show a better metric."
+    return f" Given the listeners' own noise, a perfect metric would reach about {number(ceiling)}."
 
 
 def _rivals(report: Report, level: Level) -> list[str]:

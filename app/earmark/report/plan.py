@@ -134,7 +134,7 @@ def make_plan(method: Analysis, scale: tuple[float, float], goal: Goal, pilot: I
         size = sized(goal.listeners, goal.sentences)
     else:
         reached = filter(None, (sized(None, sentences) for sentences in _SEARCHED))
-        size = min(reached, key=lambda size: size.listeners * size.sentences, default=None)
+        size = min(reached, key=lambda size: (size.listeners + size.sentences, -size.sentences), default=None)
         size = size and sized(size.listeners, None)
     offers = {one.listeners: one for one in filter(None, (sized(None, n) for n in reversed(_OFFERED)))}
     return Plan(

@@ -40,10 +40,11 @@ def _leader(findings: Findings) -> str:
     figure = f"{findings.measure.lower()}: {number(mean)}{spread}"
     if len(order) == 1:
         return f"There is one system, {order[0].system}, so nothing can be compared. Its {figure}."
+    best = "highest" if findings.high_is_close else "lowest"
     level = [system.system for system in order if leading(findings, system)[0] == mean]
     if len(level) > 1:
-        return f"{listing(level)} share the best {findings.measure.lower()}: {number(mean)}."
-    return f"Of the {len(order)} systems, {order[0].system} has the best {figure}."
+        return f"{listing(level)} share the {best} {findings.measure.lower()}: {number(mean)}."
+    return f"Of the {len(order)} systems, {order[0].system} has the {best} {figure}."
 
 
 def _standings(report: Report) -> list[str]:

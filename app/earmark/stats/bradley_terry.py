@@ -43,8 +43,9 @@ def bradley_terry(
     fit = _fit(np.searchsorted(linked, sides[kept]), vote[kept], len(linked))
     if fit is None:
         return [Worth(name, reason=_NO_ORDER) for name in names]
-    clusterings = [codes(labels)[kept] for labels in (listeners, sentences)]
-    placed = {at: fit.worth(names[at], place, *clusterings) for place, at in enumerate(linked)}
+    listener, sentence = (codes(labels)[kept] for labels in (listeners, sentences))
+    clusterings = (listener, sentence, crossing(listener, sentence))
+    placed = {at: fit.worth(names[at], place, clusterings) for place, at in enumerate(linked)}
     return [placed.get(at) or Worth(name, reason=_APART) for at, name in enumerate(names)]
 
 
@@ -63,12 +64,12 @@ class _Fit:
     gradients: sparse.csr_array  # of each answer's log-likelihood
     covariance: Floats  # of the parameters, were the answers independent
 
-    def worth(self, name: str, at: int, listener: Indices, sentence: Indices) -> Worth:
+    def worth(self, name: str, at: int, clusterings: Sequence[Indices]) -> Worth:
         worth, own = float(self.worths[at]), (self.sides == at).any(axis=1)
         slope = np.append(np.eye(len(self.worths))[at] - self.worths, 0)[: len(self.covariance)] / (1 - worth)
         influence = self.gradients @ (self.covariance @ slope)
         variances, counts = [], []
-        for cluster in (listener, sentence, crossing(listener, sentence)):
+        for cluster in clusterings:
             weights = cluster_weights(np.bincount(cluster[own]))
             counts.append(float(weights.sum() ** 2 / np.sum(weights**2)))
             spare = 1 - np.bincount(cluster, own) / own.sum()
