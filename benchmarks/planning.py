@@ -18,6 +18,7 @@ from earmark.stats.twoway import TwoWay
 
 PICKY_LISTENERS = SPREADS | {"taste": 0.5, "stimulus": 0.15}
 UNEVEN_SENTENCES = SPREADS | {"taste": 0.1, "stimulus": 0.5}
+_PILOTS = 3
 CASES = [
     ({"difference": 0.2}, None),
     ({"difference": 0.3}, None),
@@ -33,9 +34,9 @@ CASES = [
 ]
 
 
-def reached_power(options, pilot_spreads, runs):
+def reached_power(options, pilot_spreads, runs, seed=0):
     """The plan, and how often its test finds the difference. With `pilot_spreads`, the plan has a pilot."""
-    rng, spreads = np.random.default_rng(0), pilot_spreads or SPREADS
+    rng, spreads = np.random.default_rng(seed), pilot_spreads or SPREADS
     with tempfile.TemporaryDirectory() as folder:
         pilot = Path(folder, "pilot.csv")
         pilot.write_text(as_csv(*ratings(Layout("crossed", 40, 40, 4), rng, spreads)))
@@ -69,14 +70,14 @@ def _lead_for(difference, spreads, paired):
 
 
 if __name__ == "__main__":
+    runs = int(sys.argv[1]) if sys.argv[1:] else 2000
     print("| options | variances | listeners × sentences | power reached |\n|---|---|---|---|")
     for options, spreads in CASES:
-        made, power = reached_power(options, spreads, int(sys.argv[1]) if sys.argv[1:] else 2000)
         asked = " ".join(f"--{name} {value}" for name, value in options.items())
-        source = (
-            f"pilot with tastes {spreads['taste']}, sentences {spreads['stimulus']}" if spreads else "typical"
-        )
-        print(
-            f"| `{asked}` | {source} | {made.size.listeners} × {made.size.sentences} | {100 * power:.0f} % |",
-            flush=True,
-        )
+        for seed in range(_PILOTS if spreads else 1):
+            made, power = reached_power(options, spreads, runs, seed)
+            source = (
+                spreads and f"pilot {seed + 1}: tastes {spreads['taste']}, sentences {spreads['stimulus']}"
+            )
+            size = f"{made.size.listeners} × {made.size.sentences}"
+            print(f"| `{asked}` | {source or 'typical'} | {size} | {100 * power:.0f} % |", flush=True)

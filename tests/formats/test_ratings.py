@@ -100,6 +100,10 @@ def long(header, spelling):
             {"ignore": "shoes"},
         ),
         (long("stimuli_rating,stimuli,rating_time,trial_id,name", "{3},{1},9{3},{2},{0}"), {}),
+        (long("listener,system,file,rating", "{0},{1},{1}_{2}.wav,{3}"), {}),
+        (long("listener,item,stimulus,score", "{0},{2},{1},{3}"), {}),
+        (long("listener,item,path,score", "{0},{2},{1}/x.wav,{3}"), {}),
+        ("listener,fast_2/u1,fast_2/u2,vits/u1,vits/u2,MOS\n001,3,4,1,2,2.5\n002,1,2,4,5,3\n", {}),
         ("listener,system,u1,u2\n001,fast_2,3,4\n001,vits,1,2\n002,fast_2,1,2\n002,vits,4,5", {}),
     ],
 )
@@ -110,7 +114,11 @@ def test_every_layout_gives_the_same_ratings(text, options):
 def test_a_wide_table_of_systems():
     text = "Timestamp,System A,System B,Comment,Average\n1/2/2025,4,NA,fine,4\n1/2/2025,3,5,,4\n"
     assert read(text) == [("L1", "System A", "", 4), ("L2", "System A", "", 3), ("L2", "System B", "", 5)]
-    assert "Timestamp, Comment, Average" in table_of(text).notes[-1]
+    first, *_, last = table_of(text).notes
+    assert (first, last) == (
+        "Average is each row's mean, not a system.",
+        "Columns not read as ratings: Timestamp, Comment.",
+    )
 
 
 def workbook(**sheets):
@@ -221,6 +229,7 @@ def test_ids_that_suggest_several_systems_say_so(text):
             {"pattern": "{system}_{utterance}"},
             "row 3: 'b' does not fit",
         ),
+        ("wer,was,note\nK,x,1\nK,y,2\n", {}, "not plain what is in was; give --system"),
         ("listener,x,y\nK,1,2\nL,3,7\n", {}, "row 3, column y: the rating 7 is off the scale"),
         ("listener,x,y\nK,1,2\nL,3,good\n", {}, "row 3, column y: the rating 'good' is not a number"),
         ("listener,a,b,preferred\nL,B,A,A\n", {}, "sides or the systems' names"),
@@ -248,6 +257,11 @@ def test_names_that_look_alike_stay_as_typed_with_a_warning(slip):
 
 def test_a_system_called_average_is_no_summary():
     assert len(read("system,listener,rating\nvits,1,3\naverage,1,4\naverage,2,4\nTotal,,11\n")) == 3
+
+
+def test_numbers_beside_the_ratings_are_no_wide_table():
+    assert read("listener,vocoder,take,rating\nK,1,2,5\n") == [("K", "all", "", 5)]
+    assert read("Name,MOS,mcd,ee\nvits,4,5,3.5\n") == [("", "vits", "", 4)]
 
 
 def test_too_many_rows_are_refused():

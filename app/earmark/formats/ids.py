@@ -31,6 +31,13 @@ def path_parts(name: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", without_suffix(path)) if part] or [name]
 
 
+def without_system(stem: str, system: str) -> str:
+    """What is left of SYSTEM_UTTERANCE or UTTERANCE-SYSTEM; "" for any other name."""
+    own = re.escape(system)
+    found = system and re.fullmatch(rf"{own}[_.-]+(.+)|(.+?)[_.-]+{own}", stem)
+    return found[1] or found[2] if found else ""
+
+
 @dataclass(frozen=True)
 class Pattern:
     text: str

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from earmark.errors import BadInput
 from earmark.formats import choices, slips, webmushra, wide
 from earmark.formats.columns import header_rank, name_roles, no_column
-from earmark.formats.ids import Pattern, likely_split, path_parts
+from earmark.formats.ids import Pattern, likely_split, path_parts, without_system
 from earmark.formats.sheets import File
 from earmark.formats.tables import Table, column_name, find_table, some_of
 
@@ -55,18 +55,18 @@ def _selected(table: Table, layout: Layout) -> Table:
                 f"{table.source}: no {heading} is {cell!r}; it has {some_of(table.values(column))}"
             )
         table = replace(table, rows=rows).noting(f"Only the rows whose {heading} is {cell} were read.")
-    if not (columns := [column for column in table.columns if column not in ignored]):
+    if set(table.columns) <= set(ignored):
         raise BadInput(f"{table.source}: --ignore leaves no column")
-    return webmushra.mushra_pages_only(replace(table, columns=columns))
+    return webmushra.mushra_pages_only(table.without(ignored))
 
 
 def _with_roles(table: Table, named: Mapping[str, str]) -> Table:
     """Without a `rating` column afterwards, the table is wide."""
     if webmushra.is_results(table):
         return webmushra.with_roles(table, named)
-    original, table = table, name_roles(table, _ROLES, named)
+    table = name_roles(table, _ROLES, named)
     if {"system", "file"} & set(table.columns) and "system_a" not in table.columns:
-        return _long_or_wide(table, original, named)
+        return _long_or_wide(table)
     paired = name_roles(table, ["system_a", "system_b"], {})
     # Numbers under "System A" and "System B" are a wide table's ratings, unless words choose between them.
     chooses = "rating" in paired.columns and not paired.holds_numbers("rating")
@@ -74,17 +74,23 @@ def _with_roles(table: Table, named: Mapping[str, str]) -> Table:
         if "rating" not in paired.columns:
             raise no_column(table, "rating")
         return paired
-    return _long_or_wide(table, original, named)
+    return _long_or_wide(table)
 
 
-def _long_or_wide(table: Table, original: Table, named: Mapping[str, str]) -> Table:
+def _long_or_wide(table: Table) -> Table:
     numbers, has = wide.number_columns(table), set(table.columns)
     if not table.rows:
         return table.with_columns({"rating": []})
     if "rating" in has:
-        # Beside a column per system, one called `mean` or `MOS` sums up the row.
-        sums_up = "rating" not in named and not has & {"system", "utterance", "file"} and len(numbers) > 1
-        return name_roles(original, ["listener"], named) if sums_up else table
+        if has & {"system", "utterance", "file"}:
+            return table
+        if wide.sums_up(table, "rating", numbers):
+            return table.without(["rating"]).noting(
+                f"{table.heading('rating')} is each row's mean, not a system."
+            )
+        if "listener" in has or table.holds_numbers(first := table.columns[0]):
+            return table
+        return table.renamed({first: "system"}).noting("The first column was taken for the systems.")
     if len(numbers) == 1 and has & {"system", "file"}:
         note = f"The column {table.heading(numbers[0])} was taken for the ratings."
         return table.renamed({numbers[0]: "rating"}).noting(note)
@@ -104,14 +110,8 @@ def _with_stimuli(table: Table, pattern: Pattern | None) -> Table:
     if pattern:
         table = _split_ids(table, pattern)
     has = set(table.columns)
-    if "file" in has and "utterance" not in has:
-        paths = [path_parts(row.name("file")) for row in table.rows]
-        cells = {"utterance": [path[-1] for path in paths]}
-        folders = [path[-2] if len(path) > 1 else "" for path in paths]
-        if not has & {"system", "system_a"} and all(folders) and len(set(folders)) > 1:
-            cells["system"] = folders
-            table = table.noting("Each file's folder was taken for its system.")
-        table = table.with_columns(cells)
+    if "file" in has:
+        table = _from_file_names(table)
     if "system_b" in has:
         return table
     unnamed = "system" not in table.columns
@@ -126,6 +126,28 @@ def _with_stimuli(table: Table, pattern: Pattern | None) -> Table:
         "No column names the system, so all ratings count as one system's. --system or --pattern parts them."
     )
     return table.warning(advice) if unnamed and table.rows else table
+
+
+def _from_file_names(table: Table) -> Table:
+    has = set(table.columns)
+    if "utterance" in has and has & {"system", "system_a"}:
+        return table
+    paths = [path_parts(row.name("file")) for row in table.rows]
+    if not has & {"system", "system_a"}:
+        folders = [path[-2] if len(path) > 1 else "" for path in paths]
+        stimuli = {(row.text("file"), row.text("utterance")) for row in table.rows}
+        if all(folders) and len(set(folders)) > 1:
+            table = table.with_columns({"system": folders}).noting(
+                "Each file's folder was taken for its system."
+            )
+        elif len(stimuli) > len(table.values("file")):  # one name with several sentences is no file
+            return table.renamed({"file": "system"})
+    if "utterance" in has:
+        return table
+    # Without the system's own name in them, the systems' files of one sentence have one name.
+    stems = [path[-1] for path in paths]
+    bare = [without_system(stem, row.text("system")) for stem, row in zip(stems, table.rows, strict=True)]
+    return table.with_columns({"utterance": bare if all(bare) else stems})
 
 
 def _split_ids(table: Table, pattern: Pattern) -> Table:

@@ -130,6 +130,13 @@ class Table:
         headings = {new: self.heading(old) for old, new in kept.items()}
         return replace(self, columns=list(kept.values()), rows=rows, headings=headings)
 
+    def without(self, columns: Collection[str]) -> "Table":
+        if not columns:
+            return self
+        kept = [column for column in self.columns if column not in columns]
+        rows = [replace(row, cells={column: row.text(column) for column in kept}) for row in self.rows]
+        return replace(self, columns=kept, rows=rows)
+
     def with_columns(self, cells: Mapping[str, Sequence[str]]) -> "Table":
         """Adds or replaces whole columns."""
         rows = [

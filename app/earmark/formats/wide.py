@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from earmark.errors import BadInput
 from earmark.formats.columns import is_bookkeeping
 from earmark.formats.ids import Pattern, likely_split, path_parts
 from earmark.formats.sheets import check_row_count
-from earmark.formats.tables import UNNAMED, Row, Table, some_of
+from earmark.formats.tables import UNNAMED, Row, Table, parse_number, some_of
 
 _KEYS = ("listener", "system", "utterance", "group")
+_ROUNDING = 0.051
 _UTTERANCE = r"(?:utterance|utt|sentence|sent|item|u)[ _]?\d+"
 _PLAIN_STIMULI = (
     rf"(?i)^(?P<system>.+?)[ _.:-]+(?P<utterance>{_UTTERANCE})$",
@@ -31,6 +33,17 @@ def names_utterances(headings: Sequence[str]) -> bool:
     return all(re.fullmatch(_UTTERANCE, heading, re.IGNORECASE) for heading in headings)
 
 
+def sums_up(table: Table, column: str, others: Sequence[str]) -> bool:
+    """Whether a column, called `mean` or `MOS` perhaps, is each row's mean of several others."""
+
+    def is_mean(row: Row) -> bool:
+        own = parse_number(row.text(column))
+        parts = [part for other in others if (part := parse_number(row.text(other))) is not None]
+        return own is None or not parts or abs(fmean(parts) - own) <= _ROUNDING
+
+    return len(others) > 1 and all(map(is_mean, table.rows))
+
+
 def lengthen(table: Table, pattern: Pattern | None) -> Table:
     """A row for each cell that holds a rating."""
     table = _with_listeners(table)
@@ -48,6 +61,12 @@ def lengthen(table: Table, pattern: Pattern | None) -> Table:
     long = replace(table, columns=list(dict.fromkeys([*keys, *named, "rating"])), rows=rows)
     long = long.noting(f"Read as a wide table, with ratings under {table.listed(stimuli)}.")
     if unused := [column for column in table.columns if column not in {*keys, *stimuli, UNNAMED}]:
+        unexplained = [column for column in unused if not is_bookkeeping(column)]
+        if unexplained and len({tuple(map(row.text, keys)) for row in table.rows}) < len(table.rows):
+            raise BadInput(
+                f"{table.source}: a listener has several rows, and it is not plain what is in "
+                f"{table.listed(unexplained)}; give --system, --utterance, --rating or --ignore"
+            )
         long = long.noting(f"Columns not read as ratings: {table.listed(unused)}.")
     if "utterance" not in long.columns and (split := likely_split(long.values("system"))):
         return long.warning(

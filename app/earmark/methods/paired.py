@@ -47,7 +47,7 @@ class PairedMethod(Method[P]):
     scale = (-1, 1)
     beats = "is preferred to"
     compares_means = False
-    typical_spread = Spread(listener=0.25, sentence=0.3, noise=0.8)
+    typical_spread = Spread(listener=0.25, sentence=0.3, noise=0.85)
     typical_difference = 0.3
     rating_columns = ("system_a", "system_b", "utterance")
 
