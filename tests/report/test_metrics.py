@@ -77,6 +77,11 @@ def test_what_fails_to_join_is_counted_and_enters_no_mean(analyze):
         analyze(MOS, RATINGS, [*scores, ("taco", "u3", 1)])
 
 
+def test_a_file_without_scores_is_an_error(analyze):
+    with pytest.raises(BadInput, match=r"scores\.csv: no column of numbers among file, words"):
+        analyze(MOS, RATINGS, [["file,words"], ("vits/u0.wav", "hello")])
+
+
 def test_two_tools_metrics_of_one_name_stay_apart(analyze, write):
     files = [
         write(name, [["system,utterance,mcd"], *((*s, k * v) for s, v in SCORED)])

@@ -21,6 +21,9 @@ def read_scores(file: File) -> Table:
     table = _json_lines(file.name, lines) if is_json else find_table(file, header_rank())
     if table is None:
         raise BadInput(f"{file.name}: found no header row, such as system, utterance and a column a metric")
+    # Earmark's own table says in its `note` why it has no scores.
+    if table.rows and "note" not in table.columns and not any(map(table.holds_numbers, table.columns)):
+        raise BadInput(f"{file.name}: no column of numbers among {table.listed(table.columns)}")
     table = name_roles(without_summaries(table), ["file"], {})
     # Beside a file's name, a column such as `text` is what a recogniser heard.
     table = name_roles(table, ["system", "utterance"], {}, surely="file" in table.columns)

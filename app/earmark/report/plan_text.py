@@ -22,7 +22,9 @@ def _size(plan: Plan) -> list[str]:
             else goal.sentences and f"{goal.sentences} sentences"
         )
         opening = f"With {fixed}, not even" if fixed else "Not even"
-        other = "sentences" if goal.listeners else "listeners"
+        other = (
+            "sentences" if goal.listeners else "listeners" if goal.sentences else "listeners and sentences"
+        )
         return [f"{opening} {MOST:,} {other} find {aim} {percent(goal.power)} of the time."]
     long = " That is a long sitting; --trials limits it, at the cost of more listeners."
     return [
