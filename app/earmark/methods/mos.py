@@ -1,12 +1,14 @@
 """Mean opinion score: one stimulus, rated from 1 to 5."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 from pydantic import Field
 
-from earmark.methods.base import Design, Impression, Line
-from earmark.methods.scaled import ScaledMethod
+from earmark.methods.base import Design, Impression, Line, Method
+from earmark.methods.findings import Findings, Rating, Study
+from earmark.methods.scaled import ScaledAnalysis
 from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
 
 
@@ -20,14 +22,14 @@ class MosDesign(Design):
     include_reference: bool = Field(default=True, description="Have the reference rated like any system.")
 
 
-class Mos(ScaledMethod[MosDesign]):
+class Mos(ScaledAnalysis, Method[MosDesign]):
     name = "mos"
     title = "Mean opinion score"
     summary = "Listeners rate one clip at a time, from 1 to 5."
     design = MosDesign
     scale = (1, 5)
+    rating_columns = ("system", "utterance")
     rates_reference = True
-    measure = "Mean rating"
 
     def question(self, design: MosDesign) -> str:
         return "How natural does this speech sound?"
@@ -54,6 +56,13 @@ class Mos(ScaledMethod[MosDesign]):
 
     def simulate(self, trial: Trial, design: MosDesign, impression: Impression, rng: Random) -> Answer:
         return min(5, max(1, round(1 + 4 * impression(trial.item.systems[0]))))
+
+    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
+        findings = super().analyse(ratings, study)
+        if study.reference and study.scale == (0, 100):
+            advice = "If this was a MUSHRA test, --method mushra screens its listeners."
+            return replace(findings, notes=[*findings.notes, advice])
+        return findings
 
 
 METHOD = Mos()

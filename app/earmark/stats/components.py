@@ -1,0 +1,106 @@
+"""Where the spread of a test's answers comes from: variance components, for any design.
+
+The residuals' sums of squares between each effect's clusters are set equal to their expectations
+(Henderson's method). On a crossed design that is the analysis of variance.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from earmark.dsp.arrays import Floats, Indices
+from earmark.errors import Undefined
+from earmark.stats.twoway import codes, crossing
+
+_MARGIN = 1 / 3  # of a standard error; set by simulation
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Standard deviations, for one answer, of what does not cancel when systems are compared."""
+
+    listener: float  # listeners differ in which system they favour
+    sentence: float  # sentences differ in which system they suit
+    noise: float
+    occasion: float = 0  # one listener's view of one sentence: it cancels if they hear it from every system
+
+    def scaled(self, factor: float) -> "Spread":
+        return Spread(*(factor * part for part in vars(self).values()))
+
+    def with_margin(self, listeners: int, sentences: int, heard: float, contrasts: int) -> "Spread":
+        """For a pilot of this size. Without it a plan leans on whichever part came out too low."""
+
+        def raised(part: float, clusters: int, answers_each: float) -> float:
+            error = np.sqrt(2 / (clusters - 1) / contrasts) * (part**2 + self.noise**2 / answers_each)
+            return float(np.sqrt(part**2 + _MARGIN * error))
+
+        listener = raised(self.listener, listeners, heard)
+        return replace(
+            self, listener=listener, sentence=raised(self.sentence, sentences, listeners * heard / sentences)
+        )
+
+
+def estimate_spread(
+    values: ArrayLike,
+    conditions: Sequence[object],
+    listeners: Sequence[str],
+    sentences: Sequence[str],
+    *,
+    compared: bool,
+    typical: Spread,
+) -> tuple[Spread, bool]:
+    """`compared`: the conditions' differences matter, as with systems; else their own means, as with pairs.
+
+    Where no listener, or no sentence, has two answers for one condition, its part cannot be told from the
+    noise. The two are then split as in `typical`, and the second value is True.
+    """
+    answers = np.asarray(values, dtype=float)
+    condition, listener, sentence = codes(conditions), codes(listeners), codes(sentences)
+    if min(len(set(listeners)), len(set(sentences))) < 3:
+        raise Undefined("it takes answers from three listeners on three sentences")
+    if compared and not condition.any():
+        raise Undefined("it takes ratings of two systems")
+    residuals = answers - (np.bincount(condition, answers) / np.bincount(condition))[condition]
+    needed = [np.arange(len(answers)), crossing(listener, condition), crossing(sentence, condition)]
+    cancelling = [crossing(listener, sentence), listener, sentence] if compared else []
+    effects = needed + cancelling
+    expected = _expectations(effects, condition)
+    kept: list[int] = []
+    for at in range(len(effects)):  # some designs confound two effects: the earlier then takes both
+        if np.linalg.matrix_rank(expected[np.ix_([*kept, at], [*kept, at])], rtol=1e-11) > len(kept):
+            kept.append(at)
+    observed = np.array(
+        [np.sum(np.bincount(effect, residuals) ** 2 / np.bincount(effect)) for effect in effects]
+    )
+    variances = np.zeros(len(effects))
+    variances[kept] = np.linalg.solve(expected[np.ix_(kept, kept)], observed[kept]).clip(0)
+    if variances[:3].sum() < 1e-12:
+        raise Undefined("the answers do not vary")
+    merged = [0, *(at for at in (1, 2) if at not in kept)]
+    shares = np.square([typical.noise, typical.listener, typical.sentence])[merged]
+    variances[merged] = variances[0] * shares / shares.sum()
+    noise, by_listener, by_sentence, *occasion = np.sqrt(variances[:4]).tolist()
+    return Spread(by_listener, by_sentence, noise, *occasion), len(merged) > 1
+
+
+def _expectations(effects: Sequence[Indices], condition: Indices) -> Floats:
+    """|W_k Z_k' M Z_j|^2: Z marks an effect's clusters, W is 1 / sqrt(their sizes), M removes the means."""
+
+    def counts(rows: Indices, columns: Indices) -> sparse.csr_array:
+        return sparse.csr_array((np.ones(len(rows)), (rows, columns)))
+
+    by_condition = [counts(effect, condition) / np.sqrt(np.bincount(condition)) for effect in effects]
+    expected = np.zeros((len(effects), len(effects)))
+    for k, j in np.ndindex(expected.shape):
+        weights = 1 / np.sqrt(np.bincount(effects[k]))[:, None]
+        both, own, other = (
+            counts(effects[k], effects[j]) * weights,
+            by_condition[k] * weights,
+            by_condition[j],
+        )
+        mixed = (own * (both @ other)).sum()
+        expected[k, j] = (both * both).sum() - 2 * mixed + ((own.T @ own) * (other.T @ other)).sum()
+    return expected
