@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import analysis, audio, service
+from earmark.cli import analysis, audio, convert, inversion, service
 from earmark.errors import EarmarkError
 
 app = typer.Typer(
@@ -23,6 +23,8 @@ for command in (
     *analysis.COMMANDS,
 ):
     app.command()(command)
+app.add_typer(inversion.app, name="inversion")
+app.add_typer(convert.app, name="convert")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,1 +1,1 @@
-"""Resynthesis of speech."""
+"""Resynthesis, voice conversion and acoustic-to-articulatory inversion."""

@@ -1,0 +1,7 @@
+"""`earmark convert`."""
+
+import typer
+
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Baseline voice conversion: GMM and BLFW+AS."
+)

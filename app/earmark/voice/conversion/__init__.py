@@ -1,0 +1,1 @@
+"""Two baselines of voice conversion."""

@@ -1,0 +1,1 @@
+"""Acoustic-to-articulatory inversion, and the measures built on it."""
