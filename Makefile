@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint check-data lock
+.PHONY: install demo test lint check-data benchmark lock
 
 install: .venv/installed
 
@@ -26,6 +26,9 @@ lint: install
 
 check-data: install
 	$(BIN)/pytest checks --data="$(DATA)"
+
+benchmark: install
+	$(BIN)/python benchmarks/score_speed.py "$(DATA)/tts/audio"
 
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock
