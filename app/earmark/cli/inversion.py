@@ -1,9 +1,116 @@
 """`earmark inversion`."""
 
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Annotated
+
 import typer
+from typer import Argument, Option
+
+from earmark.errors import BadInput
+from earmark.voice.inversion import INVERTERS
+
+if TYPE_CHECKING:
+    from earmark.voice.inversion.accuracy import Accuracy
 
 app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
     help="Models that estimate tongue and lip movements from speech.",
 )
+
+CorpusPath = Annotated[
+    Path, Argument(help="A folder or zip of one speaker's audio, each file with EMA of the same stem.")
+]
+
+
+@app.command()
+def train(
+    corpus: CorpusPath,
+    out: Annotated[Path, Option(metavar="MODEL", help="The file to write.")],
+    method: Annotated[str, Option(help=f"{' or '.join(INVERTERS)}, which is the poster's.")] = INVERTERS[0],
+    sentence: Annotated[
+        str | None,
+        Option(
+            metavar="REGEX",
+            help="Finds the sentence in a file's stem, so that its repetitions are held out together. "
+            "Default: the number that varies most.",
+        ),
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace the model at --out.")] = False,
+) -> None:
+    """Train a model, and print its accuracy on held-out sentences."""
+    from earmark.cli.score_output import progress_bar
+    from earmark.formats.ema_corpus import corpus_entries
+    from earmark.services.inversion_training import train_on
+
+    _check_free(out, force=force)
+    with corpus_entries(corpus) as entries, progress_bar("Training") as progress:
+        model = train_on(entries, method=method, sentence=sentence, progress=progress)
+    _write(out, model.encode())
+    _print(model.notes, f"{model.method}, on held-out sentences:", model.held_out)
+    print(f"Wrote {out}, trained on {model.n_frames:,} frames.", file=sys.stderr)
+
+
+@app.command()
+def test(model: Annotated[Path, Argument(help="From `inversion train`.")], corpus: CorpusPath) -> None:
+    """Print a model's accuracy on other recordings of its speaker."""
+    from earmark.cli.score_output import progress_bar
+    from earmark.formats.ema_corpus import corpus_entries
+    from earmark.formats.model_files import read_model_bytes
+    from earmark.services.inversion_training import evaluate
+    from earmark.voice.inversion.model import decode_model
+
+    loaded = decode_model(read_model_bytes(model), str(model))
+    with corpus_entries(corpus) as entries, progress_bar("Testing") as progress:
+        tested = evaluate(loaded, entries, progress=progress)
+    _print(tested.notes, f"{loaded.method}, on {tested.n_frames:,} frames:", tested.accuracy)
+
+
+def _check_free(out: Path, *, force: bool) -> None:
+    from earmark.formats.model_files import read_model_bytes
+    from earmark.voice.inversion.model import decode_model
+
+    if out.is_dir():
+        raise BadInput(f"{out}: a folder; give --out the name of a file")
+    if out.exists():
+        try:
+            decode_model(read_model_bytes(out), str(out))
+        except BadInput as error:
+            raise BadInput(f"{out}: exists, and is no inversion model; choose another name") from error
+        if not force:
+            raise BadInput(f"{out}: exists; choose another name, or replace it with --force")
+
+
+def _write(out: Path, data: bytes) -> None:
+    """Whole or not at all."""
+    from tempfile import TemporaryDirectory
+
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=out.parent, prefix=".") as folder:
+            (draft := Path(folder, out.name)).write_bytes(data)
+            draft.replace(out)
+    except OSError as error:
+        raise BadInput(f"{out}: {error.strerror}") from error
+
+
+def _print(notes: Sequence[str], title: str, rows: Sequence["Accuracy"]) -> None:
+    from earmark.voice.inversion.accuracy import Accuracy
+
+    for note in notes:
+        print(note, file=sys.stderr)
+    correlations = [row.correlation for row in rows if row.correlation is not None]
+    mean = Accuracy(
+        "mean",
+        fmean(row.rmse for row in rows),
+        fmean(correlations) if correlations else None,
+        fmean(row.sd for row in rows),
+    )
+    width = max(len("channel"), *(len(row.channel) for row in rows))
+    print(title, f"{'channel':{width}}  RMSE (mm)  correlation  SD (mm)", sep="\n")
+    for row in (*rows, mean):
+        correlation = "no movement" if row.correlation is None else f"{row.correlation:.3f}"
+        print(f"{row.channel:{width}}  {row.rmse:9.3f}  {correlation:>11}  {row.sd:7.3f}")

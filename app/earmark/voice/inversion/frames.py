@@ -1,0 +1,81 @@
+"""Speech and its measured articulation on one grid of 100 frames a second."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from earmark.dsp import level, mfcc
+from earmark.dsp.arrays import Floats, Mask, Singles
+from earmark.errors import Undefined
+from earmark.formats.ema import Ema
+from earmark.voice.inversion.smoothing import filter_mirrored, mirrored_frequencies
+
+MFCCS = 14
+
+_LOW_PASS_HZ = 25
+_MOST_OVERHANG = 1.0  # seconds of EMA past the audio's end
+_LEAST_COVERED = 0.5
+
+
+@dataclass(frozen=True)
+class Frames:
+    """From the first speech to the last, pauses included."""
+
+    times: Floats  # on the file's own axis
+    cepstra: Singles  # frames x mfcc.BANDS, less their mean over the speech
+    seconds: float  # of the whole file
+
+    @property
+    def mfccs(self) -> Singles:
+        return self.cepstra[:, :MFCCS]
+
+
+@dataclass(frozen=True)
+class Utterance:
+    sentence: str
+    frames: Frames
+    positions: Floats  # at the frames, NaN where not measured
+
+    @property
+    def known(self) -> Mask:
+        return measured_frames(self.positions)
+
+
+def measured_frames(positions: Floats) -> Mask:
+    return np.asarray(~np.isnan(positions).any(axis=1))
+
+
+def analyse(samples: Singles, rate: int) -> Frames:
+    level.check_audible(samples, rate, "the audio")
+    speech = level.prepare(samples, rate)
+    step = mfcc.HOP // level.HOP
+    spoken = np.unique(speech.spoken // step)
+    span = slice(spoken[0], spoken[-1] + 1)
+    cepstra = mfcc.mfcc(speech.samples)
+    centred = cepstra[span] - cepstra[spoken].mean(axis=0)
+    return Frames(speech.times[::step][span], centred.astype(np.float32), len(samples) / rate)
+
+
+def positions_at(frames: Frames, ema: Ema, channels: Sequence[str]) -> Floats:
+    """Low-passed at 25 Hz. NaN where the EMA is masked or has ended."""
+    if absent := [channel for channel in channels if channel not in ema.channels]:
+        raise Undefined(f"the EMA lacks the channels {', '.join(absent)}; it has {', '.join(ema.channels)}")
+    covered = np.mean((ema.times[0] <= frames.times) & (frames.times <= ema.times[-1]))
+    if ema.times[-1] > frames.seconds + _MOST_OVERHANG or covered < _LEAST_COVERED:
+        raise Undefined(
+            f"the EMA and the audio do not pair: the EMA runs from {ema.times[0]:.2f} to "
+            f"{ema.times[-1]:.2f} s, and the audio lasts {frames.seconds:.2f} s"
+        )
+    steps = round(np.ptp(ema.times) / np.median(np.diff(ema.times)))
+    grid, step = np.linspace(ema.times[0], ema.times[-1], steps + 1, retstep=True)
+    # A fifth-order Butterworth response, applied forwards and backwards.
+    gains = 1 / (1 + (mirrored_frequencies(len(grid), 1 / float(step)) / _LOW_PASS_HZ) ** 10)
+    positions = np.full((len(frames.times), len(channels)), np.nan)
+    for column, channel in enumerate(channels):
+        track = ema.positions[:, ema.channels.index(channel)]
+        if (known := ~np.isnan(track)).any():
+            smooth = filter_mirrored(np.interp(grid, ema.times[known], track[known]), gains)
+            usable = np.interp(frames.times, ema.times, ~known, left=1, right=1) == 0
+            positions[usable, column] = np.interp(frames.times[usable], grid, smooth)
+    return positions

@@ -1,0 +1,119 @@
+"""A trained inversion model, and its file."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from earmark.dsp.arrays import Floats, Singles
+from earmark.errors import BadInput
+from earmark.formats.model_files import ModelFile, decode_model_file
+from earmark.voice.inversion.accuracy import Accuracy
+from earmark.voice.inversion.codebooks import Codebooks
+from earmark.voice.inversion.frames import MFCCS, Frames, analyse
+from earmark.voice.inversion.gsc import Gsc
+from earmark.voice.inversion.inverter import Inverter, stored
+from earmark.voice.inversion.smoothing import FRAME_RATE, Smoothing
+from earmark.voice.inversion.summary import CODEBOOK_SIZES
+
+METHODS: dict[str, type[Inverter]] = {"gsc": Gsc}
+
+_KIND = "inversion"
+_VERSION = 1  # stands for the features and the codebook sizes too
+
+
+@dataclass(frozen=True)
+class Estimate:
+    frames: Frames
+    positions: Floats  # frames x the model's channels, in mm
+
+    @property
+    def times(self) -> Floats:
+        return self.frames.times
+
+
+@dataclass(frozen=True)
+class Model:
+    method: str
+    n_frames: int
+    n_sentences: int
+    held_out: tuple[Accuracy, ...]  # one for each channel
+    inverter: Inverter
+    smoothing: Smoothing
+    acoustic_codebooks: Codebooks
+    articulatory_codebooks: Codebooks
+    notes: tuple[str, ...] = ()  # what training assumed, and what it left out
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return tuple(row.channel for row in self.held_out)
+
+    def estimate(self, samples: Singles, rate: int) -> Estimate:
+        """Raises Undefined for silent or very short audio."""
+        return self.invert(analyse(samples, rate))
+
+    def invert(self, frames: Frames) -> Estimate:
+        return Estimate(frames, self.smoothing.apply(self.inverter.invert(frames)))
+
+    def encode(self) -> bytes:
+        about = {
+            "method": self.method,
+            "frames": self.n_frames,
+            "sentences": self.n_sentences,
+            "channels": [asdict(row) for row in self.held_out],
+            "notes": self.notes,
+        }
+        arrays = {
+            "cutoffs": self.smoothing.cutoffs,
+            "weights": self.smoothing.weights,
+            "acoustic_codebooks": self.acoustic_codebooks.centres,
+            "articulatory_codebooks": self.articulatory_codebooks.centres,
+        }
+        return ModelFile(_KIND, _VERSION, about, {**arrays, **self.inverter.arrays()}).encode()
+
+
+def decode_model(data: bytes, name: str) -> Model:
+    file = decode_model_file(data, name, kind=_KIND, version=_VERSION)
+    try:
+        return _model(file)
+    except ValueError as error:
+        raise BadInput(f"{name}: a damaged model: {error}") from error
+
+
+def _model(file: ModelFile) -> Model:
+    method = _field(file.about, "method", str)
+    if method not in METHODS:
+        raise ValueError(f"this Earmark has no method {method!r}; a newer one may")
+    held_out = tuple(map(_accuracy, _field(file.about, "channels", list)))
+    if len({row.channel for row in held_out}) != (width := len(held_out)):
+        raise ValueError("two channels have one name")
+    cutoffs, weights = (stored(file.arrays, name, width).astype(float) for name in ("cutoffs", "weights"))
+    if cutoffs.min() < 0.01 or cutoffs.max() >= FRAME_RATE / 2 or weights.min() <= 0:
+        raise ValueError("its smoothing is out of range")
+    codes = sum(CODEBOOK_SIZES)
+    return Model(
+        method,
+        _field(file.about, "frames", int),
+        _field(file.about, "sentences", int),
+        held_out,
+        METHODS[method].load(file.arrays, width),
+        Smoothing(cutoffs, weights),
+        Codebooks(stored(file.arrays, "acoustic_codebooks", codes, MFCCS).astype(float)),
+        Codebooks(stored(file.arrays, "articulatory_codebooks", codes, width).astype(float)),
+        tuple(map(str, _field(file.about, "notes", list))),
+    )
+
+
+def _accuracy(row: Any) -> Accuracy:
+    return Accuracy(
+        _field(row, "channel", str),
+        _field(row, "rmse", float),
+        _field(row, "correlation", float, type(None)),
+        _field(row, "sd", float),
+    )
+
+
+def _field(record: Any, key: str, *kinds: type) -> Any:
+    value = record.get(key) if isinstance(record, dict) else None
+    if not isinstance(value, kinds) or (isinstance(value, float) and not math.isfinite(value)):
+        raise ValueError(f"its entry {key!r} is missing or wrong")
+    return value
