@@ -38,7 +38,7 @@ _BOOKKEEPING = (
     "(unnamed) unnamed:_0 id index no row n count votes n_votes n_ratings n_listeners num_ratings rank "
     "sd std stdev se sem ci ci95 95%_ci ci_low ci_high lower upper min max median mean average avg sum total "
     "age gender sex timestamp date time start_time end_time duration duration_(in_seconds) seconds progress "
-    "finished order position trial trial_id group comment comments"
+    "finished order position trial trial_id group comment comments frames"
 )
 _ALSO_BOOKKEEPING = r"vote_\d+|\w+_(id|sd|std|ci|ci95|count|time)|(sd|std|ci)_\w+|95_?%.*"
 
