@@ -104,6 +104,18 @@ def test_a_metric_with_two_signatures_is_not_correlated(analyze):
     assert report["metric_comparisons"] == report["regressions"] == []
 
 
+def test_many_signatures_are_written_as_one(analyze):
+    names = [f"m{n}" for n in range(7)]
+    cell = "+".join(f"{name}:v1" for name in names) + "|align:auto"
+    scores = [
+        ["system,utterance", *names, "signature"],
+        *((*s, *(v**n for n in range(7)), cell) for s, v in SCORED),
+    ]
+    report = analyze(MOS, RATINGS, scores)
+    assert f"Metric signatures: {cell}." in report["methods_paragraph"]
+    assert report["signatures"]["m3"] == ["m3|v1|align:auto"]
+
+
 def test_a_constant_metric_says_so(analyze):
     report = analyze(MOS, RATINGS, [["system,utterance,PESQ,flat"], *((*s, v, 7) for s, v in SCORED)])
     assert "There is no correlation for flat (the metric is constant)." in report["summary"]

@@ -59,7 +59,7 @@ def fit_maps(points: Points, correlations: Sequence[Correlation]) -> list[Fit]:
         if metric in usable:
             fits.append(_fit(points, metric, {metric: None}, baseline))
         if (sweep := points.scores.sweep(metric)) and not points.scores.is_mixed(metric):
-            weights = {column: weight for weight, column in sweep.items()}
+            weights = {column: weight for weight, column in sorted(sweep.items())}
             fits.append(
                 _fit(points, metric, {c: weights[c] for c in points.well_covered(list(weights))}, baseline)
             )
@@ -84,6 +84,8 @@ def _fit(points: Points, metric: str, weights: dict[str, float | None], baseline
     if fit.r_curved is None:
         return replace(fit, reason="the ratings or their predictions do not vary")
     fit = replace(fit, ms_per_hz=list(weights.values())[best], **vars(fit_curve(x[:, best], y)))
+    if fit.weight_fitted and best in {0, len(weights) - 1}:
+        fit = replace(fit, reason="the weight is at the end of the range tried")
     if not compared:
         return fit
     plain = held_out(turned(points.expected_sign(BASELINE)), points.column(BASELINE)[chosen], y, folds)
@@ -91,7 +93,12 @@ def _fit(points: Points, metric: str, weights: dict[str, float | None], baseline
         return fit
     lead = lead_over(curved, plain, y, sentences)
     return replace(
-        fit, r_rmse=r_rmse, gain=lead.value, ci_low=lead.ci_low, ci_high=lead.ci_high, reason=lead.reason
+        fit,
+        r_rmse=r_rmse,
+        gain=lead.value,
+        ci_low=lead.ci_low,
+        ci_high=lead.ci_high,
+        reason=lead.reason or fit.reason,
     )
 
 

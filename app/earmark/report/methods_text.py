@@ -7,11 +7,14 @@ from statistics import median
 import numpy as np
 
 from earmark.methods.findings import Rating
+from earmark.metrics.signatures import join_signatures, signatures_in
 from earmark.report.model import Report
 from earmark.report.wording import counted
 from earmark.stats.bootstrap import RESAMPLES
 from earmark.stats.heldout import FOLDS
 from earmark.stats.reliability import SPLITS
+
+_MOST_SIGNATURES = 6
 
 
 def methods_paragraph(
@@ -110,6 +113,14 @@ def _metrics(report: Report) -> list[str]:
         lines.append(
             f"Fitted models were cross-validated in up to {FOLDS} folds of whole sentences or systems."
         )
-    if signatures := [own[0] for own in report.signatures.values() if len(own) == 1]:
-        lines.append(f"Metric signatures: {'; '.join(signatures)}.")
+    if signatures := {metric: own[0] for metric, own in report.signatures.items() if len(own) == 1}:
+        lines.append(f"Metric signatures: {_listed(signatures)}.")
     return lines
+
+
+def _listed(signatures: dict[str, str]) -> str:
+    """Many are written as one, as in a table of scores, if that loses nothing."""
+    joined = join_signatures(signatures.values())
+    if len(signatures) > _MOST_SIGNATURES and signatures_in(joined) == signatures:
+        return joined
+    return "; ".join(signatures.values())
