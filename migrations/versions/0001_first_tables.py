@@ -154,3 +154,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("experiment_id", "system", "utterance", "kind", name=op.f("pk_annotations")),
     )
     op.create_index(op.f("ix_annotations_digest"), "annotations", ["digest"], unique=False)
+    op.create_table(
+        "models",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("percent", sa.Integer(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=True),
+        sa.Column("method", sa.Text(), nullable=False),
+        sa.Column("sentence", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("about", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_models")),
+    )

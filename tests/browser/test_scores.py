@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.api import Experiment
+from tests.support.articulation import articulated_corpus
 from tests.support.browsing import PHONE, assert_usable, sign_in
 from tests.support.processes import Server
 from tests.support.sounds import corpus
@@ -42,4 +43,43 @@ def test_upload_labels_then_see_and_hear_a_stimulus(tmp_path, open_page):
             with page.expect_response(lambda response: "/audio?" in response.url) as heard:
                 page.get_by_role("button", name=f"Play {system}").click()
             assert heard.value.ok
+        assert_usable(page)
+
+
+def test_train_a_model_attach_it_and_see_the_articulation(tmp_path, open_page):
+    def chosen(files):
+        return [
+            {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+            for name, data in files.items()
+        ]
+
+    spoken = {
+        "reference": articulated_corpus([9], seconds=1),
+        "other": articulated_corpus([9], speaker=2, seconds=1),
+    }
+    with Server(tmp_path, workers=1) as server:
+        files = {f"{system}/s09.wav": own["s09.wav"] for system, own in spoken.items()}
+        experiment = Experiment.opened(server.client, files=files)
+        page = open_page(PHONE)
+        sign_in(page, str(server.client.base_url))
+        page.get_by_role("link", name="Models").click()
+        page.get_by_label("Audio and EMA files").set_input_files(chosen(articulated_corpus(5, seconds=1)))
+        page.get_by_label("Name", exact=True).fill("<i>Anna")
+        page.get_by_label("Method").select_option("gsc")
+        page.get_by_role("button", name="Upload and train").click()
+        expect(page.get_by_role("heading", name="<i>Anna ready")).to_be_visible(timeout=120_000)
+        assert_usable(page)
+
+        page.goto(str(server.client.base_url.join(f"/experiments/{experiment.id}/scores")))
+        page.locator("#inversion select").select_option(label="<i>Anna")
+        page.get_by_role("button", name="Use this model").click()
+        page.get_by_label("EMA files").set_input_files(chosen({"s09.ema": spoken["reference"]["s09.ema"]}))
+        page.get_by_role("button", name="Upload EMA").click()
+        expect(page.locator("#ema [role=status]")).to_have_text("Added 1.")
+        experiment.wait_for_scores()
+        page.get_by_role("link", name="s09").click()
+        expect(page.get_by_alt_text("Each articulator's movement")).to_have_js_property("naturalWidth", 1170)
+        assert_usable(page)
+        page.goto(str(server.client.base_url.join(f"/api/v1/experiments/{experiment.id}/report.html")))
+        expect(page.get_by_role("img", name="Movement of tt_x in other/s09")).to_be_visible()
         assert_usable(page)

@@ -19,7 +19,8 @@ def read(text, encoding="utf-8", **options):
     "text",
     [
         "separator ;\nnfields 1\n#\n" + "".join(f"\t{end} 26 {label} ; score 3\n" for _, end, label in SPANS),
-        "#\n0.1 26 phrase_start\n0.35 26 a ; tilt.dur 0.3 ; tilt.tilt 0 ;\n0.6 26 afb ; tilt.dur 0.3 ; tilt.tilt -1 ;",
+        "#\n0.1 26 phrase_start\n0.35 26 a ; tilt.dur 0.3 ; tilt.tilt 0 ;\n"
+        "0.6 26 afb ; tilt.dur 0.3 ; tilt.tilt -1 ;",
         "".join(f"{start * 1e7:.0f} {end * 1e7:.0f} {label} -3.2\r\n" for start, end, label in SPANS[:4]),
         "".join(f"{start}\t{end}\t{label}\n\n" for start, end, label in SPANS).replace(".", ","),
         "0 2000000 x^x-pau+a=x/A:0[2]\n2000000 3000000 x^x-a+x=x/A:0[2]\n3000000 5000000 x^x-a+x=x/A:0[3]\n"

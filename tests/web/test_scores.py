@@ -1,14 +1,13 @@
 """Labels, contours and scoring settings, with the workers' step run in this process."""
 
-from dataclasses import asdict
-from inspect import unwrap
+from functools import partial
 
 import pytest
 
 from earmark.services import scoring
-from earmark.worker import jobs
 from tests.support.api import Experiment
 from tests.support.sounds import voice, wav, zipped
+from tests.support.working import score_here
 
 AUDIO = {
     f"{system}/{utterance}.wav": wav(voice(f0, seconds))
@@ -23,15 +22,8 @@ def experiment(client):
 
 
 @pytest.fixture
-def scored(context, monkeypatch):
-    def rows(experiment):
-        monkeypatch.setattr(jobs, "_context", context, raising=False)
-        for pairs in scoring.to_do(context, experiment.id):
-            unwrap(jobs._score)([asdict(pair) for pair in pairs])
-        assert experiment.status()["scoring"]["done"] == 2
-        return experiment.table("scores")
-
-    return rows
+def scored(context):
+    return partial(score_here, context)
 
 
 def send(experiment, kind, files, **fields):

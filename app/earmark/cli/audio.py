@@ -34,6 +34,10 @@ def score(
     point_ms: Annotated[
         float | None, Option(help="What a point label covers either side. Default: 100.")
     ] = None,
+    inversion: Annotated[
+        Path | None, Option(metavar="MODEL", help="From `inversion train`: adds the articulatory measures.")
+    ] = None,
+    ema: Annotated[Path | None, Option(help="The reference's measured EMA: a file or a folder.")] = None,
     strip: Strip = None,
     plot: Annotated[
         Path | None,

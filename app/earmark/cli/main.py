@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import analysis, audio, convert, inversion, service
+from earmark.cli import analysis, audio, convert, inversion, recipe, service
 from earmark.errors import EarmarkError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     service.create,
     *audio.COMMANDS,
     *analysis.COMMANDS,
+    recipe.recipe,
 ):
     app.command()(command)
 app.add_typer(inversion.app, name="inversion")

@@ -3,10 +3,12 @@
 import shutil
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import reduce
 
 from earmark.metrics import all_metrics
+from earmark.metrics.ee_evidence import EVIDENCE, articulation_of
 from earmark.metrics.signatures import signatures_in
 from earmark.metrics.summary import mcd_over_frames, mean_score
 from earmark.metrics.table import ScoreRow
@@ -58,10 +60,12 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
         for metric in rows[0]
         if metric in all_metrics()
     ]
-    yield from _folded(names, figures, shutil.get_terminal_size((110, 24)).columns)
+    width = shutil.get_terminal_size((110, 24)).columns
+    yield from _folded(names, figures, width)
     for system, own in by_system.items():
         if (pooled := mcd_over_frames(own)) is not None:
             yield f"mcd of {system} over all its frames: {pooled:.6f}"
+    yield from _articulation(by_system, width)
     signatures = (
         one
         for cell in dict.fromkeys(row["signature"] for row in rows)
@@ -74,13 +78,40 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
         yield from (f"  {count} x {note}" for note, count in notes.most_common(_MOST_NOTES))
 
 
+def _articulation(by_system: Mapping[str, Sequence[ScoreRow]], width: int) -> Iterator[str]:
+    for system, rows in by_system.items():
+        if not (cells := [str(cell) for row in rows if (cell := row.get(EVIDENCE))]):
+            continue
+        found = articulation_of(cells, name=system)
+        yield f"{system}: RMSE in mm (SD), from the reference's sound (tt) and its own (tv)"
+        columns = [
+            [
+                row.channel,
+                *(
+                    f"{mean:.2f}" + ("" if sd is None else f" ({sd:.2f})")
+                    for mean, sd in ((row.rmse_tt, row.sd_tt), (row.rmse_tv, row.sd_tv))
+                ),
+                "-" if row.change_percent is None else f"{'* ' * row.largest}{row.change_percent:.1f}",
+            ]
+            for row in found.table
+        ]
+        yield from _folded([["", "RMSE tt", "RMSE tv", "% change"]], columns, width)
+        if isinstance(bits := found.information, str):
+            yield from [f"{system}: {bits}", ""]
+        else:
+            yield (
+                f"{system}: mutual information {bits.before:.3f} bits before, {bits.after:.3f} after "
+                f"({bits.codes} codes; {bits.plain_before:.3f} and {bits.plain_after:.3f} with their bias)\n"
+            )
+
+
 def _printable(text: object) -> str:
     return "".join(c if c.isprintable() else "?" for c in str(text))
 
 
 def _folded(names: list[list[str]], figures: list[list[str]], width: int) -> Iterator[str]:
     """As many tables as it takes to fit the width, each starting with the names."""
-    start = _beside([cell.ljust(max(map(len, names[0]))) for cell in names[0]], names[1])
+    start = reduce(_beside, names[1:], [cell.ljust(max(map(len, names[0]))) for cell in names[0]])
     lines = start
     for column in figures:
         if lines is not start and len(_beside(lines, column)[0]) > width:

@@ -62,6 +62,7 @@ class Method(Analysis, Generic[D]):
     summary: ClassVar[str]
     design: type[D]
     page_size: ClassVar[int] = 1
+    judges_f0: ClassVar[bool] = False  # its experiments start with event scores and the sweep of weights
     demo_audio: ClassVar[str] = "quality"
     rating_columns: ClassVar[tuple[str, ...]]  # between `listener` and `rating` in the export
     extra_columns: ClassVar[tuple[str, ...]] = ()  # after `rating`

@@ -43,6 +43,7 @@ class Intonation(ScaledAnalysis, Method[IntonationDesign]):
     design = IntonationDesign
     scale = (0, 4)
     page_size = _PAGE
+    judges_f0 = True
     demo_audio = "intonation"
     rating_columns = ("system", "utterance")
     extra_columns = ("control", "side")

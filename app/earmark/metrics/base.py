@@ -8,7 +8,7 @@ from urllib.parse import quote
 if TYPE_CHECKING:
     from earmark.metrics.engine.pair import Pair
 
-Need = Literal["audio", "cepstra", "f0", "events"]
+Need = Literal["audio", "cepstra", "f0", "events", "inversion", "ema"]
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,12 @@ class Metric:
     compute: Callable[["Pair"], Score]  # may raise Undefined
     settings: tuple[str, ...] = ()  # the Options that the value depends on
     needs: tuple[Need, ...] = ("audio",)  # it is among the defaults where the input has all of these
-    identical: float = 0  # a file against itself
+    identical: float | None = 0  # a file against itself; None if that depends on the file
     higher_is_closer: bool | None = False  # None: neither direction is
     details: tuple[str, ...] = ()
     sweep_columns: tuple[str, ...] = ()  # the details that `Options.sweep` adds
+    comes_with: tuple[str, ...] = ()  # metrics that it should never be read without
+    judges_test: bool = True  # False for context, which the report does not set against the ratings
     variant: str = ""  # names another definition under the same column
 
     @property

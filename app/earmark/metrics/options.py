@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from earmark.errors import BadInput
+from earmark.metrics.base import Need
 
 Alignment = Literal["auto", "none", "dtw"]
 Tracker = Literal["swipe", "dio", "harvest"]
@@ -13,6 +14,7 @@ F0Source = Literal[Tracker, "given"]
 F0_SETTINGS = ("f0", "f0_floor", "f0_ceiling", "frame_ms", "align")
 GEOMETRY_SETTINGS = (*F0_SETTINGS, "ms_per_hz", "max_distance")
 EVENT_SETTINGS = ("events", "tier", "point_ms")
+DIGEST_LENGTH = 12
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,14 @@ class Options:
     events: Literal["auto", "labels"] | None = None
     tier: str | None = None
     point_ms: float = 100
+    inversion: str | None = None  # the start of the model's SHA-256
+    ema: bool = False
+
+    @property
+    def offers(self) -> set[Need]:
+        """What it gives the metrics besides the two files. Measured EMA supersedes the mere estimates."""
+        needs: set[Need] = {"events"} if self.events else set()
+        return needs | {"ema" if self.ema else "inversion"} if self.inversion else needs
 
     def __post_init__(self) -> None:
         if not (self.f0_floor >= 50 and 1.5 * self.f0_floor <= self.f0_ceiling <= 1500):

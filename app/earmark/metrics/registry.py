@@ -12,8 +12,26 @@ from earmark.metrics.options import Options
 from earmark.plugins import discover
 
 _PACKAGE = "earmark.metrics"  # also the group of the entry points
-_FIRST = ("mcd", "lsd", "duration_ratio", "vuv_error", "f0_rmse", "f0_rmse_st", "f0_gross_error", "f0_corr")
+_FIRST = (
+    "mcd",
+    "ee",
+    "ee_floor",
+    "ee_excess",
+    "ee_estimated",
+    "lsd",
+    "duration_ratio",
+    "vuv_error",
+    "f0_rmse",
+    "f0_rmse_st",
+    "f0_gross_error",
+    "f0_corr",
+)
 _NOT_METRICS = {"system", "utterance", "group", "alignment", "events", "signature", "note"}
+_GIVEN_BY: dict[Need, str] = {
+    "events": "pitch events: give --labels a file or folder, or `auto`",
+    "inversion": "a model: give --inversion",
+    "ema": "a model and the reference's measured EMA: give --inversion and --ema",
+}
 
 log = logging.getLogger("earmark")
 
@@ -53,15 +71,21 @@ def choose_metrics(
     own = presets().get(options.preset or "", {})
     known = all_metrics() | own
     if names is None:
-        at_hand = {*available, *(["events"] if options.events else [])}
+        at_hand = {*available, *options.offers}
         return list(own.values()) or [metric for metric in known.values() if at_hand.issuperset(metric.needs)]
     wanted = [name.strip().lower() for name in (names.split(",") if isinstance(names, str) else names)]
     for name in wanted or [""]:
         if name not in known:
             raise BadInput(f"there is no metric {name!r}; choose from {', '.join(known)}")
-        if "events" in known[name].needs and not options.events:
-            raise BadInput(f"{name} needs pitch events: give --labels a file or folder, or `auto`")
-    return [known[name] for name in dict.fromkeys(wanted)]
+        for need, advice in _GIVEN_BY.items():
+            if (
+                need in known[name].needs
+                and need not in options.offers
+                and not (need == "inversion" and options.inversion)
+            ):
+                raise BadInput(f"{name} needs {advice}")
+    together = (other for name in wanted for other in known[name].comes_with or [name])
+    return [known[name] for name in dict.fromkeys(together)]
 
 
 def _plugged_in() -> Iterator[tuple[str, Metric]]:

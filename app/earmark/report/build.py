@@ -8,6 +8,7 @@ from earmark.formats.names import in_order, natural_key
 from earmark.formats.tables import some_of
 from earmark.methods.findings import Findings
 from earmark.report.agreement import agree
+from earmark.report.articulation import articulations
 from earmark.report.correlations import ceiling, correlate
 from earmark.report.fits import fit_maps
 from earmark.report.intake import Intake
@@ -58,6 +59,7 @@ def build_report(
         regressions=[one for own in levels for one in regress(own, correlations)],
         agreement=agree(points["stimulus"]),
         fits=fit_maps(points["stimulus"], correlations),
+        articulation=articulations(score_files),
         join=Join(scores.n_rows, len(scores.unjoined), len(missed)) if scores.n_rows else None,
         unjoined=[*scores.unjoined, *missed],
         signatures={m: sorted(own) for m in scores.metrics if (own := scores.signatures[m]) - {UNSIGNED}},

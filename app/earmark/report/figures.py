@@ -12,10 +12,12 @@ from earmark.report.metric_facts import title
 from earmark.report.model import Report
 from earmark.report.points import LEVELS
 from earmark.report.standings import leading, ranked, wins
+from earmark.report.trajectory_plot import trajectory_plot
 from earmark.report.wording import number
 from earmark.stats.heldout import Curve
 
 _MOST_ROWS, _MOST_PAIRS, _MOST_CHOICE_PLOTS, _MOST_SCATTERS = 200, 28, 6, 18
+_MOST_TRAJECTORIES = 12
 _CURVE_SHOWN_FROM = 0.3  # held-out r: below it a curve would only trace noise
 
 
@@ -30,9 +32,15 @@ class Plot:
 def report_plots(report: Report) -> list[Plot]:
     findings = report.findings
     parts = (_means(report), _distributions(findings), _matrix(findings), _pairs(findings))
-    return [
-        plot for part in (*parts, _correlations(report), _scatters(report), _choices(report)) for plot in part
-    ]
+    on_metrics = (_correlations(report), _scatters(report), _choices(report), _trajectories(report))
+    return [plot for part in (*parts, *on_metrics) for plot in part]
+
+
+def _trajectories(report: Report) -> Iterator[Plot]:
+    shown = [(key, one) for key, own in report.articulation.trajectories.items() for one in own]
+    for at, ((system, utterance), one) in enumerate(shown[:_MOST_TRAJECTORIES], 1):
+        caption = f"Movement of {one.channel} in {system}/{utterance}"
+        yield Plot("trajectories", f"trajectory_{at}", caption, trajectory_plot(one))
 
 
 def _best_systems(findings: Findings) -> tuple[list[str], str]:

@@ -10,6 +10,7 @@ from earmark.formats.tables import write_csv
 from earmark.methods import findings as found
 from earmark.methods.analysis import Analysis
 from earmark.report.agreement import Agreement
+from earmark.report.articulation import Articulations, Articulator, MutualInformation
 from earmark.report.correlations import Ceiling, Correlation
 from earmark.report.fits import Fit
 from earmark.report.intake import ListenerSummary
@@ -51,6 +52,8 @@ TABLES: dict[str, Any] = {
     "regressions": Regression,
     "agreement": Agreement,
     "fits": Fit,
+    "articulators": Articulator,
+    "mutual_information": MutualInformation,
     "unjoined": Unjoined,
     "listeners": ListenerSummary,
 }
@@ -73,6 +76,7 @@ class Report:
     regressions: Sequence[Regression]
     agreement: Sequence[Agreement]
     fits: Sequence[Fit]
+    articulation: Articulations
     join: Join | None
     unjoined: Sequence[Unjoined]
     signatures: Mapping[str, Sequence[str]]  # by metric
@@ -118,7 +122,9 @@ class Report:
 
     def rows(self, table: str) -> list[dict[str, Any]]:
         columns = _columns(table)
-        records = getattr(self if hasattr(self, table) else self.findings, table)
+        records = next(
+            getattr(part, table) for part in (self, self.findings, self.articulation) if hasattr(part, table)
+        )
         return [
             {column: getattr(record, column) for column in columns}
             for record in (records if isinstance(records, Sequence) else [records])

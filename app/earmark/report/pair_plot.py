@@ -2,7 +2,6 @@
 
 import warnings
 from contextlib import suppress
-from pathlib import Path
 from typing import IO, Any
 
 import matplotlib
@@ -11,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from earmark.dsp.arrays import Floats
-from earmark.errors import BadInput, Undefined
+from earmark.errors import Undefined
 from earmark.metrics.engine.pair import Pair
 
 _REFERENCE, _TEST, _EVENT = "#0f6f8b", "#d9661a", "#7b6fd0"
-_STYLE: Any = {
+PICTURE_STYLE: Any = {
     "text.parse_math": False,  # a $ in a name is text
     "font.size": 10,
     "axes.spines.top": False,
@@ -26,17 +25,8 @@ _MOST_EVENT_LABELS = 40
 _ALIGNMENTS = {"none": "on its own time axis", "shift": "shifted in time", "dtw": "warped to the reference"}
 
 
-def save_pair_plot(pair: Pair, path: Path, *, title: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as file:
-            draw_pair(pair, file, kind=path.suffix[1:].lower(), title=title)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
-
-
 def draw_pair(pair: Pair, file: IO[bytes], *, kind: str, title: str = "") -> None:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with matplotlib.rc_context(PICTURE_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(9, 5.2), layout="constrained")
         top, bottom = figure.subplots(2, sharex=True, height_ratios=(5, 2))

@@ -38,7 +38,7 @@ class Points:
             sides = ([values.get((s, one.utterance), np.nan) for s in one.systems] for one in self.judged)
             column = np.array([first - sum(second) for first, *second in sides], dtype=float)
             scored = np.isfinite(column[self.real]).any()
-            column[~self.real] = own.identical if own and scored else np.nan
+            column[~self.real] = own.identical if own and scored and own.identical is not None else np.nan
             self._columns[metric] = column
         return self._columns[metric]
 

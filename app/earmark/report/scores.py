@@ -129,7 +129,8 @@ def _metric_columns(table: Table) -> list[str]:
     columns = [
         c
         for c in table.columns
-        if c in own or (c not in not_metrics and not is_bookkeeping(c) and _mostly_numbers(table, c))
+        if (c in own and own[c].judges_test)
+        or (c not in not_metrics and not is_bookkeeping(c) and _mostly_numbers(table, c))
     ]
     for column in columns:
         table.check_decimal_marks(column)

@@ -1,6 +1,7 @@
 """The report's tables on the systems and the listeners."""
 
 from earmark.methods.findings import Findings
+from earmark.report.articulation import articulation_tables
 from earmark.report.metric_tables import metric_tables
 from earmark.report.model import Report
 from earmark.report.plan import Plan
@@ -14,7 +15,9 @@ def shown_tables(report: Report) -> dict[str, Shown]:
     findings = report.findings
     own = (_systems, _preferences, _bradley_terry, _discriminations, _comparisons, _post_hoc)
     tables = {shown.source: shown for shown in (make(findings) for make in own)}
-    tables |= metric_tables(report) | {"listeners": _listeners(report)}
+    tables |= (
+        metric_tables(report) | articulation_tables(report.articulation) | {"listeners": _listeners(report)}
+    )
     return {name: table for name, table in tables.items() if table.rows}
 
 

@@ -1,4 +1,4 @@
-"""Pitch-event labels and ready F0 contours for an experiment's audio."""
+"""Pitch-event labels, ready F0 contours and measured EMA for an experiment's audio."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from earmark.errors import BadInput, Conflict, TooLarge
 from earmark.formats.contours import CONTOUR_SUFFIXES, MAX_CONTOUR_BYTES, decode_contour
+from earmark.formats.ema import EMA_SUFFIXES, MAX_EMA_BYTES, decode_ema
 from earmark.formats.labels import LABEL_SUFFIXES, MAX_LABEL_BYTES, decode_events
 from earmark.formats.names import clean_name
 from earmark.formats.stimuli import Entry, upload_entries
@@ -20,10 +21,12 @@ from earmark.methods.grouping import group_by
 from earmark.metrics.options import Options
 from earmark.services.context import Context
 from earmark.services.records import Stimulus, load_experiment, load_stimuli, rescore_soon
+from earmark.services.score_jobs import pack_ema
 from earmark.storage.database import upsert
 from earmark.storage.schema import annotations
 
-Kind = Literal["labels", "contour"]
+Kind = Literal["labels", "contour", "ema"]
+_SUFFIXES = {"labels": LABEL_SUFFIXES, "contour": CONTOUR_SUFFIXES, "ema": EMA_SUFFIXES}
 _MOST_BYTES = 256 * 2**20  # all of an upload is held in memory until it is stored
 
 
@@ -37,10 +40,7 @@ def add_labels(
     context: Context, experiment_id: str, file: IO[bytes], name: str, *, tier: str | None
 ) -> Attached:
     """UTTERANCE.TextGrid and the like, for the reference's recordings. All or nothing."""
-    with context.db.read() as connection:
-        reference = load_experiment(connection, experiment_id).reference
-    if reference is None:
-        raise Conflict("labels mark the reference's recordings, and this experiment has no reference yet")
+    reference = _reference(context, experiment_id)
 
     def parse(entry: Entry, _: Stimulus) -> Any:
         check_size(entry.size, str(entry.path), most_bytes=MAX_LABEL_BYTES)
@@ -73,6 +73,16 @@ def add_contours(
     return _attach(context, experiment_id, "contour", by_system, parse)
 
 
+def add_ema(context: Context, experiment_id: str, entries: Sequence[Entry]) -> Attached:
+    """UTTERANCE.ema and the like, measured while the reference was recorded. All or nothing."""
+
+    def parse(entry: Entry, _: Stimulus) -> Any:
+        check_size(entry.size, str(entry.path), most_bytes=MAX_EMA_BYTES)
+        return pack_ema(decode_ema(entry.read(), str(entry.path)))
+
+    return _attach(context, experiment_id, "ema", {_reference(context, experiment_id): entries}, parse)
+
+
 def remove(context: Context, experiment_id: str, kind: Kind) -> None:
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
@@ -90,6 +100,16 @@ def counts(connection: sa.Connection, experiment_id: str) -> dict[tuple[str, str
     return {(kind, system): count for kind, system, count in connection.execute(query)}
 
 
+def _reference(context: Context, experiment_id: str) -> str:
+    with context.db.read() as connection:
+        reference = load_experiment(connection, experiment_id).reference
+    if reference is None:
+        raise Conflict(
+            "labels and EMA belong to the reference's recordings, and this experiment has no reference"
+        )
+    return reference
+
+
 def _attach(
     context: Context,
     experiment_id: str,
@@ -98,16 +118,18 @@ def _attach(
     parse: Callable[[Entry, Stimulus], Any],
 ) -> Attached:
     entries = [entry for own in by_system.values() for entry in own]
-    if len(entries) > context.settings.max_files or sum(entry.size for entry in entries) > _MOST_BYTES:
-        raise TooLarge(
-            f"an upload of these holds up to {context.settings.max_files} files and {_MOST_BYTES // 2**20} MB"
-        )
     with context.db.read() as connection:
         clips = load_stimuli(connection, load_experiment(connection, experiment_id).id)
-    matched = _match(by_system, clips, LABEL_SUFFIXES if kind == "labels" else CONTOUR_SUFFIXES)
+    matched = _match(by_system, clips, _SUFFIXES[kind])
     if not matched:
-        layout = "UTTERANCE.TextGrid" if kind == "labels" else "SYSTEM/UTTERANCE.f0, or name the `system`"
+        layout = (
+            "SYSTEM/UTTERANCE.f0, or name the `system`"
+            if kind == "contour"
+            else f"UTTERANCE{_SUFFIXES[kind][0]}"
+        )
         raise BadInput(f"no file is named after a stimulus of this experiment. The layout is {layout}")
+    if sum(entry.size for entry in matched.values()) > _MOST_BYTES:
+        raise TooLarge(f"these files hold more than the limit of {_MOST_BYTES // 2**20} MB an upload")
     rows = [_row(clip, kind, parse(entry, clip)) for clip, entry in matched.items()]
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)

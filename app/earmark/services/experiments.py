@@ -1,7 +1,7 @@
 """Creating, changing, opening, closing, copying and deleting experiments."""
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
@@ -13,12 +13,13 @@ from earmark.formats.names import default_reference
 from earmark.methods import find_method
 from earmark.methods.base import Line
 from earmark.services.context import Context
+from earmark.services.models import ready_digest
 from earmark.services.playback import plan_playback
 from earmark.services.pool import empty_pool, fill_pool
 from earmark.services.records import Experiment, has_ratings, load_experiment, load_stimuli, rescore_soon
 from earmark.services.score_settings import ScoreSettings
-from earmark.storage.database import take_turn
-from earmark.storage.schema import annotations, experiments, now, scores, stimuli
+from earmark.services.stored_files import delete_unused, lock_files
+from earmark.storage.schema import annotations, experiments, now, stimuli
 
 M = TypeVar("M", bound=BaseModel)
 # These settings change nothing that a listener hears or reads.
@@ -70,6 +71,9 @@ def update_scoring(context: Context, experiment_id: str, changes: Mapping[str, A
         experiment = load_experiment(connection, experiment_id, lock=True)
         settings = _validated(ScoreSettings, {**experiment.scoring.model_dump(), **changes})
         settings.options()
+        if settings.inversion:
+            lock_files(connection)
+            ready_digest(connection, settings.inversion)
         _set(connection, experiment.id, scoring=settings.model_dump())
         rescore_soon(connection, experiment.id)
     return settings
@@ -112,24 +116,7 @@ def delete(context: Context, experiment_id: str, *, with_ratings: bool = False) 
             raise Conflict("this experiment has ratings, which would be gone for good; confirm to delete it")
         digests = [clip.audio for clip in load_stimuli(connection, experiment.id)]
         connection.execute(experiments.delete().where(experiments.c.id == experiment.id))
-    delete_unused_audio(context, digests)
-
-
-def delete_unused_audio(context: Context, digests: Iterable[str]) -> None:
-    """Call it after the commit that freed them: a rollback could not bring files back."""
-    with context.db.write() as connection:
-        lock_audio(connection)
-        for digest in set(digests):
-            if not connection.execute(
-                sa.select(stimuli.c.audio).where(stimuli.c.audio == digest).limit(1)
-            ).first():
-                connection.execute(scores.delete().where(scores.c.reference_audio == digest))
-                context.audio.delete(digest)
-
-
-def lock_audio(connection: sa.Connection) -> None:
-    """Keeps one experiment's deletion from taking a file that another's upload has just stored."""
-    take_turn(connection, "audio")
+    delete_unused(context, digests)
 
 
 def require_no_ratings(connection: sa.Connection, experiment: Experiment, what: str) -> None:
@@ -166,7 +153,7 @@ def _insert(
         state="draft",
         design=settings.model_dump(),
         reference=settings.reference,
-        scoring=ScoreSettings().model_dump(),
+        scoring=ScoreSettings(auto_events=chosen.judges_f0, sweep=chosen.judges_f0).model_dump(),
         revision=0,
         demo=demo,
         created_at=now(),

@@ -1,14 +1,17 @@
 """Pairs the files of `earmark score` by utterance, and reads them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from earmark.errors import BadInput
 from earmark.formats.audio import read_audio
 from earmark.formats.cepstra import CEPSTRA_SUFFIXES, read_cepstra
 from earmark.formats.contours import CONTOUR_SUFFIXES, read_contour
+from earmark.formats.ema import EMA_SUFFIXES, read_ema
 from earmark.formats.labels import LABEL_SUFFIXES, read_events
 from earmark.formats.names import clean_name, in_order
 from earmark.formats.stimuli import AUDIO_SUFFIXES
@@ -17,6 +20,7 @@ from earmark.metrics.base import Need
 from earmark.metrics.engine.recording import Source
 from earmark.metrics.options import Options
 
+T = TypeVar("T")
 log = logging.getLogger("earmark")
 
 
@@ -28,6 +32,7 @@ class Files:
     contour: Path | None = None
     cepstra: Path | None = None
     labels: Path | None = None
+    ema: Path | None = None
 
     def __str__(self) -> str:
         return str(self.audio or self.cepstra or self.contour)
@@ -38,12 +43,17 @@ class Files:
             read_contour(self.contour) if self.contour else None,
             read_cepstra(self.cepstra, width=options.cepstra_width) if self.cepstra else None,
         )
-        try:
-            return (
-                replace(source, events=read_events(self.labels, tier=options.tier)) if self.labels else source
-            )
-        except BadInput as error:  # the whole-file metrics need no labels
-            return replace(source, events=str(error))
+        if self.labels:
+            source = replace(source, events=_or_why(partial(read_events, self.labels, tier=options.tier)))
+        return replace(source, ema=_or_why(partial(read_ema, self.ema))) if self.ema else source
+
+
+def _or_why(read: Callable[[], T]) -> T | str:
+    """A bad file of labels or EMA costs only the metrics that need it."""
+    try:
+        return read()
+    except BadInput as error:
+        return str(error)
 
 
 @dataclass(frozen=True)
@@ -65,11 +75,21 @@ class FilePair:
 
 
 def pair_up(
-    reference: Path, tests: Sequence[Path], options: Options, *, labels: Path | None, strip: Sequence[str]
+    reference: Path,
+    tests: Sequence[Path],
+    options: Options,
+    *,
+    labels: Path | None,
+    ema: Path | None,
+    strip: Sequence[str],
 ) -> list[FilePair]:
     references = _utterances(reference, options, strip)
-    if labels:
-        references = _with_labels(references, labels, options, strip)
+    read_labels = partial(read_events, tier=options.tier)
+    labelled = _beside(references, labels, LABEL_SUFFIXES, read_labels, strip) if labels else {}
+    measured = _beside(references, ema, EMA_SUFFIXES, read_ema, strip) if ema else {}
+    references = {
+        u: replace(files, labels=labelled.get(u), ema=measured.get(u)) for u, files in references.items()
+    }
     pairs: dict[tuple[str, str], FilePair] = {}
     for test in tests:
         if len(tests) > 1 and test.is_dir() and test.samefile(reference):
@@ -134,14 +154,21 @@ def _single_file(path: Path, options: Options) -> Files:
     return Files(audio=path, contour=beside.get(utterance_name(path)))
 
 
-def _with_labels(
-    references: dict[str, Files], labels: Path, options: Options, strip: Sequence[str]
-) -> dict[str, Files]:
-    if labels.is_dir():
-        found = files_by_utterance(labels, LABEL_SUFFIXES, strip=strip, ranked=True)
+def _beside(
+    references: Collection[str],
+    given: Path,
+    suffixes: Sequence[str],
+    read: Callable[[Path], object],
+    strip: Sequence[str],
+) -> dict[str, Path]:
+    """Each utterance's file of labels or EMA, from a folder or a single file."""
+    if given.is_dir():
+        found = files_by_utterance(given, suffixes, strip=strip, ranked=True)
     else:
-        read_events(labels, tier=options.tier)  # named outright, a bad file stops the command
-        found = {next(iter(references)) if len(references) == 1 else utterance_name(labels, strip): labels}
-    if not found.keys() & references.keys():
-        raise BadInput(f"{labels}: no label file is named after one of the reference's utterances")
-    return {name: replace(files, labels=found.get(name)) for name, files in references.items()}
+        read(given)  # named outright, a bad file stops the command
+        found = {next(iter(references)) if len(references) == 1 else utterance_name(given, strip): given}
+    if not found.keys() & references:
+        raise BadInput(
+            f"{given}: no file of {', '.join(suffixes)} is named after one of the reference's utterances"
+        )
+    return found

@@ -1,20 +1,25 @@
 """`earmark score`: objective scores for files and folders, with no server."""
 
+import hashlib
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from earmark.errors import BadInput
+from earmark.formats.model_files import read_model_bytes
 from earmark.formats.names import natural_key
 from earmark.metrics import Score, choose_metrics
 from earmark.metrics.engine.scorer import Scorer
-from earmark.metrics.options import Options
+from earmark.metrics.options import DIGEST_LENGTH, Options
 from earmark.metrics.table import NO_REFERENCE, ScoreRow, score_columns, score_row, unscored
 from earmark.services.isolation import CRASHED, allowance, run_isolated, time_limit, usable_cores
 from earmark.services.pairing import FilePair, Files, pair_up
+
+if TYPE_CHECKING:
+    from earmark.voice.inversion.model import Model
 
 _PICTURE_SUFFIXES = {".png", ".svg", ".pdf"}
 _LONGEST_LIMIT = 7 * 24 * 3600
@@ -25,6 +30,8 @@ def score(
     *tests: str | Path,
     metrics: str | Iterable[str] | None = None,
     labels: str | Path | None = None,
+    inversion: str | Path | None = None,
+    ema: str | Path | None = None,
     strip: str | Iterable[str] = (),
     plot: str | Path | None = None,
     jobs: int | None = 1,
@@ -39,12 +46,17 @@ def score(
         raise BadInput("jobs must be 1 or more")
     if timeout is not None and not 0 < timeout <= _LONGEST_LIMIT:
         raise BadInput("timeout is the seconds that one pair may take, up to a week")
-    options = Options(**settings, events="auto" if labels == "auto" else "labels" if labels else None)
+    if ema and not inversion:
+        raise BadInput("--ema needs a model to estimate the movements with: give --inversion")
+    model, digest = _load_model(Path(inversion)) if inversion else (None, None)
+    events: Any = "auto" if labels == "auto" else "labels" if labels else None
+    options = Options(**settings, events=events, inversion=digest, ema=bool(ema))
     pairs = pair_up(
         Path(reference),
         [Path(test) for test in tests],
         options,
         labels=Path(labels) if labels and options.events == "labels" else None,
+        ema=Path(ema) if ema else None,
         strip=[strip] if isinstance(strip, str) else list(strip),
     )
     available = set().union(*(pair.allows() for pair in pairs))
@@ -58,13 +70,20 @@ def score(
     if plot and Path(plot).suffix.lower() in _PICTURE_SUFFIXES and len(pairs) > 1:
         raise BadInput(f"{plot}: there are {len(pairs)} pairs to plot; give --plot a folder")
 
-    work = _Work([metric.name for metric in chosen], options, Path(plot) if plot else None, timeout)
+    work = _Work([metric.name for metric in chosen], options, model, Path(plot) if plot else None, timeout)
     processes = jobs or usable_cores()
     rows = []
     for pair, scores in run_isolated(work, _batches(pairs, processes), processes=processes):
         rows.append(score_row(pair.system, pair.utterance, scores or unscored(chosen, CRASHED), columns))
         progress(len(rows), len(pairs))
     return sorted(rows, key=lambda row: (natural_key(str(row["system"])), natural_key(str(row["utterance"]))))
+
+
+def _load_model(path: Path) -> tuple["Model", str]:
+    from earmark.voice.inversion.model import decode_model  # scipy is slow to import
+
+    data = read_model_bytes(path)
+    return decode_model(data, str(path)), hashlib.sha256(data).hexdigest()[:DIGEST_LENGTH]
 
 
 def _batches(pairs: Sequence[FilePair], processes: int) -> list[list[FilePair]]:
@@ -81,6 +100,7 @@ class _Work:
 
     metrics: Sequence[str]
     options: Options
+    model: "Model | None"
     plot: Path | None
     timeout: float | None
     last: tuple[Files, Scorer] | None = None
@@ -94,7 +114,11 @@ class _Work:
                 if self.last is None or self.last[0] != pair.reference:
                     self.last = (
                         pair.reference,
-                        Scorer(pair.reference.read(self.options), metrics, self.options),
+                        Scorer(
+                            replace(pair.reference.read(self.options), inverter=self.model),
+                            metrics,
+                            self.options,
+                        ),
                     )
                 scorer = self.last[1]
                 analysed = scorer.pair(pair.test.read(self.options))
@@ -103,9 +127,9 @@ class _Work:
         with time_limit(self.timeout or allowance(analysed.seconds)):
             scores = scorer.score_pair(analysed)
             if self.plot:
-                from earmark.report.pair_plot import save_pair_plot  # matplotlib is slow to import
+                from earmark.report.pictures import save_pictures  # matplotlib is slow to import
 
                 is_file = self.plot.suffix.lower() in _PICTURE_SUFFIXES
                 path = self.plot if is_file else self.plot / pair.system / f"{pair.utterance}.png"
-                save_pair_plot(analysed, path, title=f"{pair.system}/{pair.utterance}")
+                save_pictures(analysed, path, title=f"{pair.system}/{pair.utterance}")
         return scores

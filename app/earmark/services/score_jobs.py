@@ -1,8 +1,11 @@
 """One pair to score, named by content hashes: what it is made of, and where its scores are stored."""
 
+import base64
+import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,9 @@ import sqlalchemy as sa
 from earmark.errors import NotFound
 from earmark.formats.audio import read_audio
 from earmark.formats.contours import Track
+from earmark.formats.ema import Ema
 from earmark.formats.labels import Event
+from earmark.formats.model_files import read_model_bytes
 from earmark.metrics import Score, choose_metrics
 from earmark.metrics.engine.recording import Source
 from earmark.metrics.options import Options
@@ -19,6 +24,7 @@ from earmark.metrics.table import unscored
 from earmark.services.context import Context
 from earmark.storage.database import upsert
 from earmark.storage.schema import annotations, scores
+from earmark.voice.inversion.model import Model, decode_model
 
 
 @dataclass(frozen=True, order=True)
@@ -26,6 +32,8 @@ class Side:
     audio: str
     contour: str = ""
     labels: str = ""
+    ema: str = ""
+    model: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,9 +44,13 @@ class StoredPair:
 
     def recipes(self) -> dict[str, str]:
         """By metric: its signature, and whatever else but the audio its score depends on."""
-        contours = f"|{self.reference.contour}|{self.test.contour}"
+        depends = {
+            "f0": f"|{self.reference.contour}|{self.test.contour}",
+            "events": f"|{self.reference.labels}",
+            "ema": f"|{self.reference.ema}",
+        }
         return {
-            name: signature + contours * ("f0" in needs) + f"|{self.reference.labels}" * ("events" in needs)
+            name: signature + "".join(depends.get(need, "") for need in needs)
             for name, signature, needs in _signatures(self.options)
         }
 
@@ -60,13 +72,33 @@ def _signatures(options: Options) -> list[tuple[str, str, tuple[str, ...]]]:
 
 
 def load_source(context: Context, side: Side) -> Source:
-    """Raises NotFound if its contour or labels have been removed since."""
+    """Raises NotFound if its contour, labels, EMA or model have been removed since."""
     source = Source(read_audio(context.audio.path(side.audio)))
     if side.contour:
         source = replace(source, contour=Track(*np.array(_content(context, side.contour), float)))
     if side.labels:
         source = replace(source, events=[Event(*event) for event in _content(context, side.labels)])
-    return source
+    if side.ema:
+        source = replace(source, ema=unpack_ema(_content(context, side.ema)))
+    return replace(source, inverter=_model(context.audio.path(side.model))) if side.model else source
+
+
+def pack_ema(ema: Ema) -> dict[str, Any]:
+    rows = np.column_stack([ema.times, ema.positions]).astype("<f8")
+    return {"channels": ema.channels, "rows": base64.b64encode(zlib.compress(rows.tobytes())).decode()}
+
+
+def unpack_ema(content: Mapping[str, Any]) -> Ema:
+    values = np.frombuffer(zlib.decompress(base64.b64decode(content["rows"])), "<f8")
+    rows = values.reshape(-1, 1 + len(content["channels"]))
+    return Ema(rows[:, 0], rows[:, 1:], tuple(content["channels"]))
+
+
+@lru_cache(1)
+def _model(path: Path) -> Model:
+    if not path.exists():
+        raise NotFound("the model has been removed")
+    return decode_model(read_model_bytes(path), "the model")
 
 
 def is_scored(context: Context, pair: StoredPair) -> bool:
@@ -95,5 +127,5 @@ def _content(context: Context, digest: str) -> Any:
             sa.select(annotations.c.content).where(annotations.c.digest == digest).limit(1)
         )
     if content is None:
-        raise NotFound("the contour or the labels have been removed")
+        raise NotFound("the contour, labels or EMA have been removed")
     return content

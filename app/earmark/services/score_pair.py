@@ -1,20 +1,23 @@
 """Scores or draws one pair at once, outside the web process, and stores nothing."""
 
-import io
 import multiprocessing
 import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
-from earmark.errors import BadInput
+from earmark.errors import BadInput, NotFound, Undefined
 from earmark.metrics import choose_metrics
 from earmark.metrics.engine.recording import Source
 from earmark.metrics.engine.scorer import Scorer
 from earmark.metrics.options import Options
 from earmark.metrics.table import ScoreRow, score_columns, score_row
 from earmark.services.isolation import CRASHED, allowance, tie_to_parent, time_limit
+
+if TYPE_CHECKING:
+    from earmark.report.pictures import Subject
 
 T = TypeVar("T")
 
@@ -29,9 +32,9 @@ class PairScorer:
     def score(self, reference: Source, test: Source) -> ScoreRow:
         return self._run(_score, reference, test, Options())
 
-    def plot(self, reference: Source, test: Source, options: Options) -> bytes:
+    def plot(self, reference: Source, test: Source, options: Options, subject: "Subject") -> bytes:
         """A PNG."""
-        return self._run(_plot, reference, test, options)
+        return self._run(partial(_plot, subject=subject), reference, test, options)
 
     def close(self) -> None:
         if self._pool:
@@ -60,10 +63,12 @@ def _score(reference: Source, test: Source, options: Options) -> ScoreRow:
     return {column: cell for column, cell in row.items() if column not in {"system", "utterance"}}
 
 
-def _plot(reference: Source, test: Source, options: Options) -> bytes:
-    from earmark.report.pair_plot import draw_pair  # matplotlib is slow to import
+def _plot(reference: Source, test: Source, options: Options, *, subject: "Subject") -> bytes:
+    from earmark.report.pictures import picture  # matplotlib is slow to import
 
-    pair, picture = Scorer(reference, [], options).pair(test), io.BytesIO()
-    with time_limit(allowance(pair.seconds)):
-        draw_pair(pair, picture, kind="png")
-    return picture.getvalue()
+    pair = Scorer(reference, [], options).pair(test)
+    try:
+        with time_limit(allowance(pair.seconds)):
+            return picture(pair, subject)
+    except Undefined as why:
+        raise NotFound(f"there is nothing to draw: {why}") from why

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from earmark.metrics.options import Alignment, Options, Tracker
+from earmark.metrics.options import DIGEST_LENGTH, Alignment, Options, Tracker
 
 _DEFAULTS = Options()
 
@@ -19,8 +19,13 @@ class ScoreSettings(BaseModel):
     ms_per_hz: float = _DEFAULTS.ms_per_hz
     max_distance: float = _DEFAULTS.max_distance
     point_ms: float = _DEFAULTS.point_ms
+    inversion: str | None = None  # a model's id
 
-    def options(self, *, labelled: bool = False) -> Options:
+    def options(self, *, labelled: bool = False, model_digest: str = "", measured: bool = False) -> Options:
         """Raises BadInput for values out of range."""
-        shared = self.model_dump(exclude={"auto_events"})
-        return Options(**shared, events="labels" if labelled else "auto" if self.auto_events else None)
+        return Options(
+            **self.model_dump(exclude={"auto_events", "inversion"}),
+            events="labels" if labelled else "auto" if self.auto_events else None,
+            inversion=model_digest[:DIGEST_LENGTH] or None,
+            ema=measured and bool(model_digest),
+        )

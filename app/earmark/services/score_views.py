@@ -1,6 +1,7 @@
 """What the experimenter sees of the scores: an overview, and any one stimulus against its reference."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from earmark.errors import NotFound
 from earmark.methods.grouping import group_by
@@ -13,6 +14,9 @@ from earmark.services.context import Context
 from earmark.services.records import Experiment, load_experiment
 from earmark.services.score_jobs import load_source
 from earmark.services.score_pair import PairScorer
+
+if TYPE_CHECKING:
+    from earmark.report.pictures import Subject
 
 _NO_SUCH_PAIR = "there is no such stimulus, or no reference to compare it with"
 
@@ -73,11 +77,15 @@ def comparison(context: Context, experiment_id: str, system: str, utterance: str
     )
 
 
-def plot(context: Context, scorer: PairScorer, experiment_id: str, system: str, utterance: str) -> bytes:
+def plot(
+    context: Context, scorer: PairScorer, experiment_id: str, system: str, utterance: str, subject: "Subject"
+) -> bytes:
     with context.db.read() as connection:
         pair = scoring.stored_pairs(connection, load_experiment(connection, experiment_id)).get(
             (system, utterance)
         )
     if pair is None:
         raise NotFound(_NO_SUCH_PAIR)
-    return scorer.plot(load_source(context, pair.reference), load_source(context, pair.test), pair.options)
+    return scorer.plot(
+        load_source(context, pair.reference), load_source(context, pair.test), pair.options, subject
+    )

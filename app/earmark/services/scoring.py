@@ -1,7 +1,7 @@
 """An experiment's scores: what is known, what is still to do, and how far it has come."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
 
@@ -10,6 +10,7 @@ from earmark.metrics import Score, choose_metrics
 from earmark.metrics.options import Options
 from earmark.metrics.table import NO_REFERENCE, ScoreRow, score_columns, score_row, unscored
 from earmark.services.context import Context
+from earmark.services.models import ready_digest
 from earmark.services.records import Experiment, load_experiment, rescore_soon
 from earmark.services.score_jobs import Side, StoredPair
 from earmark.storage.schema import annotations, experiments, scores, stimuli
@@ -31,7 +32,7 @@ class _PairState:
 
 
 def progress(connection: sa.Connection, experiment: Experiment) -> Progress:
-    states = _states(connection, experiment).values()
+    states = _states(connection, experiment, with_details=False).values()
     failed = sum(state.failed and not state.waiting for state in states)
     return Progress(len(states), sum(not state.waiting for state in states) - failed, failed)
 
@@ -66,7 +67,7 @@ def revisions(context: Context) -> dict[str, int]:
 def to_do(context: Context, experiment_id: str) -> list[list[StoredPair]]:
     """The unscored pairs, grouped by their reference."""
     with context.db.read() as connection:
-        states = _states(connection, load_experiment(connection, experiment_id)).values()
+        states = _states(connection, load_experiment(connection, experiment_id), with_details=False).values()
     by_reference = defaultdict(set)
     for state in states:
         if state.pair and state.waiting:
@@ -98,22 +99,32 @@ def stored_pairs(
         stimuli.c.experiment_id == experiment.id
     )
     sides = {(s, u): Side(audio, **attached[s, u]) for s, u, audio in connection.execute(clips)}
-    options = _options(connection, experiment)
+    options, model = _options(connection, experiment), _model_digest(connection, experiment)
     return {
-        (system, utterance): StoredPair(against, side, options) if against else None
+        (system, utterance): StoredPair(replace(against, model=model), side, options) if against else None
         for (system, utterance), side in sides.items()
         for against in [sides.get((experiment.reference, utterance))]
         if system != experiment.reference
     }
 
 
+def _model_digest(connection: sa.Connection, experiment: Experiment) -> str:
+    model_id = experiment.scoring.inversion
+    return ready_digest(connection, model_id) if model_id else ""
+
+
 def _options(connection: sa.Connection, experiment: Experiment) -> Options:
     own = (annotations.c.experiment_id == experiment.id, annotations.c.system == experiment.reference)
-    labelled = connection.scalar(sa.select(sa.exists().where(*own, annotations.c.kind == "labels")))
-    return experiment.scoring.options(labelled=bool(labelled))
+    kinds = set(connection.scalars(sa.select(annotations.c.kind).where(*own).distinct()))
+    digest = _model_digest(connection, experiment)
+    return experiment.scoring.options(
+        labelled="labels" in kinds, model_digest=digest, measured="ema" in kinds
+    )
 
 
-def _states(connection: sa.Connection, experiment: Experiment) -> dict[tuple[str, str], _PairState]:
+def _states(
+    connection: sa.Connection, experiment: Experiment, *, with_details: bool = True
+) -> dict[tuple[str, str], _PairState]:
     without_reference = unscored(choose_metrics(None, _options(connection, experiment)), NO_REFERENCE)
     states = {
         key: _PairState(pair, {recipe: name for name, recipe in pair.recipes().items()})
@@ -122,7 +133,8 @@ def _states(connection: sa.Connection, experiment: Experiment) -> dict[tuple[str
         for key, pair in stored_pairs(connection, experiment).items()
     }
     test, reference = stimuli, stimuli.alias("reference")
-    query = sa.select(test.c.system, test.c.utterance, scores).where(
+    wanted = [column for column in scores.c if with_details or column is not scores.c.details]
+    query = sa.select(test.c.system, test.c.utterance, *wanted).where(
         test.c.experiment_id == experiment.id,
         reference.c.experiment_id == experiment.id,
         reference.c.system == experiment.reference,
@@ -134,6 +146,8 @@ def _states(connection: sa.Connection, experiment: Experiment) -> dict[tuple[str
         if (state := states.get((row.system, row.utterance))) and (
             name := state.waiting.pop(row.recipe, None)
         ):
-            state.scores[name] = Score(row.value, row.reason, row.details, row.signature)
+            state.scores[name] = Score(
+                row.value, row.reason, row.details if with_details else {}, row.signature
+            )
             state.failed |= row.failed
     return states

@@ -12,6 +12,7 @@ from earmark.formats.stimuli import Found, StimulusFile, find_in_folder, find_in
 from earmark.services import experiments
 from earmark.services.context import Context
 from earmark.services.records import Experiment, Stimulus, load_experiment, load_stimuli
+from earmark.services.stored_files import delete_unused, lock_files
 from earmark.storage.audio_store import Staging
 from earmark.storage.schema import stimuli
 
@@ -34,7 +35,7 @@ def create_from_path(
     """A folder or zip to an open experiment; if that fails, nothing is left."""
     experiment = experiments.create(context, name, method, design, demo=demo)
     try:
-        added = _add_path(context, experiment.id, path)
+        added = add_path(context, experiment.id, path)
         experiments.open_test(context, experiment.id)
     except BaseException:
         experiments.delete(context, experiment.id)
@@ -53,10 +54,10 @@ def remove(context: Context, experiment_id: str, system: str, utterance: str | N
         if not (digests := connection.execute(delete.returning(stimuli.c.audio)).scalars().all()):
             raise NotFound(f"there is no audio for {system}/{utterance or '*'}")
         experiments.refresh(connection, experiment)
-    experiments.delete_unused_audio(context, digests)
+    delete_unused(context, digests)
 
 
-def _add_path(context: Context, experiment_id: str, path: Path) -> Added:
+def add_path(context: Context, experiment_id: str, path: Path) -> Added:
     try:
         if path.is_dir():
             return _add(context, experiment_id, find_in_folder(path))
@@ -81,7 +82,7 @@ def _add(context: Context, experiment_id: str, found: Found) -> Added:
             if new := [clip for clip in checked if _is_new(clip, present)]:
                 connection.execute(stimuli.insert(), [asdict(clip) for clip in new])
                 experiments.refresh(connection, experiment)
-                experiments.lock_audio(connection)
+                lock_files(connection)
                 staging.keep()
     return Added(len(new), found.ignored)
 

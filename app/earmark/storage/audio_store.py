@@ -1,6 +1,7 @@
-"""Original audio, stored once by content hash and never changed, and a cache of what listeners hear."""
+"""Audio, corpora and models, stored once by content hash and never changed, and what listeners hear."""
 
 import hashlib
+import io
 import os
 import shutil
 import tempfile
@@ -8,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 _STALE_SECONDS = 24 * 3600
 
@@ -36,7 +38,7 @@ class AudioStore:
         if not path.exists():
             path.parent.mkdir(exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-                _write_durably(Path(folder, "clip"), render()).replace(path)
+                _write_durably(Path(folder, "clip"), io.BytesIO(render())).replace(path)
         return path
 
     def delete(self, digest: str) -> None:
@@ -49,8 +51,14 @@ class Staging:
         self._folder, self._destination = folder, destination
 
     def add(self, data: bytes) -> str:
-        digest = hashlib.sha256(data).hexdigest()
-        _write_durably(self._folder / digest, data)
+        return self.add_stream(io.BytesIO(data))
+
+    def add_stream(self, file: IO[bytes]) -> str:
+        """From its start."""
+        file.seek(0)
+        digest: str = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+        file.seek(0)
+        _write_durably(self._folder / digest, file)
         return digest
 
     def keep(self) -> None:
@@ -64,9 +72,9 @@ class Staging:
                 os.close(folder)
 
 
-def _write_durably(path: Path, data: bytes) -> Path:
+def _write_durably(path: Path, source: IO[bytes]) -> Path:
     with path.open("wb") as file:
-        file.write(data)
+        shutil.copyfileobj(source, file)
         file.flush()
         os.fsync(file.fileno())
     return path

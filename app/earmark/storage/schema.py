@@ -63,9 +63,9 @@ annotations = sa.Table(
     sa.Column("experiment_id", sa.Text, primary_key=True),
     sa.Column("system", sa.Text, primary_key=True),
     sa.Column("utterance", sa.Text, primary_key=True),
-    sa.Column("kind", sa.Text, primary_key=True),  # labels, contour
+    sa.Column("kind", sa.Text, primary_key=True),  # labels, contour, ema
     sa.Column("digest", sa.Text, nullable=False, index=True),  # SHA-256 of the content
-    sa.Column("content", sa.JSON, nullable=False),  # [[start, end, label], ...], or [times, F0]
+    sa.Column("content", sa.JSON, nullable=False),  # [[start, end, label], ...], [times, F0], or packed EMA
     sa.ForeignKeyConstraint(
         ["experiment_id", "system", "utterance"],
         ["stimuli.experiment_id", "stimuli.system", "stimuli.utterance"],
@@ -132,6 +132,21 @@ scores = sa.Table(
     sa.Column("reason", sa.Text, nullable=False),
     sa.Column("details", sa.JSON, nullable=False),
     sa.Column("failed", sa.Boolean, nullable=False),
+)
+
+models = sa.Table(
+    "models",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),  # queued, training, ready, failed
+    sa.Column("percent", sa.Integer, nullable=False),
+    sa.Column("file", sa.Text),  # SHA-256 of the corpus until it is ready, and then of the model
+    sa.Column("method", sa.Text, nullable=False),
+    sa.Column("sentence", sa.Text),
+    sa.Column("reason", sa.Text),
+    sa.Column("about", sa.JSON, nullable=False),
+    sa.Column("created_at", sa.DateTime, nullable=False),
 )
 
 credentials = sa.Table(

@@ -17,7 +17,16 @@ from earmark.errors import EarmarkError
 from earmark.services.access import Access
 from earmark.services.context import Context
 from earmark.services.score_pair import PairScorer
-from earmark.web import experiment_api, listener_api, pages, report_api, report_pages, score_api, score_pages
+from earmark.web import (
+    experiment_api,
+    listener_api,
+    model_api,
+    pages,
+    report_api,
+    report_pages,
+    score_api,
+    score_pages,
+)
 from earmark.web.responses import explain
 
 _POLICY = (
@@ -42,6 +51,7 @@ def create_app(context: Context) -> FastAPI:
         report_api.router,
         report_pages.router,
         score_api.router,
+        model_api.router,
         score_pages.router,
         pages.public,
         pages.private,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, HTTPException, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
@@ -107,6 +107,7 @@ async def _one_file(file: UploadFile, request: Request) -> UploadFile:
     return file
 
 
+FormText = Annotated[str | None, Form()]
 OneFile = Annotated[UploadFile, Depends(_one_file)]
 
 

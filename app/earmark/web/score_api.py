@@ -1,19 +1,19 @@
 """The REST calls about objective scores."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import Body, Form, Request, Response, UploadFile
 
 from earmark.formats.audio import check_file_size, decode_audio
+from earmark.formats.stimuli import upload_entries
 from earmark.metrics.engine.recording import Source
 from earmark.metrics.table import ScoreRow
 from earmark.services import annotations, experiments, score_views
 from earmark.services.score_pair import PairScorer
 from earmark.services.score_settings import ScoreSettings
-from earmark.web.guards import Ctx, Name, OneFile, experimenter_router
+from earmark.web.guards import Ctx, FormText, Name, OneFile, experimenter_router
 
 router = experimenter_router()
-Text = Annotated[str | None, Form()]
 
 
 @router.post("/score")
@@ -35,7 +35,7 @@ def change_scoring(id: str, changes: Annotated[dict[str, Any], Body()], context:
 
 
 @router.post("/experiments/{id}/labels", status_code=201)
-def add_labels(id: str, file: OneFile, context: Ctx, tier: Text = None) -> annotations.Attached:
+def add_labels(id: str, file: OneFile, context: Ctx, tier: FormText = None) -> annotations.Attached:
     """The reference's pitch events: one label file named after its utterance, or a zip of them."""
     return annotations.add_labels(context, id, file.file, file.filename or "upload", tier=tier)
 
@@ -50,7 +50,7 @@ def add_contours(
     id: str,
     file: OneFile,
     context: Ctx,
-    system: Text = None,
+    system: FormText = None,
     frame_ms: Annotated[float | None, Form()] = None,
 ) -> annotations.Attached:
     """F0 to use in place of the tracker's: a zip of SYSTEM/UTTERANCE.f0, or files of one `system`."""
@@ -64,10 +64,28 @@ def remove_contours(id: str, context: Ctx) -> None:
     annotations.remove(context, id, "contour")
 
 
+@router.post("/experiments/{id}/ema", status_code=201)
+def add_ema(id: str, file: OneFile, context: Ctx) -> annotations.Attached:
+    """The reference's measured articulation: one file named after its utterance, or a zip of them."""
+    return annotations.add_ema(context, id, upload_entries(file.file, file.filename or "upload"))
+
+
+@router.delete("/experiments/{id}/ema", status_code=204)
+def remove_ema(id: str, context: Ctx) -> None:
+    annotations.remove(context, id, "ema")
+
+
 @router.get("/experiments/{id}/plot.png")
-def plot_stimulus(id: str, system: Name, utterance: Name, request: Request, context: Ctx) -> Response:
-    """A stimulus's F0 against the reference's, with the events and the alignment."""
-    picture = score_views.plot(context, request.app.state.pair_scorer, id, system, utterance)
+def plot_stimulus(
+    id: str,
+    system: Name,
+    utterance: Name,
+    request: Request,
+    context: Ctx,
+    of: Literal["f0", "articulation"] = "f0",
+) -> Response:
+    """A stimulus's F0 against the reference's, with the events and the alignment; or its articulation."""
+    picture = score_views.plot(context, request.app.state.pair_scorer, id, system, utterance, of)
     return Response(picture, media_type="image/png")
 
 

@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from earmark.services import score_views
+from earmark.services import models, score_views, workers
+from earmark.voice.inversion import INVERTERS
 from earmark.web.guards import Ctx, Name, PrivateRoute
 from earmark.web.responses import page
 
@@ -13,7 +14,25 @@ router = APIRouter(route_class=PrivateRoute, include_in_schema=False)
 def scores(id: str, context: Ctx, system: Name = "") -> Response:
     overview = score_views.overview(context, id)
     shown = system if system in overview.rows else next(iter(overview.rows), None)
-    return page("scores.html", overview=overview, experiment=overview.experiment, shown=shown)
+    return page(
+        "scores.html",
+        overview=overview,
+        experiment=overview.experiment,
+        shown=shown,
+        models=models.list_all(context),
+    )
+
+
+@router.get("/models")
+def model_page(context: Ctx) -> Response:
+    return page(
+        "models.html", methods=INVERTERS, models=models.list_all(context), workers=workers.alive(context)
+    )
+
+
+@router.get("/models/progress")
+def model_list(context: Ctx) -> Response:
+    return page("model_list.html", models=models.list_all(context), workers=workers.alive(context))
 
 
 @router.get("/experiments/{id}/compare")

@@ -19,15 +19,15 @@ from earmark.services.score_jobs import Side, StoredPair, is_scored, load_source
 from earmark.storage.database import Database
 
 QUEUE = "scoring"
-_RECOVERIES = 2
+RECOVERIES = 2
 
 log = logging.getLogger("earmark")
-_context: Context
+context: Context  # of this process, once launched
 
 
-def launch(context: Context, worker_id: str) -> None:
-    global _context
-    _context = context
+def launch(installation: Context, worker_id: str) -> None:
+    global context
+    context = installation
     DBOS(
         config={
             "name": "earmark",
@@ -59,7 +59,7 @@ def _pairs(plain: list[dict[str, Any]]) -> list[StoredPair]:
     return [StoredPair(Side(**p["reference"]), Side(**p["test"]), Options(**p["options"])) for p in plain]
 
 
-@DBOS.workflow(name="score_utterance", max_recovery_attempts=_RECOVERIES)
+@DBOS.workflow(name="score_utterance", max_recovery_attempts=RECOVERIES)
 def score_utterance(pairs: list[dict[str, Any]]) -> None:
     _score(pairs)
 
@@ -68,21 +68,21 @@ def score_utterance(pairs: list[dict[str, Any]]) -> None:
 def _score(pairs: list[dict[str, Any]]) -> None:
     scorer = None
     for pair in _pairs(pairs):
-        if is_scored(_context, pair):
+        if is_scored(context, pair):
             continue
         try:
             metrics = choose_metrics(None, pair.options)
-            scorer = scorer or Scorer(load_source(_context, pair.reference), metrics, pair.options)
-            analysed = scorer.pair(load_source(_context, pair.test))
+            scorer = scorer or Scorer(load_source(context, pair.reference), metrics, pair.options)
+            analysed = scorer.pair(load_source(context, pair.test))
         except NotFound:
             continue  # no experiment asks for this pair any more
         except BadInput as error:
             log.warning("Cannot score: %s", error)
-            save_failure(_context, pair, "the worker could not read the stored audio")
+            save_failure(context, pair, "the worker could not read the stored audio")
             continue
         with time_limit(allowance(analysed.seconds)):
             results = scorer.score_pair(analysed)
-        save(_context, pair, results)
+        save(context, pair, results)
 
 
 def _jobs_database(db: Database) -> str:

@@ -6,15 +6,16 @@ loses no job, `earmark create` needs no server, and a new version of a metric is
 
 import time
 from contextlib import suppress
+from typing import Any
 
 from dbos import DBOS
 
 from earmark.errors import NotFound
-from earmark.services import scoring, workers
+from earmark.services import models, scoring, workers
 from earmark.services.context import Context
 from earmark.services.isolation import CRASHED
 from earmark.services.score_jobs import save_failure
-from earmark.worker import jobs
+from earmark.worker import jobs, training
 
 _RECHECK_SECONDS = 20
 
@@ -28,6 +29,8 @@ class Sweeper:
         self._recover_orphans()
         self._settle_ended()
         self._enqueue_unscored()
+        for model_id in models.waiting(self._context):
+            training.enqueue(model_id)
 
     def _recover_orphans(self) -> None:
         running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
@@ -35,17 +38,22 @@ class Sweeper:
             DBOS.recover_workflows(list(gone))
 
     def _settle_ended(self) -> None:
-        """A job that keeps failing is split, so that the file at fault fails alone."""
         for job in DBOS.list_workflows(
             status=["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], load_output=False
         ):
-            pairs = jobs.pairs_of(job) if job.status != "SUCCESS" else []
-            for pair in pairs:
-                if len(pairs) == 1:
-                    save_failure(self._context, pair, CRASHED)
-                else:
-                    jobs.enqueue([pair])
+            if job.status != "SUCCESS":
+                self._settle_failed(job)
             DBOS.delete_workflow(job.workflow_id)
+
+    def _settle_failed(self, job: Any) -> None:
+        """Scoring that keeps failing is split, so that the file at fault fails alone."""
+        if job.name == training.WORKFLOW:
+            models.fail(self._context, job.input["args"][0], "training crashed, or ran out of memory or time")
+        elif len(pairs := jobs.pairs_of(job)) == 1:
+            save_failure(self._context, pairs[0], CRASHED)
+        else:
+            for pair in pairs:
+                jobs.enqueue([pair])
 
     def _enqueue_unscored(self) -> None:
         for experiment_id, revision in scoring.revisions(self._context).items():

@@ -1,6 +1,7 @@
 """A reference and a test, aligned once for all metrics."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from earmark.dsp.dtw import Warp, dtw
 from earmark.dsp.level import FRAME_SECONDS
 from earmark.errors import Undefined
 from earmark.metrics.engine.recording import Recording
+
+if TYPE_CHECKING:
+    from earmark.voice.inversion.measures import Comparison
 
 # Two files have the same timing if this share of the DTW path is this near to a straight line.
 _DIAGONAL_SHARE = 0.9
@@ -76,6 +80,17 @@ class Pair:
     @cached_property
     def event_contours(self) -> Contours:
         return self.contours.within([(event.start, event.end) for event in self.reference.events])
+
+    @cached_property
+    def articulation(self) -> "Comparison":
+        """The movements estimated from both sounds, and the measured ones if there are any."""
+        from earmark.voice.inversion.measures import compare  # scipy is slow to import
+
+        model, ema = self.reference.source.inverter, self.reference.source.ema
+        if model is None:
+            raise Undefined("there is no inversion model")
+        target, converted = self.reference.estimate(model), self.test.estimate(model)
+        return compare(model, target, converted, None if isinstance(ema, str) else ema)
 
     def _sounding_span(self) -> slice:
         """A tracked reference counts from its first spoken or voiced frame to its last."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,10 @@ from earmark.formats.contours import MAY_OVERRUN, Track
 from earmark.formats.labels import Event
 from earmark.metrics.options import Options
 
+if TYPE_CHECKING:
+    from earmark.formats.ema import Ema
+    from earmark.voice.inversion.model import Estimate, Model
+
 T = TypeVar("T")
 
 
@@ -30,6 +34,8 @@ class Source:
     contour: Track | None = None
     cepstra: Floats | None = None  # c0 first
     events: Sequence[Event] | str = "the utterance has no label file"  # or why there are none
+    ema: "Ema | str" = "the utterance has no EMA file"
+    inverter: "Model | None" = None  # of the reference's speaker
 
 
 class Recording:
@@ -121,6 +127,12 @@ class Recording:
                 f"a label starts at {last:.2f} s, past the reference's end at {self.seconds:.2f} s"
             )
         return [Event(e.start - reach, e.end + reach, e.label) if e.start == e.end else e for e in labelled]
+
+    def estimate(self, model: "Model") -> "Estimate":
+        """Its articulation. A run has one model."""
+        if "estimate" not in self._cache:
+            self._cache["estimate"] = model.estimate(self.samples, self.rate)
+        return self._cache["estimate"]  # type: ignore[no-any-return]
 
     @property
     def _audio(self) -> Audio:

@@ -1,0 +1,190 @@
+"""Inversion models: uploaded, or trained from an uploaded corpus by a worker."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import IO, Any
+
+import sqlalchemy as sa
+
+from earmark.errors import BadInput, Conflict, NotFound, TooLarge
+from earmark.formats.model_files import MAX_MODEL_BYTES
+from earmark.formats.names import clean_name
+from earmark.formats.stimuli import MAX_NAME_LENGTH, upload_entries
+from earmark.formats.text import check_size
+from earmark.services.context import Context
+from earmark.services.inversion_training import check_corpus, train_on
+from earmark.services.stored_files import delete_unused, lock_files
+from earmark.storage.schema import experiments, models, now
+from earmark.voice.inversion import INVERTERS
+from earmark.voice.inversion.model import Model, decode_model
+
+_WAITING = ("queued", "training")
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    id: str
+    name: str
+    state: str  # queued, training, ready or failed
+    percent: int
+    method: str
+    reason: str | None  # why training failed
+    n_frames: int | None = None
+    n_sentences: int | None = None
+    held_out: list[dict[str, Any]] | None = None  # channel, rmse, correlation and sd
+    notes: list[str] | None = None
+
+    @classmethod
+    def of(cls, row: sa.Row[Any]) -> "StoredModel":
+        return cls(row.id, row.name, row.state, row.percent, row.method, row.reason, **row.about)
+
+
+def add_model(context: Context, file: IO[bytes], filename: str, *, name: str | None) -> StoredModel:
+    check_size(file.seek(0, 2), filename, most_bytes=MAX_MODEL_BYTES)
+    file.seek(0)
+    model = decode_model(file.read(), filename)
+    return _insert(context, file, name or filename, _ready(model))
+
+
+def add_corpus(
+    context: Context,
+    file: IO[bytes],
+    filename: str,
+    *,
+    name: str | None,
+    method: str | None,
+    sentence: str | None,
+) -> StoredModel:
+    """A zip of audio and EMA. It is kept only until a worker has trained on it."""
+    if (method := method or INVERTERS[0]) not in INVERTERS:
+        raise BadInput(f"there is no inversion method {method!r}; choose {' or '.join(INVERTERS)}")
+    if "\0" in (sentence or ""):
+        raise BadInput("the sentence's pattern holds a NUL character")
+    entries = upload_entries(file, filename)
+    if sum(entry.size for entry in entries) > context.settings.max_upload_bytes:
+        raise TooLarge(f"{filename}: unpacks past the limit of {context.settings.max_upload_mb} MB")
+    check_corpus(entries, sentence=sentence)
+    queued = {"state": "queued", "percent": 0, "method": method, "sentence": sentence, "about": {}}
+    return _insert(context, file, name or filename, queued)
+
+
+def list_all(context: Context) -> list[StoredModel]:
+    with context.db.read() as connection:
+        return [
+            StoredModel.of(row)
+            for row in connection.execute(sa.select(models).order_by(models.c.created_at.desc()))
+        ]
+
+
+def get(context: Context, model_id: str) -> StoredModel:
+    with context.db.read() as connection:
+        return StoredModel.of(_row(connection, model_id))
+
+
+def model_file(context: Context, model_id: str) -> bytes:
+    with context.db.read() as connection:
+        return context.audio.path(ready_digest(connection, model_id)).read_bytes()
+
+
+def ready_digest(connection: sa.Connection, model_id: str) -> str:
+    if (row := _row(connection, model_id)).state != "ready":
+        raise Conflict(f"the model {row.name} is not ready: it is {row.state}")
+    return str(row.file)
+
+
+def delete(context: Context, model_id: str) -> None:
+    """Also cancels its training."""
+    with context.db.write() as connection:
+        lock_files(connection)
+        row = _row(connection, model_id)
+        for experiment in connection.execute(sa.select(experiments.c.name, experiments.c.scoring)):
+            if experiment.scoring.get("inversion") == row.id:
+                raise Conflict(
+                    f"the experiment {experiment.name} is scored with this model; detach it there first"
+                )
+        connection.execute(models.delete().where(models.c.id == row.id))
+    delete_unused(context, [row.file])
+
+
+def waiting(context: Context) -> list[str]:
+    with context.db.read() as connection:
+        return list(connection.scalars(sa.select(models.c.id).where(models.c.state.in_(_WAITING))))
+
+
+def train(context: Context, model_id: str) -> None:
+    """A worker's job. It may run twice."""
+    shown = -1
+
+    def progress(done: int, total: int) -> None:
+        nonlocal shown
+        if shown != (shown := 100 * done // total):
+            with context.db.write() as connection:
+                _update(connection, model_id, {"state": "training", "percent": shown})
+
+    try:
+        with context.db.read() as connection:
+            row = _row(connection, model_id)
+        progress(0, 1)
+        with context.audio.path(row.file).open("rb") as corpus:
+            model = train_on(
+                upload_entries(corpus, row.name), method=row.method, sentence=row.sentence, progress=progress
+            )
+        with context.audio.staging() as staging:
+            trained = _ready(model) | {"file": staging.add(model.encode())}
+            with context.db.write() as connection:
+                lock_files(connection)
+                _update(connection, model_id, trained)
+                staging.keep()
+        delete_unused(context, [row.file])
+    except NotFound:
+        return  # deleted meanwhile, or done already
+    except BadInput as error:
+        fail(context, model_id, str(error))
+
+
+def fail(context: Context, model_id: str, reason: str) -> None:
+    with context.db.write() as connection:
+        own = sa.and_(models.c.id == model_id, models.c.state.in_(_WAITING))
+        corpus = connection.scalars(sa.select(models.c.file).where(own)).all()
+        printable = reason.replace("\0", "").encode(errors="replace").decode()
+        connection.execute(models.update().where(own).values(state="failed", reason=printable, file=None))
+    delete_unused(context, corpus)
+
+
+def _ready(model: Model) -> dict[str, Any]:
+    about = {"n_frames": model.n_frames, "n_sentences": model.n_sentences, "notes": list(model.notes)}
+    about["held_out"] = [asdict(row) for row in model.held_out]
+    return {"state": "ready", "percent": 100, "method": model.method, "about": about}
+
+
+def _insert(context: Context, file: IO[bytes], name: str, values: Mapping[str, Any]) -> StoredModel:
+    if not (0 < len(name := clean_name(name)) <= MAX_NAME_LENGTH and name.isprintable()):
+        raise BadInput(f"a model's name needs 1-{MAX_NAME_LENGTH} printable characters")
+    model_id = secrets.token_hex(6)
+    with context.audio.staging() as staging:
+        digest = staging.add_stream(file)
+        with context.db.write() as connection:
+            lock_files(connection)
+            connection.execute(
+                models.insert().values(id=model_id, name=name, file=digest, created_at=now(), **values)
+            )
+            staging.keep()
+    return get(context, model_id)
+
+
+def _update(connection: sa.Connection, model_id: str, values: Mapping[str, Any]) -> None:
+    unfinished = models.update().where(models.c.id == model_id, models.c.state.in_(_WAITING))
+    if not connection.execute(unfinished.values(**values)).rowcount:
+        raise NotFound("the model has been deleted, or trained already")
+
+
+def _row(connection: sa.Connection, model_id: str) -> sa.Row[Any]:
+    row = (
+        connection.execute(sa.select(models).where(models.c.id == model_id)).first()
+        if model_id.isalnum()
+        else None
+    )
+    if row is None:
+        raise NotFound("there is no such model")
+    return row

@@ -1,0 +1,107 @@
+"""EE through `earmark score` and `analyze`, on a corpus whose articulation drives its sound."""
+
+import numpy as np
+import pytest
+
+import earmark
+from earmark.errors import BadInput
+from earmark.formats.audio import read_audio
+from earmark.formats.ema import read_ema
+from earmark.formats.tables import write_csv
+from earmark.services.inversion_training import train_on
+from tests.support import processes
+from tests.support.articulation import CHANNELS, articulated_corpus, as_entries
+from tests.support.sounds import wav, write_folder
+
+SENTENCES = (21, 22, 23)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train_on(as_entries(articulated_corpus(8)), method="gsc")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, model):
+    voices = {"reference": {}, "natural": {}, "other": {"speaker": 2}, "wrong": {"seed": 1}}
+    files = {
+        f"{s}/{n}": data
+        for s, how in voices.items()
+        for n, data in articulated_corpus(SENTENCES, **how).items()
+    }
+    return write_folder(tmp_path_factory.mktemp("ee"), files | {"model": model.encode()})
+
+
+def score(folder, *systems, **options):
+    options = {"inversion": folder / "model", "ema": folder / "reference", "metrics": "ee"} | options
+    return earmark.score(folder / "reference", *(folder / system for system in systems), **options)
+
+
+def test_natural_speech_is_at_the_floor_and_a_wrong_sentence_farthest(folder, model):
+    rows = score(folder, "natural", "other", "wrong")
+    natural, other, wrong = np.reshape([row["ee"] for row in rows], (3, 3))
+    assert (natural < other).all() and (other < wrong).all()
+    assert [row["ee_excess"] for row in rows] == pytest.approx(
+        [row["ee"] - row["ee_floor"] for row in rows], abs=2e-6
+    )
+    ema = read_ema(folder / "reference/s21.ema")
+    estimate = model.estimate(read_audio(folder / "reference/s21.wav").mono(), 16_000)
+    measured = np.transpose([np.interp(estimate.times, ema.times, channel) for channel in ema.positions.T])
+    by_hand = np.linalg.norm(estimate.positions - measured, axis=1).mean()
+    assert (rows[0]["ee"], rows[0]["ee_excess"]) == (
+        pytest.approx(by_hand, abs=0.06),
+        0,
+    )  # less the coils' noise
+
+
+def test_without_measured_ema_there_is_only_ee_estimated(folder, tmp_path):
+    rows = score(folder, "natural", "wrong", ema=None, metrics=None, plot=tmp_path)
+    assert [column for column in rows[0] if column.startswith("ee")] == ["ee_estimated"]
+    assert rows[0]["ee_estimated"] == 0 < rows[3]["ee_estimated"]
+    assert sorted(path.name for path in (tmp_path / "wrong").glob("s21*")) == ["s21.ema.png", "s21.png"]
+    with pytest.raises(BadInput, match="give --inversion and --ema"):
+        score(folder, "natural", ema=None)
+
+
+def test_missing_or_damaged_ema_costs_its_own_utterance(folder, tmp_path):
+    good = (folder / "reference/s21.ema").read_bytes()
+    write_folder(
+        tmp_path, {"ema/s21.ema": good, "ema/s22.ema": good[:999], "quiet/s21.wav": wav(np.zeros(4000))}
+    )
+    first, cut, absent = score(folder, "other", ema=tmp_path / "ema", metrics="mcd,ee")
+    assert (first["ee"] > 0, cut["ee"], absent["ee"], cut["mcd"] > 0) == (True, None, None, True)
+    assert "s22.ema" in cut["note"] and "no EMA file" in absent["note"]
+    assert score(folder, tmp_path / "quiet")[0]["note"] == "the file is silent"
+
+
+def test_the_terminal_and_the_report_have_the_articulatory_tables(folder, tmp_path):
+    systems = {"natural": 5, "other": 3, "wrong": 1}
+    options = ["--inversion", folder / "model", "--ema", folder / "reference", "--metrics=ee"]
+    result = processes.earmark("score", *(folder / name for name in ["reference", *systems]), *options)
+    (tmp_path / "scores.csv").write_text(result.stdout)
+    ratings = [
+        {"listener": who, "system": system, "utterance": f"s{n}", "rating": rating}
+        for who in "ab"
+        for system, rating in systems.items()
+        for n in SENTENCES
+    ]
+    (tmp_path / "ratings.csv").write_text(write_csv(list(ratings[0]), ratings))
+    report = earmark.analyze(
+        tmp_path / "ratings.csv", scores=tmp_path / "scores.csv", html=tmp_path / "r.html"
+    ).to_dict()
+
+    per_stimulus = {c["metric"]: c for c in report["correlations"] if c["level"] == "stimulus"}
+    assert set(per_stimulus) == {"ee", "ee_excess"}
+    assert (per_stimulus["ee"]["pearson"] < -0.8, per_stimulus["ee"]["sign_as_expected"]) == (True, True)
+    table = [row for row in report["articulators"] if row["system"] == "wrong"]
+    assert tuple(row["channel"] for row in table) == CHANNELS
+    (largest,) = (row for row in table if row["largest"])
+    assert f"* {100 * (largest['rmse_tv'] / largest['rmse_tt'] - 1):.1f}" in result.stderr
+    natural, _, wrong = report["mutual_information"]
+    assert natural["after"] == natural["before"] == wrong["before"] > wrong["after"]
+    assert f"{wrong['before']:.3f} bits before, {wrong['after']:.3f} after" in result.stderr
+    assert "Movement of tt_y in other/s21" in (tmp_path / "r.html").read_text()
+
+    (tmp_path / "scores.csv").write_text(result.stdout.replace(",eJ", ",eK", 1))
+    with pytest.raises(BadInput, match=r"scores.csv, natural: its ee_evidence is damaged"):
+        earmark.analyze(tmp_path / "ratings.csv", scores=tmp_path / "scores.csv")

@@ -1,0 +1,102 @@
+"""Inversion models through the REST API, with the workers' steps run in this process."""
+
+import pytest
+
+import earmark
+from earmark.services import models
+from earmark.services.inversion_training import train_on
+from tests.support.api import AUTH, Experiment
+from tests.support.articulation import articulated_corpus, as_entries
+from tests.support.sounds import write_folder, zipped
+from tests.support.working import score_here
+
+CORPUS = articulated_corpus(5, seconds=1)
+TEST = {
+    f"{system}/{name}": data
+    for system, speaker in (("reference", 0), ("near", 2), ("far", 1))
+    for name, data in articulated_corpus([11, 12], speaker=speaker, seconds=1).items()
+}
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return train_on(as_entries(CORPUS), method="gsc").encode()
+
+
+@pytest.fixture
+def call(client):
+    return lambda verb, path="", **options: client.request(
+        verb, f"/api/v1/models{path}", headers=AUTH, **options
+    )
+
+
+def stored(context):
+    return list((context.settings.data / "audio").iterdir())
+
+
+def test_a_corpus_becomes_the_model_that_the_command_trains(call, context, trained):
+    queued = call("POST", "/train", files={"file": ("c.zip", zipped(CORPUS))}, data={"method": "gsc"}).json()
+    assert (queued["state"], models.waiting(context)) == ("queued", [queued["id"]])
+    assert call("GET", f"/{queued['id']}/file").status_code == 409
+    for _ in range(2):  # a job may run twice
+        models.train(context, queued["id"])
+    (ready,) = call("GET").json()
+    assert (ready["state"], ready["percent"], ready["n_sentences"], len(ready["held_out"])) == (
+        "ready",
+        100,
+        5,
+        6,
+    )
+    assert call("GET", f"/{ready['id']}/file").content == trained
+    assert [path.read_bytes() for path in stored(context)] == [trained]
+    assert (call("DELETE", f"/{ready['id']}").status_code, stored(context)) == (204, [])
+
+
+def test_what_is_no_model_or_corpus_leaves_nothing(call, context, trained):
+    without_ema = {name: data for name, data in CORPUS.items() if name.endswith(".wav")}
+    for path, data, fields in [
+        ("", trained[:-99], {}),
+        ("/train", zipped(without_ema), {}),
+        ("/train", zipped(CORPUS), {"method": "magic"}),
+        ("/train", zipped(CORPUS), {"sentence": "("}),
+    ]:
+        assert call("POST", path, files={"file": ("upload", data)}, data=fields).status_code == 422
+    assert (call("GET").json(), stored(context)) == ([], [])
+    queued = call("POST", "/train", files={"file": ("c.zip", zipped(CORPUS | {"s03.wav": b"words"}))}).json()
+    models.train(context, queued["id"])
+    failed = call("GET", f"/{queued['id']}").json()
+    assert (failed["state"], "s03.wav: not audio" in failed["reason"], stored(context)) == (
+        "failed",
+        True,
+        [],
+    )
+
+
+def test_an_attached_model_gives_the_commands_scores_and_report(call, client, context, trained, tmp_path):
+    model_id = call("POST", files={"file": ("anna.model", trained)}).json()["id"]
+    experiment = Experiment.opened(client, "preference", files=TEST, practice_trials=0)
+    assert experiment.call("PATCH", "/scoring", json={"inversion": "nothing"}).status_code == 404
+    assert experiment.call("PATCH", "/scoring", json={"inversion": model_id}).is_success
+    assert float(score_here(context, experiment)[0]["ee_estimated"]) > 0
+    ema = {name: data for name, data in TEST.items() if name.startswith("reference")}
+    assert experiment.call("POST", "/ema", files={"file": ("e.zip", zipped(ema))}).json()["added"] == 2
+    rows = score_here(context, experiment)
+
+    write_folder(tmp_path, TEST | {"model": trained})
+    folders = (tmp_path / system for system in ("reference", "near", "far"))
+    offline = earmark.score(*folders, inversion=tmp_path / "model", ema=tmp_path / "reference")
+    assert rows == [
+        {column: "" if cell is None else str(cell) for column, cell in row.items()} for row in offline
+    ]
+    for _ in range(2):
+        experiment.join().answer()
+    for name in ("ratings.csv", "scores.csv"):
+        (tmp_path / name).write_text(experiment.call("GET", f"/{name}").text)
+    report = experiment.report()
+    assert report == earmark.analyze(tmp_path / "ratings.csv", scores=tmp_path / "scores.csv").to_dict()
+    assert {"mcd", "ee"} <= {row["metric"] for row in report["agreement"]}
+    assert len(report["articulators"]) == 2 * 6
+
+    assert call("DELETE", f"/{model_id}").status_code == 409
+    experiment.call("PATCH", "/scoring", json={"inversion": None})
+    assert (call("DELETE", f"/{model_id}").status_code, "ee" in experiment.table("scores")[0]) == (204, False)
