@@ -1,6 +1,7 @@
 // The experimenter's pages: buttons and forms that call the REST API.
 
-import { API, Refused, call, interpret } from "./api.js";
+import { attempt, onSubmit, press } from "./actions.js";
+import { API, call, interpret } from "./api.js";
 import { addRecord, readSettings } from "./settings.js";
 import { setUpUpload } from "./upload.js";
 
@@ -12,34 +13,6 @@ const AFTERWARDS = {
   home: () => location.assign("/"),
   reload: () => location.reload(),
 };
-
-/** Runs `action`, and shows its failure beside `element`. True if it worked. */
-async function attempt(element, action) {
-  const alert = element.closest("section, form").querySelector("[role=alert]");
-  alert.hidden = true;
-  try {
-    await action();
-    return true;
-  } catch (error) {
-    alert.textContent = error instanceof Refused ? error.message : "The server did not answer. Try again.";
-    alert.hidden = false;
-    alert.scrollIntoView({ block: "nearest" });
-    return false;
-  }
-}
-
-async function press(button, action) {
-  button.disabled = true; // a double click must not create two
-  await attempt(button, action);
-  button.disabled = false;
-}
-
-function onSubmit(form, action) {
-  form?.addEventListener("submit", (event) => {
-    event.preventDefault();
-    press(event.submitter, () => action(form));
-  });
-}
 
 async function copyLink(button) {
   byId("link").select();

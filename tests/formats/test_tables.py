@@ -1,14 +1,16 @@
 import pytest
 
 from earmark.errors import BadInput
-from earmark.formats.tables import read_table, write_csv
+from earmark.formats.sheets import File
+from earmark.formats.tables import count_named, find_table, write_csv
 
+COLUMNS = ["listener", "system", "rating"]
 CLEAN = "listener,system,rating\n001,Müller,3.5\n002,Müller,4\n"
 
 
 def read(tmp_path, data):
     (tmp_path / "t.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
-    table = read_table(tmp_path / "t.csv", key_columns=["listener", "system", "rating"])
+    table = find_table(File.read(tmp_path / "t.csv"), lambda cells: (count_named(cells, COLUMNS),))
     table.check_decimal_marks("rating")
     return [(row.name("listener"), row.name("system"), row.number("rating")) for row in table.rows]
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import signal
 
 import earmark
 from earmark.errors import BadInput
@@ -45,13 +46,14 @@ def test_natural_speech_is_at_the_floor_and_a_wrong_sentence_farthest(folder, mo
         [row["ee"] - row["ee_floor"] for row in rows], abs=2e-6
     )
     ema = read_ema(folder / "reference/s21.ema")
+    smooth = signal.sosfiltfilt(signal.butter(5, 25, fs=200, output="sos"), ema.positions, axis=0)
     estimate = model.estimate(read_audio(folder / "reference/s21.wav").mono(), 16_000)
-    measured = np.transpose([np.interp(estimate.times, ema.times, channel) for channel in ema.positions.T])
+    measured = np.transpose([np.interp(estimate.times, ema.times, channel) for channel in smooth.T])
     by_hand = np.linalg.norm(estimate.positions - measured, axis=1).mean()
     assert (rows[0]["ee"], rows[0]["ee_excess"]) == (
-        pytest.approx(by_hand, abs=0.06),
+        pytest.approx(by_hand, abs=0.01),
         0,
-    )  # less the coils' noise
+    )
 
 
 def test_without_measured_ema_there_is_only_ee_estimated(folder, tmp_path):

@@ -3,10 +3,11 @@
 import re
 
 DECIMAL = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
+_DECIMAL = re.compile(DECIMAL)
 
 
 def is_decimal(text: str) -> bool:
-    return re.fullmatch(DECIMAL, text) is not None
+    return _DECIMAL.fullmatch(text) is not None
 
 
 def decimal(text: str) -> float:

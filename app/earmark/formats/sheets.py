@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-import chardet
-import clevercsv
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from earmark.errors import BadInput, TooLarge
+from earmark.formats.text import decode_text
 
 MAX_TABLE_BYTES = 200 * 2**20
 MAX_ROWS = 1_000_000
@@ -39,13 +38,8 @@ class File:
 
     def lines(self) -> list[str]:
         check_row_count(self.data.count(b"\n") - 1, self.name)
-        encoding = chardet.detect(self.data, max_bytes=MAX_TABLE_BYTES)["encoding"]
-        if encoding is None:
-            raise BadInput(f"{self.name}: not a text table; save it as CSV or xlsx")
-        try:
-            lines = io.StringIO(self.data.decode(encoding), newline=None).readlines()
-        except UnicodeError as error:
-            raise BadInput(f"{self.name}: the text is damaged; save it as UTF-8 CSV") from error
+        text = decode_text(self.data, self.name, advice="; save it as CSV or xlsx")
+        lines = io.StringIO(text).readlines()
         if damaged := [number for number, line in enumerate(lines, 1) if "\0" in line]:
             raise BadInput(f"{self.name}, row {damaged[0]}: a NUL character; the file is damaged")
         return lines
@@ -86,6 +80,8 @@ def _delimited_rows(name: str, lines: Sequence[str], start: int) -> Iterator[tup
     marks = sorted((mark for mark in _DELIMITERS if mark in lines[start]), key=lines[start].count)
     delimiter = marks[-1] if marks else ","
     if len(marks) > 1:
+        import clevercsv  # slow to import, and writing a table needs none of it
+
         dialect = clevercsv.Sniffer().sniff("".join(lines[start : start + 50]), delimiters=marks)
         delimiter = (dialect and dialect.delimiter) or delimiter
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)

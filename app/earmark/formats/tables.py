@@ -8,14 +8,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from pathlib import Path
 
 from earmark.errors import BadInput
 from earmark.formats.names import clean_name
+from earmark.formats.numbers import decimal, is_decimal
 from earmark.formats.sheets import File, HeaderRank, find_sheet
 
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "none", "-", "–", "—"}
-_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
 # A spreadsheet runs a cell that starts like this; an apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _INVISIBLE = str.maketrans("\u00a0", " ", "\ufeff\u200b")  # left by joining files, and by pasting
@@ -25,9 +24,7 @@ UNNAMED = "(unnamed)"  # the first column, where pandas and R leave their row na
 @lru_cache(maxsize=4096)
 def parse_number(cell: str) -> float | None:
     cell = cell.replace("−", "-")
-    return (
-        value if _NUMBER.fullmatch(cell) and math.isfinite(value := float(cell.replace(",", "."))) else None
-    )
+    return value if is_decimal(cell) and math.isfinite(value := decimal(cell)) else None
 
 
 def column_name(heading: str) -> str:
@@ -86,7 +83,7 @@ class Table:
 
     @classmethod
     def of(cls, source: str, columns: Sequence[str], records: Iterable[Mapping[str, object]]) -> "Table":
-        """What `read_table` would give for these records once written."""
+        """What `find_table` would give for these records once written."""
         cells = ({column: _as_text(record.get(column)) for column in columns} for record in records)
         return cls(source, columns, [Row(source, line, row) for line, row in enumerate(cells, 2)])
 
@@ -155,17 +152,6 @@ class Table:
 def some_of(names: Sequence[str], most: int = 6) -> str:
     """A list for a sentence, cut short if it is long."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
-def read_table(path: Path, *, key_columns: Sequence[str]) -> Table:
-    """The header is the row with the most of `key_columns`, two at least; anything above it is a title."""
-
-    def rank(cells: Sequence[str]) -> tuple[int] | None:
-        return (count,) if (count := count_named(cells, key_columns)) >= 2 else None
-
-    if (table := find_table(File.read(path), rank)) is None:
-        raise BadInput(f"{path}: found no header row with the columns {', '.join(key_columns)}")
-    return table
 
 
 def count_named(cells: Sequence[str], names: Collection[str]) -> int:

@@ -18,7 +18,7 @@ def check_size(size: int, name: str, *, most_bytes: int) -> None:
         raise TooLarge(f"{name}: larger than the limit of {most_bytes // 2**20} MB a file")
 
 
-def decode_text(data: bytes, name: str) -> str:
+def decode_text(data: bytes, name: str, *, advice: str = "") -> str:
     """With every line ending as \\n."""
     import chardet  # slow to import, and scoring audio needs no text
 
@@ -26,7 +26,7 @@ def decode_text(data: bytes, name: str) -> str:
         raise BadInput(f"{name}: the file is empty")
     encoding = chardet.detect(data, max_bytes=len(data))["encoding"]
     if encoding is None:
-        raise BadInput(f"{name}: not a text file")
+        raise BadInput(f"{name}: not a text file{advice}")
     try:
         return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeError as error:

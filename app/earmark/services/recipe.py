@@ -47,7 +47,7 @@ def run_recipe(
     jobs: int | None = None,
     tell: Callable[[str], None] = lambda step: None,
 ) -> Iterator[Direction]:
-    """Both directions in turn. `out` gets the audio, models and scores, and the data folder the draft tests."""
+    """Both directions in turn. `out` gets audio, models and scores, and the data folder the draft tests."""
     corpus = parallel_corpus(first, second, sentence=sentence)
     available = len(corpus.training)
     sizes = sorted(set(sizes or [*(size for size in SIZES if size < available), min(available, SIZES[-1])]))
@@ -58,7 +58,7 @@ def run_recipe(
     for speaker in corpus.speakers:
         check_corpus(speaker.entries(corpus.training, speaker.audio, speaker.ema), sentence=sentence)
     tell(
-        f"Analysing {sizes[-1]} of {available} training utterances a speaker; {len(corpus.test)} are for the test."
+        f"Analysing {sizes[-1]} of {available} training utterances; {len(corpus.test)} more are for the test."
     )
     # Each size holds the smaller ones. Shuffled, since a corpus is often sorted by style or topic.
     chosen = Random(0).sample(corpus.training, sizes[-1])
@@ -72,9 +72,7 @@ def run_recipe(
             )
             _copy_test_files(corpus, target, folder)
             (folder / "inversion.model").write_bytes(model.encode())
-            tell(
-                f"Converting {source.name} to {target.name}, trained on {', '.join(map(str, sizes))} utterances."
-            )
+            tell(f"Converting {source.name} to {target.name}, from {', '.join(map(str, sizes))} utterances.")
             pairs = list(zip(analyses[source.name], analyses[target.name], strict=True))
             converters, groups = {}, {}
             for method, size in ((method, size) for method in _GROUPS for size in sizes):

@@ -1,7 +1,6 @@
 """Builds reports in a process of their own: in the web process they would hold up listeners' requests."""
 
 import asyncio
-import faulthandler
 import multiprocessing
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -9,11 +8,9 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
 from typing import Concatenate, ParamSpec, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from earmark.errors import TooLarge
 from earmark.services.context import Context
-from earmark.services.isolation import tie_to_parent
+from earmark.services.isolation import tie_to_parent, time_limit
 from earmark.settings import Settings
 from earmark.storage.audio_store import AudioStore
 from earmark.storage.database import Database, database_url
@@ -48,13 +45,8 @@ def _pool() -> ProcessPoolExecutor:
 
 
 def _within_the_limit(job: Callable[[], T]) -> T:
-    # Unlike a timer in Python, this also ends a pattern or a workbook that is stuck in native code.
-    faulthandler.dump_traceback_later(MOST_SECONDS, exit=True)
-    try:
-        with threadpool_limits(1):
-            return job()
-    finally:
-        faulthandler.cancel_dump_traceback_later()
+    with time_limit(MOST_SECONDS):
+        return job()
 
 
 def _in_context(

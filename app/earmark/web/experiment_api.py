@@ -4,16 +4,14 @@ from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import Body, Form, Request, Response, UploadFile
-from fastapi.concurrency import run_in_threadpool
+from fastapi import Body, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from earmark.errors import BadInput
 from earmark.methods import all_methods
 from earmark.services import checks, experiments, playback, preview, results, scoring, status, uploads
 from earmark.services.pages import Page
 from earmark.web import responses
-from earmark.web.guards import Ctx, Name, experimenter_router
+from earmark.web.guards import Ctx, FormText, Name, OneFile, experimenter_router
 
 router = experimenter_router()
 
@@ -81,15 +79,9 @@ def close_experiment(id: str, context: Ctx) -> status.Status:
 
 
 @router.post("/experiments/{id}/stimuli", status_code=201)
-async def add_stimuli(
-    id: str, file: UploadFile, request: Request, context: Ctx, system: Annotated[str | None, Form()] = None
-) -> uploads.Added:
+def add_stimuli(id: str, file: OneFile, context: Ctx, system: FormText = None) -> uploads.Added:
     """A zip of SYSTEM/UTTERANCE.wav, or one audio file with `system`. All or nothing."""
-    if len((await request.form()).getlist("file")) > 1:
-        raise BadInput("send one `file` a request; put several in a zip")
-    return await run_in_threadpool(
-        uploads.add_upload, context, id, file.file, file.filename or "upload", system
-    )
+    return uploads.add_upload(context, id, file.file, file.filename or "upload", system)
 
 
 @router.get("/experiments/{id}/stimuli")
