@@ -30,7 +30,7 @@ def mfcc(samples: Floats) -> Floats:
     bands = [
         np.abs(spectra(frames[b] * window)) ** 2 @ _filters() for b in blocks(len(frames), _BLOCK_FRAMES)
     ]
-    return np.log(np.concatenate(bands, dtype=np.float64) + _FLOOR) @ _cosines()  # type: ignore[no-any-return]
+    return np.log(np.concatenate(bands, dtype=np.float64) + _FLOOR) @ _cosines()
 
 
 @cache

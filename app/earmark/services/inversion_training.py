@@ -146,7 +146,7 @@ def _moving_channels(corpus: Corpus, read: Mapping[str, _Read]) -> tuple[list[st
 
 
 def _moves(utterance: Utterance) -> Mask:
-    return np.fmax.reduce(utterance.positions) - np.fmin.reduce(utterance.positions) > _STILL
+    return np.asarray(np.fmax.reduce(utterance.positions) - np.fmin.reduce(utterance.positions) > _STILL)
 
 
 def _measured(

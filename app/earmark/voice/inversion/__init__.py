@@ -1,3 +1,3 @@
 """Acoustic-to-articulatory inversion, and the measures built on it."""
 
-INVERTERS = ("gsc",)  # the default first
+INVERTERS = ("mlp", "gsc")  # the default first

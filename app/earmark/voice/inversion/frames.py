@@ -11,7 +11,8 @@ from earmark.errors import Undefined
 from earmark.formats.ema import Ema
 from earmark.voice.inversion.smoothing import filter_mirrored, mirrored_frequencies
 
-MFCCS = 14
+CEPSTRA = 24
+MFCCS = 14  # the first of them serve GSC, the alignment and the codes
 
 _LOW_PASS_HZ = 25
 _MOST_OVERHANG = 1.0  # seconds of EMA past the audio's end
@@ -23,7 +24,7 @@ class Frames:
     """From the first speech to the last, pauses included."""
 
     times: Floats  # on the file's own axis
-    cepstra: Singles  # frames x mfcc.BANDS, less their mean over the speech
+    cepstra: Singles  # frames x CEPSTRA, less their mean over the speech
     seconds: float  # of the whole file
 
     @property
@@ -52,7 +53,7 @@ def analyse(samples: Singles, rate: int) -> Frames:
     step = mfcc.HOP // level.HOP
     spoken = np.unique(speech.spoken // step)
     span = slice(spoken[0], spoken[-1] + 1)
-    cepstra = mfcc.mfcc(speech.samples)
+    cepstra = mfcc.mfcc(speech.samples)[:, :CEPSTRA]
     centred = cepstra[span] - cepstra[spoken].mean(axis=0)
     return Frames(speech.times[::step][span], centred.astype(np.float32), len(samples) / rate)
 

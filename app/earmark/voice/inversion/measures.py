@@ -95,4 +95,4 @@ def _codes(model: Model, target: Estimate, converted: Estimate, truth: Floats, p
 
 def _middle_partners(path: Warp, frames: Indices) -> Indices:
     first, past = np.searchsorted(path.first, frames), np.searchsorted(path.first, frames, side="right")
-    return path.second[(first + past - 1) // 2]
+    return np.asarray(path.second[(first + past - 1) // 2])

@@ -12,10 +12,11 @@ from earmark.voice.inversion.codebooks import Codebooks
 from earmark.voice.inversion.frames import MFCCS, Frames, analyse
 from earmark.voice.inversion.gsc import Gsc
 from earmark.voice.inversion.inverter import Inverter, stored
+from earmark.voice.inversion.mlp import Mlp
 from earmark.voice.inversion.smoothing import FRAME_RATE, Smoothing
 from earmark.voice.inversion.summary import CODEBOOK_SIZES
 
-METHODS: dict[str, type[Inverter]] = {"gsc": Gsc}
+METHODS: dict[str, type[Inverter]] = {"mlp": Mlp, "gsc": Gsc}
 
 _KIND = "inversion"
 _VERSION = 1  # stands for the features and the codebook sizes too

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earmark.dsp.arrays import Floats
 
@@ -30,7 +31,7 @@ class Smoothing:
         hertz = mirrored_frequencies(frames, FRAME_RATE)[:, None]
         ratio = (np.tan(np.pi * hertz / FRAME_RATE) / np.tan(np.pi * self.cutoffs / FRAME_RATE)) ** 2
         high_pass = 1 - 1 / (1 + ratio**_ORDER)
-        return self.weights / (self.weights + high_pass)  # type: ignore[no-any-return]
+        return self.weights / (self.weights + high_pass)
 
 
 def tune_smoothing(rough: Sequence[Floats], measured: Sequence[Floats]) -> Smoothing:
@@ -38,10 +39,12 @@ def tune_smoothing(rough: Sequence[Floats], measured: Sequence[Floats]) -> Smoot
     grid = Smoothing(*(axis.ravel() for axis in np.meshgrid(_CUTOFFS_HZ, _WEIGHTS)))
     errors = np.zeros((len(grid.cutoffs), rough[0].shape[1]))
     for estimate, truth in zip(rough, measured, strict=True):
-        gains = grid.gains(len(estimate))
-        for channel, known in enumerate(~np.isnan(truth.T)):
-            smooth = filter_mirrored(estimate[:, [channel]], gains)
-            errors[:, channel] += ((smooth[known] - truth[known, channel, None]) ** 2).sum(axis=0)
+        unbroken = np.flatnonzero(np.diff(np.isfinite(truth).all(axis=1), prepend=False, append=False))
+        for start, stop in unbroken.reshape(-1, 2):
+            # By Parseval, less what no setting changes: sum g^2 |D|^2 - 2 g Re(D T*). At 0 Hz, g is 1.
+            d, t = (_mirrored_spectrum(values[start:stop])[1:] for values in (estimate, truth))
+            gains = grid.gains(stop - start)[1:].T
+            errors += (gains**2 @ np.abs(d) ** 2 - 2 * gains @ (d * t.conj()).real) / (stop - start)
     best = errors.argmin(axis=0)
     return Smoothing(grid.cutoffs[best], grid.weights[best])
 
@@ -52,5 +55,8 @@ def mirrored_frequencies(frames: int, rate: float) -> Floats:
 
 def filter_mirrored(values: Floats, gains: Floats) -> Floats:
     """Along the first axis, with a gain for each of `mirrored_frequencies`: the same as scaling the DCT."""
-    spectrum = np.fft.rfft(np.concatenate([values, values[::-1]]), axis=0)
-    return np.fft.irfft(spectrum * gains, axis=0)[: len(values)]
+    return np.fft.irfft(_mirrored_spectrum(values) * gains, axis=0)[: len(values)]
+
+
+def _mirrored_spectrum(values: Floats) -> NDArray[np.complex128]:
+    return np.fft.rfft(np.concatenate([values, values[::-1]]), axis=0)
