@@ -1,8 +1,7 @@
 """`earmark resynth`: from recordings and models' contours to the stimuli of an intonation test."""
 
 import logging
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,19 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from earmark.dsp.arrays import Floats
-from earmark.errors import BadInput, TooLarge, Undefined
-from earmark.formats.audio import encode_wav, read_audio
+from earmark.errors import BadInput, Undefined
+from earmark.formats.audio import encode_wav
 from earmark.formats.contours import CONTOUR_SUFFIXES, read_contour
 from earmark.formats.names import clean_name, in_order
 from earmark.formats.stimuli import AUDIO_SUFFIXES
-from earmark.formats.utterances import files_by_utterance, strip_advice, utterance_name
+from earmark.formats.utterances import strip_advice, utterance_name
 from earmark.metrics.options import Options
-from earmark.services.isolation import allowance, run_isolated, time_limit, usable_cores
-from earmark.voice.resynthesis import Vocoded
+from earmark.services.staging import staged
+from earmark.services.vocoding import Progress, named_files, no_progress, recording_to_vocode, vocode_each
+from earmark.voice.resynthesis import Vocoded, unclipped_gain
 
 _MOST_STEPS = 50
-_MOST_SECONDS = 120  # WORLD keeps 200 spectra a second
-_HIGHEST_PEAK = 0.95
 
 log = logging.getLogger("earmark")
 
@@ -42,13 +40,13 @@ def resynth(
     steps: int = 1,
     strip: Sequence[str] = (),
     jobs: int | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = no_progress,
     **settings: float,
 ) -> list[Path]:
     """Writes all the stimuli or none, and never over a file. Gives their paths."""
     options = Options(**settings)  # type: ignore[arg-type]
-    if not 1 <= steps <= _MOST_STEPS or (jobs is not None and jobs < 1):
-        raise BadInput(f"steps must be 1-{_MOST_STEPS}, and jobs 1 or more")
+    if not 1 <= steps <= _MOST_STEPS:
+        raise BadInput(f"steps must be 1-{_MOST_STEPS}")
     plan = _plan(audio, contours, steps, strip)
     if out.suffix.lower() in AUDIO_SUFFIXES:
         if out.suffix.lower() != ".wav" or sum(map(len, plan.values())) > 2:
@@ -56,22 +54,9 @@ def resynth(
         plan = {path: [_Stimulus(Path(out.name), own[-1].contour, 1)] for path, own in plan.items()}
         out = out.parent
     paths = [stimulus.path for own in plan.values() for stimulus in own]
-    if taken := next((out / path for path in paths if (out / path).exists()), None):
-        raise BadInput(f"{taken}: it exists already; remove it, or choose another --out")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=out) as staging:
-            work = partial(_write_stimuli, folder=Path(staging), options=options)
-            results = run_isolated(work, [[task] for task in plan.items()], processes=jobs or usable_cores())
-            for done, ((recording, _), finished) in enumerate(results, 1):
-                if not finished:
-                    raise BadInput(f"{recording}: the vocoder crashed, or ran out of time, on this file")
-                progress(done, len(plan))
-            for path in paths:
-                (out / path).parent.mkdir(exist_ok=True)
-                Path(staging, path).replace(out / path)
-    except OSError as error:
-        raise BadInput(f"{error.filename or out}: {error.strerror}") from error
+    with staged(out, paths) as staging:
+        work = partial(_write_stimuli, plan=plan, folder=staging, options=options)
+        vocode_each(work, list(plan), jobs=jobs, progress=progress)
     return sorted(out / path for path in paths)
 
 
@@ -79,11 +64,11 @@ def _plan(
     audio: Path, contours: Sequence[Path], steps: int, strip: Sequence[str]
 ) -> dict[Path, list[_Stimulus]]:
     """Each recording's stimuli, the reference first."""
-    recordings = _files(audio, AUDIO_SUFFIXES, strip, ranked=False)
+    recordings = named_files(audio, AUDIO_SUFFIXES, strip, ranked=False)
     plan: dict[str, list[_Stimulus]] = {}
     models = {"reference"}
     for given in contours:
-        found = _files(given, CONTOUR_SUFFIXES, strip, ranked=True)
+        found = named_files(given, CONTOUR_SUFFIXES, strip, ranked=True)
         if not (audio.is_dir() or given.is_dir()):
             found = dict.fromkeys(recordings, given)
         model = clean_name(given.resolve().name) if given.is_dir() else utterance_name(given)
@@ -104,34 +89,15 @@ def _plan(
     return {recordings[utterance]: own for utterance, own in plan.items()}
 
 
-def _files(
-    path: Path, suffixes: Sequence[str] | frozenset[str], strip: Sequence[str], *, ranked: bool
-) -> dict[str, Path]:
-    if not path.exists():
-        raise BadInput(f"{path}: no such file or folder")
-    if not path.is_dir():
-        return {utterance_name(path, strip): path}
-    if not (found := files_by_utterance(path, suffixes, strip=strip, ranked=ranked)):
-        raise BadInput(f"{path}: no {'contour' if ranked else 'audio'} files directly in this folder")
-    return found
-
-
-def _write_stimuli(task: tuple[Path, list[_Stimulus]], *, folder: Path, options: Options) -> bool:
-    recording, stimuli = task
-    audio = read_audio(recording)
-    if audio.seconds > _MOST_SECONDS:
-        raise TooLarge(f"{recording}: longer than the limit of {_MOST_SECONDS} s for resynthesis")
-    with time_limit(allowance(audio.seconds * len(stimuli))):
-        try:
-            voice = Vocoded(
-                audio.mono(), audio.rate, floor_hz=options.f0_floor, ceiling_hz=options.f0_ceiling
-            )
-        except Undefined as why:
-            raise BadInput(f"{recording}: {why}") from why
+def _write_stimuli(
+    recording: Path, *, plan: dict[Path, list[_Stimulus]], folder: Path, options: Options
+) -> bool:
+    stimuli = plan[recording]
+    with recording_to_vocode(recording, passes=len(stimuli)) as audio:
+        voice = Vocoded(audio.mono(), audio.rate, floor_hz=options.f0_floor, ceiling_hz=options.f0_ceiling)
         targets = {path: _target(voice, path, options) for path in {s.contour for s in stimuli}}
         clips = [voice.speak(voice.towards(targets[s.contour], s.share)).astype(np.float32) for s in stimuli]
-    # One gain for all, so that level does not tell them apart.
-    gain = min(1, _HIGHEST_PEAK / max(np.abs(clip).max() for clip in clips))
+    gain = min(map(unclipped_gain, clips))  # one for all, so that level does not tell them apart
     for stimulus, clip in zip(stimuli, clips, strict=True):
         (folder / stimulus.path).parent.mkdir(exist_ok=True)
         (folder / stimulus.path).write_bytes(encode_wav(clip * gain, voice.rate))

@@ -1,4 +1,7 @@
-"""A recording through the WORLD vocoder, with its own F0 or another."""
+"""A recording through the WORLD vocoder, with its own F0 and envelope or others."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,30 +14,29 @@ from earmark.errors import Undefined
 
 _SMOOTHING_FRAMES = 2
 _CONTOUR_MAY_LACK = 0.25  # seconds
+_HIGHEST_PEAK = 0.95
 
 
 class Vocoded:
-    """The analysis that every stimulus of one recording shares, so that they differ in F0 alone."""
+    """The analysis that every stimulus of one recording shares. The slow parts wait until it speaks."""
 
     def __init__(self, samples: Singles, rate: int, *, floor_hz: float, ceiling_hz: float) -> None:
         check_audible(samples, rate, "the recording")
         self.rate = max(rate, RATE)  # WORLD's aperiodicity reads past its arrays at lower rates
-        signal = resample(samples, rate, self.rate).astype(np.float64)
-        self._length = len(signal)
-        self.times = np.arange(int(len(signal) / self.rate / FRAME_SECONDS) + 1, dtype=float) * FRAME_SECONDS
+        self.signal = resample(samples, rate, self.rate).astype(np.float64)
+        frames = int(len(self.signal) / self.rate / FRAME_SECONDS) + 1
+        self.times = np.arange(frames, dtype=float) * FRAME_SECONDS
         speech = prepare(samples, rate)
-        tracked = sample_contour(
+        self.spoken_times = speech.times[speech.spoken]
+        self._tracked = sample_contour(
             speech.times, track_f0(speech, floor_hz=floor_hz, ceiling_hz=ceiling_hz), self.times
         )
-        if not tracked.any():
+        if not self._tracked.any():
             raise Undefined("the recording has no voiced frame")
-        size = world().get_cheaptrick_fft_size(self.rate, floor_hz)
-        self._envelope = world().cheaptrick(signal, tracked, self.times, self.rate, fft_size=size)
-        # Threshold 0: the tracker has decided the voicing.
-        self._aperiodicity = world().d4c(signal, tracked, self.times, self.rate, threshold=0, fft_size=size)
-        self.own_f0 = np.zeros(len(tracked))
-        for run in voiced_runs(self.times, tracked, bridged_seconds=1.5 * FRAME_SECONDS):
-            self.own_f0[run] = np.exp(smoothed(np.log(tracked[run]), reach=_SMOOTHING_FRAMES))
+        self.fft_size: int = world().get_cheaptrick_fft_size(self.rate, floor_hz)
+        self.own_f0 = np.zeros(frames)
+        for run in voiced_runs(self.times, self._tracked, bridged_seconds=1.5 * FRAME_SECONDS):
+            self.own_f0[run] = np.exp(smoothed(np.log(self._tracked[run]), reach=_SMOOTHING_FRAMES))
 
     def adopt(self, times: Floats, f0: Floats) -> Floats:
         """Another contour on this recording's voiced frames, bridged where it has gaps of its own."""
@@ -50,6 +52,23 @@ class Vocoded:
         """The contour that lies `share` of the way to `target`, in semitones."""
         return np.asarray(self.own_f0 ** (1 - share) * target**share)
 
-    def speak(self, f0: Floats) -> Floats:
-        spoken = world().synthesize(f0, self._envelope, self._aperiodicity, self.rate, FRAME_SECONDS * 1000)
-        return np.asarray(spoken[: self._length])
+    def speak(self, f0: Floats, envelope: Floats | None = None) -> Floats:
+        """With its own power envelope, unless given another."""
+        envelope = self._envelope if envelope is None else envelope
+        spoken = world().synthesize(f0, envelope, self._aperiodicity, self.rate, FRAME_SECONDS * 1000)
+        return np.asarray(spoken[: len(self.signal)])
+
+    @cached_property
+    def _envelope(self) -> Floats:
+        return self._analysed_by(world().cheaptrick)
+
+    @cached_property
+    def _aperiodicity(self) -> Floats:
+        return self._analysed_by(partial(world().d4c, threshold=0))  # the tracker has decided the voicing
+
+    def _analysed_by(self, method: Callable[..., Floats]) -> Floats:
+        return method(self.signal, self._tracked, self.times, self.rate, fft_size=self.fft_size)
+
+
+def unclipped_gain(clip: Floats | Singles) -> float:
+    return _HIGHEST_PEAK / max(float(np.abs(clip).max()), _HIGHEST_PEAK)
