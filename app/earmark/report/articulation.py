@@ -10,20 +10,17 @@ from earmark.metrics.signatures import signatures_in
 from earmark.report.scores import ScoreFile
 from earmark.report.shown import Cells, Shown, show
 from earmark.report.wording import number
+from earmark.voice.inversion.summary import ArticulatorRow
 
 
 @dataclass(frozen=True)
-class Articulator:
-    """Means and SDs over utterances, in mm: tt for the reference's sound, tv for the system's."""
-
+class _OfSystem:
     system: str
-    channel: str
-    rmse_tt: float
-    sd_tt: float | None
-    rmse_tv: float
-    sd_tv: float | None
-    change_percent: float | None
-    largest: bool
+
+
+@dataclass(frozen=True)
+class Articulator(ArticulatorRow, _OfSystem):
+    pass
 
 
 @dataclass(frozen=True)
