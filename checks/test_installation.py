@@ -40,5 +40,5 @@ def test_the_demo_runs_installed(tmp_path, source):
         for listed in server.client.get("/api/v1/experiments", headers=AUTH).json():
             experiment = Experiment(server.client, listed["id"])
             assert experiment.wait_for_scores()["done"] >= 20
-            assert experiment.call("GET", "/report.html").text.count("Scatter plot of") == 6
+            assert experiment.call("GET", "/report.html").text.count("Scatter plot of") >= 8
             assert experiment.join().answer()

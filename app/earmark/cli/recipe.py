@@ -10,6 +10,7 @@ from earmark.cli.audio import Jobs
 from earmark.errors import BadInput
 from earmark.voice.inversion import INVERTERS
 
+_SHOWN = ("system", "mcd", "ee", "signature", "note")  # scores.csv has the other metrics too
 Speaker = Annotated[
     Path, Argument(help="One speaker's audio and EMA, or the folders train and test of them.")
 ]
@@ -49,7 +50,8 @@ def recipe(
         jobs=jobs,
         tell=lambda step: print(step, file=sys.stderr),
     ):
-        print(f"# {direction.folder}", *summary_lines(direction.rows), "", sep="\n")
+        shown = [{c: cell for c, cell in row.items() if c.startswith(_SHOWN)} for row in direction.rows]
+        print(f"# {direction.folder}", *summary_lines(shown), "", sep="\n")
         for draft in direction.experiments:
             print(f"{draft.name}  {context.settings.public_url}/experiments/{draft.id}", flush=True)
     print("The tests are drafts: `earmark serve` lets you preview and open them.", file=sys.stderr)

@@ -69,7 +69,8 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
     signatures = (
         one
         for cell in dict.fromkeys(row["signature"] for row in rows)
-        for one in signatures_in(str(cell)).values()
+        for metric, one in signatures_in(str(cell)).items()
+        if metric in rows[0]
     )
     if distinct := list(dict.fromkeys(signatures)):
         yield from ["Signatures:", *(f"  {signature}" for signature in distinct)]

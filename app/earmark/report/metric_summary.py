@@ -8,6 +8,7 @@ from earmark.report.wording import counted, interval, listing, number, percent
 
 _POINTS = {"stimulus": ("stimulus", "stimuli"), "system": ("system", "systems")}
 _FEW_POINTS = 8
+_CLEAR = 0.05
 _WORTHWHILE = 0.01  # in R²
 
 
@@ -84,10 +85,11 @@ def _rivals(report: Report, level: Level) -> list[str]:
 def _together(report: Report, level: Level) -> list[str]:
     for fit in report.regressions:
         if fit.level == level and fit.cv_r2 is not None and fit.cv_r2_best is not None:
-            better = fit.cv_r2 > max(fit.cv_r2_best, 0) + _WORTHWHILE
+            gain = fit.cv_r2 - max(fit.cv_r2_best, 0)
+            how = "better" if gain > _CLEAR else "only slightly better" if gain > _WORTHWHILE else "no better"
             return [
                 f"Combined, the metrics predict held-out {'systems' if level == 'system' else 'sentences'} "
-                f"{'better' if better else 'no better'} than the best alone "
+                f"{how} than the best alone "
                 f"(R² {number(fit.cv_r2)} against {number(fit.cv_r2_best)})."
             ]
     return []
