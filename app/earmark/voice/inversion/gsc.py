@@ -14,7 +14,7 @@ from earmark.voice.inversion.frames import MFCCS, Frames, Utterance
 from earmark.voice.inversion.inverter import Arrays, Fold, stored
 from earmark.voice.inversion.smoothing import tune_smoothing
 
-_COUNTS = (5, 10, 20, 50, 200)
+_COUNTS = (2, 5, 10, 20, 50, 200)
 _LEAST_DISTANCE = 1e-6
 
 

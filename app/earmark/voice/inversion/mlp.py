@@ -1,4 +1,4 @@
-"""The default inverter: the mean of several perceptrons that hear 250 ms around each frame.
+"""The default inverter: the mean of several perceptrons that hear the 100 ms either side of each frame.
 
 Each is trained without one fold of the sentences, so the same networks give the held-out estimates.
 """
@@ -16,7 +16,7 @@ from earmark.voice.inversion.frames import CEPSTRA, Frames, Utterance
 from earmark.voice.inversion.inverter import Arrays, Fold, stored
 from earmark.voice.inversion.perceptron import HIDDEN, Perceptron
 
-_REACH = 12  # frames either side
+_REACH = 10  # frames either side
 _SHAPES = 5  # cosines that describe each coefficient's course over that window
 _INPUTS = CEPSTRA * _SHAPES
 _LEAST_SD = 1e-3

@@ -15,6 +15,7 @@ CODEBOOK_SIZES = (4, 8, 16, 32, 64)
 
 _FRAMES_A_CELL = 8  # of the K x K table of counts
 _SHIFTS = 20
+_MOST_CODE_BYTES = 2**20  # evidence can come from a user's file
 
 Evidence = Mapping[str, Any]
 Codes = NDArray[np.uint8]
@@ -88,7 +89,7 @@ def pack_codes(articulation: Codes, natural: Codes, converted: Codes) -> str:
 
 
 def _unpack_codes(text: str) -> Codes:
-    codes = np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8)
+    codes = np.frombuffer(zlib.decompressobj().decompress(base64.b64decode(text), _MOST_CODE_BYTES), np.uint8)
     return codes.reshape(3, len(CODEBOOK_SIZES), -1)
 
 
