@@ -17,7 +17,7 @@ from earmark.report.wording import number
 from earmark.stats.heldout import Curve
 
 _MOST_ROWS, _MOST_PAIRS, _MOST_CHOICE_PLOTS, _MOST_SCATTERS = 200, 28, 6, 18
-_MOST_TRAJECTORIES = 12
+_MOST_TRAJECTORIES = 24
 _CURVE_SHOWN_FROM = 0.3  # held-out r: below it a curve would only trace noise
 
 
