@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
@@ -39,7 +39,8 @@ def run_isolated(
             while waiting and len(running) < processes:
                 pipe = next(iter(children.keys() - running.keys()), None) or _start(work, children)
                 running[pipe] = waiting.popleft()
-                pipe.send(list(running[pipe]))
+                with suppress(OSError):  # a child that was killed while idle shows as a crash below
+                    pipe.send(list(running[pipe]))
             ready = wait(list(running))
             for pipe in [pipe for pipe in running if pipe in ready]:
                 task = running[pipe].popleft()
