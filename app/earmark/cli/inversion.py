@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from earmark.errors import BadInput
 from earmark.voice.inversion import INVERTERS
 
 if TYPE_CHECKING:
@@ -36,20 +35,20 @@ def train(
         Option(
             metavar="REGEX",
             help="Finds the sentence in a file's stem, so that its repetitions are held out together. "
-            "Default: the number that varies most.",
+            "Default: a number in the stem, which the command prints.",
         ),
     ] = None,
-    force: Annotated[bool, Option("--force", help="Replace the model at --out.")] = False,
 ) -> None:
     """Train a model, and print its accuracy on held-out sentences."""
     from earmark.cli.score_output import progress_bar
     from earmark.formats.ema_corpus import corpus_entries
     from earmark.services.inversion_training import train_on
+    from earmark.services.staging import staged
 
-    _check_free(out, force=force)
-    with corpus_entries(corpus) as entries, progress_bar("Training") as progress:
-        model = train_on(entries, method=method, sentence=sentence, progress=progress)
-    _write(out, model.encode())
+    with corpus_entries(corpus) as entries, staged(out.parent, [Path(out.name)]) as staging:
+        with progress_bar("Training") as progress:
+            model = train_on(entries, method=method, sentence=sentence, progress=progress)
+        (staging / out.name).write_bytes(model.encode())
     _print(model.notes, f"{model.method}, on held-out sentences:", model.held_out)
     print(f"Wrote {out}, trained on {model.n_frames:,} frames.", file=sys.stderr)
 
@@ -67,34 +66,6 @@ def test(model: Annotated[Path, Argument(help="From `inversion train`.")], corpu
     with corpus_entries(corpus) as entries, progress_bar("Testing") as progress:
         tested = evaluate(loaded, entries, progress=progress)
     _print(tested.notes, f"{loaded.method}, on {tested.n_frames:,} frames:", tested.accuracy)
-
-
-def _check_free(out: Path, *, force: bool) -> None:
-    from earmark.formats.model_files import read_model_bytes
-    from earmark.voice.inversion.model import decode_model
-
-    if out.is_dir():
-        raise BadInput(f"{out}: a folder; give --out the name of a file")
-    if out.exists():
-        try:
-            decode_model(read_model_bytes(out), str(out))
-        except BadInput as error:
-            raise BadInput(f"{out}: exists, and is no inversion model; choose another name") from error
-        if not force:
-            raise BadInput(f"{out}: exists; choose another name, or replace it with --force")
-
-
-def _write(out: Path, data: bytes) -> None:
-    """Whole or not at all."""
-    from tempfile import TemporaryDirectory
-
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=out.parent, prefix=".") as folder:
-            (draft := Path(folder, out.name)).write_bytes(data)
-            draft.replace(out)
-    except OSError as error:
-        raise BadInput(f"{out}: {error.strerror}") from error
 
 
 def _print(notes: Sequence[str], title: str, rows: Sequence["Accuracy"]) -> None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.audio import MAX_SECONDS
+from earmark.formats.ema_haskins import read_sensors
 from earmark.formats.ema_mocha import read_track
 from earmark.formats.text import check_size, read_bytes
 
@@ -55,15 +56,12 @@ def decode_ema(data: bytes, name: str) -> Ema:
 
 
 def _read_columns(data: bytes, name: str) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]:
-    # The other two readers are slow to import.
     match PurePath(name).suffix.lower():
         case ".ema":
             return read_track(data, name)
         case ".mat":
-            from earmark.formats.ema_haskins import read_sensors
-
             return read_sensors(data, name)
-    from earmark.formats.ema_tables import read_columns
+    from earmark.formats.ema_tables import read_columns  # slow to import
 
     return read_columns(data, name)
 

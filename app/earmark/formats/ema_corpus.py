@@ -12,11 +12,13 @@ from pathlib import Path, PurePosixPath
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.audio import MAX_FILE_BYTES, Audio, check_file_size, decode_audio
 from earmark.formats.ema import EMA_SUFFIXES, MAX_EMA_BYTES, Ema, decode_ema
+from earmark.formats.ema_haskins import read_own_audio
 from earmark.formats.names import in_order
 from earmark.formats.stimuli import AUDIO_SUFFIXES, Entry, is_hidden, upload_entries
 from earmark.formats.text import check_size, read_bytes
 from earmark.formats.utterances import pick_by_utterance
 
+MIN_SENTENCES = 3
 MAX_PAIRS = 10_000
 MAX_CORPUS_BYTES = 8 * 2**30
 
@@ -31,8 +33,6 @@ class Pair:
         ema = decode_ema(data, name)
         if self.audio:
             return decode_audio(self.audio.read(), str(self.audio.path)), ema
-        from earmark.formats.ema_haskins import read_own_audio  # slow to import
-
         return read_own_audio(data, name), ema
 
 
@@ -72,6 +72,9 @@ def pair_files(entries: Sequence[Entry]) -> Corpus:
     by_path = {Path(entry.path): entry for entry in entries}
     audio = pick_by_utterance(by_path, AUDIO_SUFFIXES)
     tracks = pick_by_utterance(by_path, EMA_SUFFIXES, ranked=True)
+    surer = {stem: path for stem, path in tracks.items() if path.suffix.lower() != ".txt"}
+    if surer.keys() & audio.keys():  # then a .txt is a transcript
+        tracks = surer
     pairs = {
         stem: Pair(by_path[audio[stem]] if stem in audio else None, by_path[tracks[stem]])
         for stem in in_order(tracks)
@@ -113,17 +116,26 @@ def _check_limits(pairs: Sequence[Pair]) -> None:
 def sentences_of(stems: Sequence[str], pattern: str | None) -> tuple[dict[str, str], str]:
     """Each stem's sentence, and the rule in words.
 
-    Without a pattern it is the number that varies most. That errs on the safe side: two sentences
-    taken for one are only held out together, but one taken for two would be tested on itself.
+    Without a pattern it is the number that varies most, preferring one that repeats to a running count. That
+    errs on the safe side: two sentences taken for one are only held out together, but one taken for two would
+    be tested on itself.
     """
     if pattern is not None:
         return {stem: _matched(stem, pattern) for stem in stems}, f"the pattern {pattern}"
-    numbers = {stem: [n.lstrip("0") or "0" for n in re.findall(r"[0-9]+", stem)] for stem in stems}
-    places = range(-1, -1 - min(map(len, numbers.values())), -1)
-    if not places:
-        return {stem: stem for stem in stems}, "the whole name"
-    place = max(places, key=lambda at: len({own[at] for own in numbers.values()}))
-    return {stem: own[place] for stem, own in numbers.items()}, "the number that varies most in the names"
+    numbers = {stem: [n.lstrip("0") or "0" for n in re.findall(r"[0-9]+", stem)][::-1] for stem in stems}
+    places = [
+        {stem: own[at] for stem, own in numbers.items() if at < len(own)}
+        for at in range(max(map(len, numbers.values()), default=0))
+    ]
+
+    def likelihood(place: dict[str, str]) -> tuple[bool, int]:
+        distinct = len(set(place.values()))
+        return MIN_SENTENCES <= distinct < len(place), distinct
+
+    if not (common := [place for place in places if 2 * len(place) > len(stems)]):
+        return {stem: stem for stem in stems}, "their whole names"
+    chosen = max(common, key=likelihood)
+    return {stem: chosen.get(stem, stem) for stem in stems}, "a number in their names"
 
 
 def _matched(stem: str, pattern: str) -> str:

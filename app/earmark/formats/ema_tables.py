@@ -14,27 +14,36 @@ _UNIT = re.compile(r"(.+?)[_./]*[_./(\[](s|secs?|seconds|ms|msec|milliseconds|mm
 _SCALES = {"ms": 0.001, "msec": 0.001, "milliseconds": 0.001, "cm": 10}
 _TIMES = {"time", "times", "t", "timestamp", "seconds", "sec", "secs"}
 _COUNTERS = {UNNAMED, "frame", "index", "sample"}
+_COORDINATE = re.compile(r"(.+(?=[_.])|[ul][il]|bn|t[tbdrm1-4]|jaw|v)[_.]?([xyz])")
 
 
 def read_columns(data: bytes, name: str) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]:
-    """The times in seconds, and each channel in mm. A column of words, such as phones, is no channel."""
+    """The times in seconds, and each channel in mm.
+
+    The channels are the columns named like tt_x or, if there are none, all that hold numbers.
+    """
     table = _find(File(name, data))
-    times = None
-    channels: dict[str, NDArray[np.float64]] = {}
+    columns: dict[str, tuple[str, float]] = {}
     for column in table.columns:
         label, scale = _label_and_scale(column)
-        if label in channels or (label in _TIMES and times is not None):
-            raise BadInput(f"{name}: two columns give {label}")
-        if label in _TIMES:
-            table.check_decimal_marks(column)
-            times = scale * np.array([row.number(column) for row in table.rows])
-        elif label not in _COUNTERS and table.holds_numbers(column):
-            table.check_decimal_marks(column)
-            cells = [np.nan if row.is_missing(column) else row.number(column) for row in table.rows]
-            channels[label] = scale * np.array(cells)
-    if times is None:
+        if (twin := columns.setdefault(label, (column, scale))[0]) != column:
+            raise BadInput(f"{name}: {table.heading(twin)} and {table.heading(column)} both give {label}")
+    if "time" not in columns:
         raise BadInput(f"{name}: no column named time; it has {table.listed(table.columns)}")
-    return times, channels
+    times = _numbers(table, *columns.pop("time"), may_lack=False)
+    channels = [label for label in columns if _COORDINATE.fullmatch(label)] or [
+        label
+        for label, (column, _) in columns.items()
+        if label not in _COUNTERS and table.holds_numbers(column)
+    ]
+    return times, {label: _numbers(table, *columns[label], may_lack=True) for label in channels}
+
+
+def _numbers(table: Table, column: str, scale: float, *, may_lack: bool) -> NDArray[np.float64]:
+    table.check_decimal_marks(column)
+    return np.array(
+        [np.nan if may_lack and row.is_missing(column) else scale * row.number(column) for row in table.rows]
+    )
 
 
 def _find(file: File) -> Table:
@@ -49,12 +58,12 @@ def _find(file: File) -> Table:
 
 def _rank(cells: Sequence[str]) -> tuple[int] | None:
     labels = [_label_and_scale(column_name(cell))[0] for cell in cells if cell.strip()]
-    return (len(labels),) if len(labels) > 1 and _TIMES.intersection(labels) else None
+    return (len(labels),) if len(labels) > 1 and "time" in labels else None
 
 
 def _label_and_scale(column: str) -> tuple[str, float]:
     """`TT x (cm)` and `TTx_cm` are both tt_x, times 10."""
     label, unit = found.groups() if (found := _UNIT.fullmatch(column)) else (column, "")
-    return re.sub(r"^(.+?)[_.]?([xyz])$", r"\1_\2", label) if label != "index" else label, _SCALES.get(
-        unit, 1
-    )
+    if coordinate := _COORDINATE.fullmatch(label):
+        label = "_".join(coordinate.groups())
+    return "time" if label in _TIMES else label, _SCALES.get(unit, 1)

@@ -4,19 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from earmark.dsp.arrays import Mask
 from earmark.errors import BadInput, TooLarge, Undefined
-from earmark.formats.ema_corpus import Corpus, pair_files, sentences_of
+from earmark.formats.ema_corpus import MIN_SENTENCES, Corpus, pair_files, sentences_of
 from earmark.formats.stimuli import Entry
 from earmark.voice.inversion import INVERTERS
 from earmark.voice.inversion.accuracy import Accuracy, accuracy
 from earmark.voice.inversion.frames import Utterance, analyse, positions_at
 from earmark.voice.inversion.model import Model
 from earmark.voice.inversion.smoothing import FRAME_RATE
-from earmark.voice.inversion.training import MIN_SENTENCES, train
+from earmark.voice.inversion.training import train
 
 MAX_HOURS = 2  # of speech
 
@@ -91,7 +92,10 @@ class _Read:
 def _sentences(corpus: Corpus, pattern: str | None) -> tuple[dict[str, str], str]:
     sentences, rule = sentences_of(list(corpus.pairs), pattern)
     first, count = next(iter(sentences)), len(set(sentences.values()))
-    taken = f"{len(sentences)} recordings of {count} sentences, by {rule}: {first} is {sentences[first]}"
+    taken = (
+        f"{len(sentences)} recordings of {count} sentence{'s' * (count != 1)}, by {rule}: "
+        f"{first} is sentence {sentences[first]}"
+    )
     if count < MIN_SENTENCES:
         raise BadInput(
             f"training needs {MIN_SENTENCES} sentences at least, and found {taken}. "
@@ -135,8 +139,8 @@ def _moving_channels(corpus: Corpus, read: Mapping[str, _Read]) -> tuple[list[st
         if absent := [channel for channel in common if channel not in one.channels]:
             path = corpus.pairs[stem].ema.path
             raise BadInput(f"{path}: lacks the channels {', '.join(absent)}, which the other files have")
-    moves = sum(_moves(one.only(common)) for one in read.values())
-    moving = [channel for channel, count in zip(common, np.atleast_1d(moves), strict=False) if count]
+    moves = np.any([_moves(one.only(common)) for one in read.values()], axis=0)
+    moving = list(compress(common, moves))
     if not moving:
         raise BadInput("the EMA files have no moving channel in common")
     dead = ", ".join(channel for channel in counts if channel not in moving)

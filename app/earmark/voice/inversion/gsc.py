@@ -9,6 +9,7 @@ import numpy as np
 
 from earmark.dsp.arrays import Floats, Singles
 from earmark.dsp.neighbours import Neighbours
+from earmark.dsp.spectra import blocks
 from earmark.voice.inversion.accuracy import rmse_by_channel
 from earmark.voice.inversion.frames import MFCCS, Frames, Utterance
 from earmark.voice.inversion.inverter import Arrays, Fold, stored
@@ -16,6 +17,7 @@ from earmark.voice.inversion.smoothing import tune_smoothing
 
 _COUNTS = (2, 5, 10, 20, 50, 200)
 _LEAST_DISTANCE = 1e-6
+_BLOCK_FRAMES = 1024
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,11 @@ class Gsc:
         return Neighbours(self.mfccs, self.count)
 
     def _means(self, frames: Frames, counts: Sequence[int]) -> list[Floats]:
-        indices, distances = self._neighbours.nearest(frames.mfccs)
+        parts = [self._block_means(frames.mfccs[b], counts) for b in blocks(len(frames.times), _BLOCK_FRAMES)]
+        return list(np.concatenate(parts, axis=1))
+
+    def _block_means(self, mfccs: Singles, counts: Sequence[int]) -> list[Floats]:
+        indices, distances = self._neighbours.nearest(mfccs)
         weights = 1 / np.maximum(distances, _LEAST_DISTANCE, dtype=np.float64)
         return [
             np.einsum("fn,fnc->fc", weights[:, :count], self.positions[indices[:, :count]])

@@ -5,7 +5,6 @@ Each is trained without one fold of the sentences, so the same networks give the
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from earmark.dsp.arrays import Floats, Singles
 from earmark.voice.inversion.frames import CEPSTRA, Frames, Utterance
 from earmark.voice.inversion.inverter import Arrays, Fold, stored
-from earmark.voice.inversion.perceptron import HIDDEN, Perceptron
+from earmark.voice.inversion.perceptron import Perceptron
 
 _REACH = 10  # frames either side
 _SHAPES = 5  # cosines that describe each coefficient's course over that window
@@ -39,11 +38,10 @@ class Mlp:
 
     @classmethod
     def load(cls, arrays: Arrays, channels: int) -> Self:
-        count = len(stored(arrays, "layer_0", None, None, None))
-        stacks = [
-            stored(arrays, f"layer_{depth}", count, inputs + 1, outputs).astype(np.float32)
-            for depth, (inputs, outputs) in enumerate(pairwise([_INPUTS, *HIDDEN, channels]))
-        ]
+        first = stored(arrays, "layer_0", None, _INPUTS + 1, None)
+        second = stored(arrays, "layer_1", len(first), first.shape[2] + 1, None)
+        last = stored(arrays, "layer_2", len(first), second.shape[2] + 1, channels)
+        stacks = [stack.astype(np.float32) for stack in (first, second, last)]
         return cls([Perceptron(layers) for layers in zip(*stacks, strict=True)])
 
     def arrays(self) -> Arrays:

@@ -10,7 +10,7 @@ import numpy as np
 from earmark.dsp.arrays import Singles
 
 _UNITS = 256
-HIDDEN = (_UNITS, _UNITS)
+_HIDDEN = (_UNITS, _UNITS)
 
 _BATCH = 128
 _EPOCHS = 12
@@ -31,7 +31,7 @@ class Perceptron:
     def fit(cls, inputs: Singles, targets: Singles, *, seed: int) -> Self:
         """For inputs and targets of about unit variance."""
         rng = np.random.default_rng(seed)
-        sizes = pairwise([inputs.shape[1], *HIDDEN, targets.shape[1]])
+        sizes = pairwise([inputs.shape[1], *_HIDDEN, targets.shape[1]])
         network = cls([rng.standard_normal((m + 1, n), np.float32) * m**-0.5 for m, n in sizes])
         means, squares = ([np.zeros_like(layer) for layer in network.layers] for _ in range(2))
         noise = _INPUT_NOISE * rng.standard_normal((_NOISE_ROWS, inputs.shape[1]), np.float32)
@@ -41,7 +41,7 @@ class Perceptron:
             batch = rng.integers(len(inputs), size=_BATCH)
             noisy = inputs[batch] + noise[rng.integers(_NOISE_ROWS, size=_BATCH)]
             pace = min((step + 1) / _WARM_UP_STEPS, 1) * (1 - step / steps)
-            dropout = kept[rng.integers(_NOISE_ROWS, size=(len(HIDDEN), _BATCH))]
+            dropout = kept[rng.integers(_NOISE_ROWS, size=(len(_HIDDEN), _BATCH))]
             gradients = network.gradients(noisy, targets[batch], dropout)
             for layer, gradient, mean, square in zip(network.layers, gradients, means, squares, strict=True):
                 gradient += 1e-12  # a dead unit's averages would decay into subnormals, which are slow

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from earmark.errors import BadInput
+from earmark.formats.ema_corpus import MIN_SENTENCES
 from earmark.formats.names import in_order
 from earmark.voice.inversion.accuracy import accuracy
 from earmark.voice.inversion.codebooks import Codebooks
@@ -13,7 +14,6 @@ from earmark.voice.inversion.inverter import Fold
 from earmark.voice.inversion.model import METHODS, Model
 from earmark.voice.inversion.smoothing import FRAME_RATE, tune_smoothing
 
-MIN_SENTENCES = 3
 MIN_FRAMES = 200
 
 _MOST_FOLDS = 6
