@@ -63,7 +63,8 @@ def _variables(data: bytes, order: str, name: str) -> Iterator[memoryview]:
 
 
 def _elements(data: memoryview, order: str) -> list[Element]:
-    elements, at = [], 0
+    elements: list[Element] = []
+    at = 0
     while at < len(data):
         kind, size = struct.unpack_from(f"{order}II", data, at)
         if kind >> 16:  # up to four bytes share their tag

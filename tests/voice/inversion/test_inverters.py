@@ -5,11 +5,12 @@ from scipy import linalg, signal
 from earmark.errors import Undefined
 from earmark.formats.ema import Ema
 from earmark.voice.inversion.accuracy import accuracy
-from earmark.voice.inversion.frames import Frames, Utterance, positions_at
+from earmark.voice.inversion.frames import Frames, Utterance, analyse, positions_at
 from earmark.voice.inversion.gsc import Gsc
 from earmark.voice.inversion.perceptron import Perceptron
 from earmark.voice.inversion.smoothing import Smoothing, tune_smoothing
 from earmark.voice.inversion.training import split_by_sentence
+from tests.support.sounds import voice
 
 
 def frames(first_coefficients):
@@ -83,6 +84,13 @@ def test_folds_hold_out_whole_sentences(sentences, length, held):
         assert not {u.sentence for u in fold.training} & {u.sentence for u in fold.held_out}
         assert len(fold.training) + len(fold.held_out) == 2 * sentences
     assert sum(len(fold.held_out) for fold in folds) == 2 * held
+
+
+def test_a_click_before_noise_is_not_where_speech_starts():
+    samples = np.pad(voice(), 8000) + np.random.default_rng(0).normal(0, 0.002, 32_000)
+    samples[100:140] += 0.1 * (-1) ** np.arange(40)
+    times = analyse(samples.astype(np.float32), 16_000).times
+    assert (times[0], times[-1]) == pytest.approx((0.5, 1.5), abs=0.11)
 
 
 def test_ema_is_low_passed_onto_the_frames_and_masked_where_absent():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from earmark.dsp import level, mfcc
-from earmark.dsp.arrays import Floats, Mask, Singles
+from earmark.dsp.arrays import Floats, Indices, Mask, Singles
 from earmark.errors import Undefined
 from earmark.formats.ema import Ema
 from earmark.voice.inversion.smoothing import filter_mirrored, mirrored_frequencies
@@ -14,6 +14,8 @@ from earmark.voice.inversion.smoothing import filter_mirrored, mirrored_frequenc
 CEPSTRA = 24
 MFCCS = 14  # the first of them serve GSC, the alignment and the codes
 
+_LOUD_DB = -20
+_SUSTAINED, _MARGIN = 10, 20  # frames of 5 ms
 _LOW_PASS_HZ = 25
 _MOST_OVERHANG = 1.0  # seconds of EMA past the audio's end
 _LEAST_COVERED = 0.5
@@ -51,11 +53,20 @@ def analyse(samples: Singles, rate: int) -> Frames:
     level.check_audible(samples, rate, "the audio")
     speech = level.prepare(samples, rate)
     step = mfcc.HOP // level.HOP
-    spoken = np.unique(speech.spoken // step)
+    spoken = np.unique(_without_stray_clicks(speech) // step)
     span = slice(spoken[0], spoken[-1] + 1)
     cepstra = mfcc.mfcc(speech.samples)[:, :CEPSTRA]
     centred = cepstra[span] - cepstra[spoken].mean(axis=0)
     return Frames(speech.times[::step][span], centred.astype(np.float32), len(samples) / rate)
+
+
+def _without_stray_clicks(speech: level.Speech) -> Indices:
+    """The spoken frames near or between sustained sounds. MOCHA's files can open with a click, then noise."""
+    runs = np.flatnonzero(np.convolve(speech.levels > _LOUD_DB, np.ones(_SUSTAINED), "valid") == _SUSTAINED)
+    if not len(runs):
+        return speech.spoken
+    start, stop = np.searchsorted(speech.spoken, [runs[0] - _MARGIN, runs[-1] + _SUSTAINED + _MARGIN])
+    return speech.spoken[start:stop]
 
 
 def positions_at(frames: Frames, ema: Ema, channels: Sequence[str]) -> Floats:

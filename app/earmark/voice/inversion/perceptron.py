@@ -35,7 +35,8 @@ class Perceptron:
         network = cls([rng.standard_normal((m + 1, n), np.float32) * m**-0.5 for m, n in sizes])
         means, squares = ([np.zeros_like(layer) for layer in network.layers] for _ in range(2))
         noise = _INPUT_NOISE * rng.standard_normal((_NOISE_ROWS, inputs.shape[1]), np.float32)
-        kept = (rng.random((_NOISE_ROWS, _UNITS), np.float32) > _DROPOUT) / np.float32(1 - _DROPOUT)
+        kept = (rng.random((_NOISE_ROWS, _UNITS), np.float32) > _DROPOUT).astype(np.float32)
+        kept /= 1 - _DROPOUT
         steps = min(max(_EPOCHS * len(inputs) // _BATCH, _LEAST_STEPS), _MOST_STEPS)
         for step in range(steps):
             batch = rng.integers(len(inputs), size=_BATCH)
