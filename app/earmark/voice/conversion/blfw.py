@@ -15,7 +15,7 @@ from earmark.voice.conversion.mapping import CepstralMap, Shapes
 from earmark.voice.conversion.mixture import fit_mixture
 
 _MOST_STEPS = 30
-_SETTLED = 1e-3
+_SETTLED = 1e-4  # the share of the squared error that a step must remove
 _MOST_ALPHA = 0.4  # moves low formants by a factor of 2.3, far more than any two voices differ
 _RIDGE = 1e-6  # keeps the systems solvable where a component has no frames
 _BLOCK_FRAMES = 4096
@@ -71,16 +71,19 @@ def warp(cepstra: Floats, alphas: Floats, *, order: int = ORDER) -> Floats:
 
 def _fit_alphas(source: Floats, target: Floats, posteriors: Floats, alphas: Floats) -> Floats:
     """Gauss-Newton steps: a small further warp by delta adds delta d to a warped frame z."""
+    error = np.inf
     for _ in range(_MOST_STEPS):
         z = warp(source, posteriors @ alphas, order=ORDER + 1)
+        residuals = target - z[:, :ORDER]
+        before, error = error, (residuals**2).sum()
+        if error >= (1 - _SETTLED) * before:
+            break
         scaled = np.pad(z * np.arange(1, ORDER + 2), ((0, 0), (1, 0)))
         d = scaled[:, 2:] - scaled[:, :-2]
         curvature = (posteriors * (d**2).sum(axis=1, keepdims=True)).T @ posteriors
-        delta = _solve(curvature, posteriors.T @ (d * (target - z[:, :ORDER])).sum(axis=1))
+        delta = _solve(curvature, posteriors.T @ (d * residuals).sum(axis=1))
         delta = delta.clip(-_MOST_ALPHA, _MOST_ALPHA)
-        before, alphas = alphas, ((alphas + delta) / (1 + alphas * delta)).clip(-_MOST_ALPHA, _MOST_ALPHA)
-        if np.abs(alphas - before).max() < _SETTLED:
-            break
+        alphas = ((alphas + delta) / (1 + alphas * delta)).clip(-_MOST_ALPHA, _MOST_ALPHA)
     return alphas
 
 

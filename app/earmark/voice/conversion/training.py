@@ -18,7 +18,7 @@ Pairs = Sequence[tuple[Analysis, Analysis]]
 
 _ALIGNMENTS = 3
 _LEAST_FRAMES_A_MIXTURE = 20
-_USUAL_FRAMES_A_MIXTURE = 300
+_USUAL_FRAMES_A_MIXTURE = 150
 _MOST_BY_DEFAULT = 64
 _MOST_FRAMES = 60_000  # frames 5 ms apart are much alike, so a large corpus is thinned evenly
 _LEAST_LOG_F0_DEVIATION = 0.01  # of a monotone, whose jitter must not be stretched into a melody
