@@ -29,6 +29,7 @@ check-data: install
 
 benchmark: install
 	$(BIN)/python benchmarks/score_speed.py "$(DATA)/tts/audio"
+	$(BIN)/python benchmarks/inversion_speed.py "$(DATA)/ema/female"
 
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock

@@ -58,18 +58,18 @@ def test_what_is_no_model_or_corpus_leaves_nothing(call, context, trained):
         ("", trained[:-99], {}),
         ("/train", zipped(without_ema), {}),
         ("/train", zipped(CORPUS), {"method": "magic"}),
-        ("/train", zipped(CORPUS), {"sentence": "("}),
+        ("/train", zipped(CORPUS), {"sentence": "\0"}),
     ]:
         assert call("POST", path, files={"file": ("upload", data)}, data=fields).status_code == 422
     assert (call("GET").json(), stored(context)) == ([], [])
-    queued = call("POST", "/train", files={"file": ("c.zip", zipped(CORPUS | {"s03.wav": b"words"}))}).json()
-    models.train(context, queued["id"])
-    failed = call("GET", f"/{queued['id']}").json()
-    assert (failed["state"], "s03.wav: not audio" in failed["reason"], stored(context)) == (
-        "failed",
-        True,
-        [],
-    )
+    for files, fields, cause in [
+        (CORPUS | {"s03.wav": b"words"}, {}, "s03.wav: not audio"),
+        (CORPUS, {"sentence": "("}, "not a regular expression"),
+    ]:
+        queued = call("POST", "/train", files={"file": ("c.zip", zipped(files))}, data=fields).json()
+        models.train(context, queued["id"])
+        failed = call("GET", f"/{queued['id']}").json()
+        assert (failed["state"], cause in failed["reason"], stored(context)) == ("failed", True, [])
 
 
 def test_an_attached_model_gives_the_commands_scores_and_report(call, client, context, trained, tmp_path):

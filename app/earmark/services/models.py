@@ -14,12 +14,14 @@ from earmark.formats.stimuli import MAX_NAME_LENGTH, upload_entries
 from earmark.formats.text import check_size
 from earmark.services.context import Context
 from earmark.services.inversion_training import check_corpus, train_on
+from earmark.services.isolation import time_limit
 from earmark.services.stored_files import delete_unused, lock_files
 from earmark.storage.schema import experiments, models, now
 from earmark.voice.inversion import INVERTERS
 from earmark.voice.inversion.model import Model, decode_model
 
 _WAITING = ("queued", "training")
+_CHECK_SECONDS, _TRAINING_SECONDS = 20, 4 * 3600
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,13 @@ def add_corpus(
     """A zip of audio and EMA. It is kept only until a worker has trained on it."""
     if (method := method or INVERTERS[0]) not in INVERTERS:
         raise BadInput(f"there is no inversion method {method!r}; choose {' or '.join(INVERTERS)}")
-    if "\0" in (sentence or ""):
-        raise BadInput("the sentence's pattern holds a NUL character")
+    if sentence and not (len(sentence) <= MAX_NAME_LENGTH and sentence.isprintable()):
+        raise BadInput(f"the sentence's pattern may have up to {MAX_NAME_LENGTH} printable characters")
     entries = upload_entries(file, filename)
     if sum(entry.size for entry in entries) > context.settings.max_upload_bytes:
         raise TooLarge(f"{filename}: unpacks past the limit of {context.settings.max_upload_mb} MB")
-    check_corpus(entries, sentence=sentence)
+    # The user's own pattern could take for ever, so only a worker runs it.
+    check_corpus(entries, sentence=sentence and ".+")
     queued = {"state": "queued", "percent": 0, "method": method, "sentence": sentence, "about": {}}
     return _insert(context, file, name or filename, queued)
 
@@ -127,9 +130,11 @@ def train(context: Context, model_id: str) -> None:
             row = _row(connection, model_id)
         progress(0, 1)
         with context.audio.path(row.file).open("rb") as corpus:
-            model = train_on(
-                upload_entries(corpus, row.name), method=row.method, sentence=row.sentence, progress=progress
-            )
+            entries = upload_entries(corpus, row.name)
+            with time_limit(_CHECK_SECONDS):
+                check_corpus(entries, sentence=row.sentence)
+            with time_limit(_TRAINING_SECONDS):
+                model = train_on(entries, method=row.method, sentence=row.sentence, progress=progress)
         with context.audio.staging() as staging:
             trained = _ready(model) | {"file": staging.add(model.encode())}
             with context.db.write() as connection:

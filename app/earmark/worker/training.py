@@ -3,11 +3,9 @@
 from dbos import DBOS, SetWorkflowID
 
 from earmark.services import models
-from earmark.services.isolation import time_limit
 from earmark.worker import jobs
 
 WORKFLOW = "train_model"
-_MOST_SECONDS = 4 * 3600
 
 
 def enqueue(model_id: str) -> None:
@@ -23,5 +21,4 @@ def train_model(model_id: str) -> None:
 
 @DBOS.step(name="train")
 def _train(model_id: str) -> None:
-    with time_limit(_MOST_SECONDS):
-        models.train(jobs.context, model_id)
+    models.train(jobs.context, model_id)
