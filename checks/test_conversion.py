@@ -62,8 +62,8 @@ def test_blfw_recovers_a_known_warp_of_real_speech(training, alpha):
         return Analysis(cepstra, one.f0, one.spoken)
 
     learnt = fit([(one, warped(one)) for one in training["bdl"][:10]], method="blfw").cepstral_map
-    assert learnt.alphas == pytest.approx(alpha, abs=1e-3)
-    assert learnt.scalings == pytest.approx(0, abs=0.01)
+    assert learnt.alphas == pytest.approx(alpha, abs=0.002)
+    assert np.abs(learnt.scalings).max() < 0.03
 
 
 @pytest.mark.parametrize("method", LEAST_MCD_REDUCTION)

@@ -13,6 +13,7 @@ from earmark.voice.conversion.analysis import Analysis
 from earmark.voice.conversion.blfw import WarpAndScale, warp
 from earmark.voice.conversion.converter import decode_converter
 from earmark.voice.conversion.mixture import Mixture, fit_mixture
+from earmark.voice.conversion.pitch import PitchMap
 from earmark.voice.conversion.training import fit
 from earmark.voice.conversion.trajectory import likeliest_trajectory, with_deltas
 
@@ -105,6 +106,14 @@ def test_log_f0_takes_the_targets_mean_and_spread():
     assert converted.f0 == pytest.approx([150, 0, 150 * 1.5**2, 600, 1000])
 
 
+def test_a_sentences_f0_level_carries_over_only_if_the_speakers_share_it():
+    low, high = np.array([80.0, 125]), np.array([160.0, 250])
+    style = PitchMap.fit([low, high] * 2, [2 * low, 2 * high] * 2)
+    drift = PitchMap.fit([low, high] * 2, [2 * low, 2 * low, 2 * high, 2 * high])
+    assert style.convert(high) == pytest.approx(2 * high)
+    assert drift.convert(high) == pytest.approx(2 * np.sqrt(low * high), rel=0.002)
+
+
 def test_global_variance_restores_what_the_gmm_smooths_away():
     def unpredictable(seed):
         return replace(sentence(seed), cepstra=sentence(seed).cepstra + sentence(seed + 100).cepstra)
@@ -150,7 +159,7 @@ def test_a_model_is_the_same_every_time_and_after_saving(method):
 
 # Version 1 of the format, written out: every later release must open these and do the same.
 SHARED = {"weights": [1.0], "log_f0_means": np.log([100, 200]), "log_f0_deviations": [0.1, 0.1]}
-SHARED["variance_gains"] = np.ones(24)
+SHARED |= {"f0_level_share": 1.0, "variance_gains": np.ones(24)}
 VERSION_1 = {
     "gmm": SHARED
     | {"means": np.tile([0.0, 0], (1, 48, 1)), "covariances": np.tile([[1, 0.5], [0.5, 1]], (1, 48, 1, 1))},

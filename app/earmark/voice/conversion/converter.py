@@ -12,20 +12,20 @@ from earmark.voice.conversion.analysis import ORDER, Analysis
 from earmark.voice.conversion.blfw import WarpAndScale
 from earmark.voice.conversion.gmm import JointGmm
 from earmark.voice.conversion.mapping import CepstralMap
+from earmark.voice.conversion.pitch import PitchMap
 
 METHODS: Mapping[str, type[CepstralMap]] = {method.name: method for method in (JointGmm, WarpAndScale)}
 MOST_MIXTURES = 256
 
 _KIND, _VERSION = "conversion", 1
-_F0_RANGE_HZ = (40, 1000)  # where a tracker's slip, stretched to the target's spread, is stopped
+_PITCH_SHAPES = {"log_f0_means": (2,), "log_f0_deviations": (2,), "f0_level_share": ()}
 _LARGEST_VALUE = 1e4  # far above any that training gives, and far below overflow
 
 
 @dataclass(frozen=True)
 class Converter:
     cepstral_map: CepstralMap
-    log_f0_means: Floats  # source, target
-    log_f0_deviations: Floats
+    pitch_map: PitchMap
     variance_gains: Floats  # on each coefficient's deviation from its mean; 1 without global variance
 
     @property
@@ -35,21 +35,13 @@ class Converter:
     def convert(self, source: Analysis) -> Analysis:
         cepstra = self.cepstral_map.convert(source.cepstra)
         mean = cepstra[source.spoken].mean(axis=0)
-        return Analysis(mean + self.variance_gains * (cepstra - mean), self._f0(source.f0), source.spoken)
-
-    def _f0(self, f0: Floats) -> Floats:
-        means, deviations = self.log_f0_means, self.log_f0_deviations
-        logs = means[1] + (np.log(f0[f0 > 0]) - means[0]) * deviations[1] / deviations[0]
-        converted = np.zeros(len(f0))
-        converted[f0 > 0] = np.exp(logs.clip(*np.log(_F0_RANGE_HZ)))
-        return converted
+        return Analysis(
+            mean + self.variance_gains * (cepstra - mean), self.pitch_map.convert(source.f0), source.spoken
+        )
 
     def encode(self) -> bytes:
-        arrays = self.cepstral_map.arrays() | {name: getattr(self, name) for name in _SHAPES}
+        arrays = self.cepstral_map.arrays() | vars(self.pitch_map) | {"variance_gains": self.variance_gains}
         return ModelFile(_KIND, _VERSION, {"method": self.cepstral_map.name}, arrays).encode()
-
-
-_SHAPES = {"log_f0_means": (2,), "log_f0_deviations": (2,), "variance_gains": (ORDER,)}
 
 
 def decode_converter(data: bytes, name: str) -> Converter:
@@ -58,14 +50,16 @@ def decode_converter(data: bytes, name: str) -> Converter:
     if (method := METHODS.get(str(file.about.get("method")))) is None:
         raise BadInput(f"{name}: this release does not know the model's method; upgrade to open it")
     mixtures = np.size(file.arrays.get("weights", ()))
-    shapes = {key: (mixtures, *shape) for key, shape in method.shapes.items()} | _SHAPES
+    shapes = {key: (mixtures, *shape) for key, shape in method.shapes.items()}
+    shapes |= _PITCH_SHAPES | {"variance_gains": (ORDER,)}
     for key, shape in shapes.items():
         array = file.arrays.get(key)
         whole = array is not None and array.shape == shape and array.dtype.kind == "f"
         if not (whole and 1 <= mixtures <= MOST_MIXTURES and _plausible(key, file.arrays[key])):
             raise BadInput(f"{name}: the model is damaged: its {key} are missing or impossible")
     arrays = {key: file.arrays[key].astype(float) for key in shapes}
-    return Converter(method.from_arrays(arrays), *(arrays[key] for key in _SHAPES))
+    pitch_map = PitchMap(**{key: arrays[key] for key in _PITCH_SHAPES})
+    return Converter(method.from_arrays(arrays), pitch_map, arrays["variance_gains"])
 
 
 def _plausible(key: str, array: Floats) -> bool:

@@ -12,6 +12,7 @@ from earmark.errors import BadInput
 from earmark.voice.conversion.analysis import ORDER, Analysis
 from earmark.voice.conversion.converter import METHODS, MOST_MIXTURES, Converter
 from earmark.voice.conversion.mapping import CepstralMap
+from earmark.voice.conversion.pitch import PitchMap
 from earmark.voice.conversion.trajectory import with_deltas
 
 Pairs = Sequence[tuple[Analysis, Analysis]]
@@ -21,7 +22,6 @@ _LEAST_FRAMES_A_MIXTURE = 20
 _USUAL_FRAMES_A_MIXTURE = 150
 _MOST_BY_DEFAULT = 64
 _MOST_FRAMES = 60_000  # frames 5 ms apart are much alike, so a large corpus is thinned evenly
-_LEAST_LOG_F0_DEVIATION = 0.01  # of a monotone, whose jitter must not be stretched into a melody
 _MOST_VARIANCE_GAIN = 4
 
 
@@ -48,11 +48,9 @@ def fit(
             cepstral_map = METHODS[method].fit(*_aligned(pairs, converted), mixtures, cepstral_map)
             converted = [cepstral_map.convert(source.cepstra)[source.spoken] for source in sources]
     assert cepstral_map is not None
-    log_f0 = [np.log(np.concatenate([one.f0[one.f0 > 0] for one in side])) for side in (sources, targets)]
     return Converter(
         cepstral_map,
-        log_f0_means=np.array([side.mean() for side in log_f0]),
-        log_f0_deviations=np.maximum([side.std() for side in log_f0], _LEAST_LOG_F0_DEVIATION),
+        PitchMap.fit([source.f0 for source in sources], [target.f0 for target in targets]),
         variance_gains=_variance_gains(converted, targets) if global_variance else np.ones(ORDER),
     )
 
