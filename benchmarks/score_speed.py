@@ -146,6 +146,7 @@ def main():
     if len(folders) < 2 or folders[0].name != "reference":
         parser.error(f"{arguments.audio} needs a folder called reference, and at least one more")
     sys.stdout.reconfigure(line_buffering=True)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # a warm start has its bytecode
     python = peer_python(arguments.peers_env)
     for name in arguments.only or parts:
         with tempfile.TemporaryDirectory() as scratch:

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from earmark.metrics.summary import student_95
 from tests.support.api import rows_of
 from tests.support.processes import earmark
 from tests.support.sounds import corpus, voice, wav, write_folder
@@ -52,6 +53,11 @@ def test_the_summary_has_t_intervals(tmp_path):
     assert re.search(rf"\ns +3 +30\.00 ± {margin:.2f} +-\n", result.stderr), result.stderr
     assert "f0_rmse|v1|f0:given|align:auto" in result.stderr
     assert "3 x f0_corr: an F0 contour is constant" in result.stderr
+
+
+@pytest.mark.parametrize("df", [1, 2, 3, 10, 44, 1000, 10**6])
+def test_students_t_equals_scipys(df):
+    assert student_95(df) == pytest.approx(stats.t.ppf(0.975, df), rel=1e-5)
 
 
 def test_the_command_fails_only_if_nothing_could_be_scored(tmp_path):

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
+import numpy as np
+
 from earmark.metrics.table import ScoreRow
 
 
@@ -27,10 +29,18 @@ def mean_score(rows: Sequence[ScoreRow], metric: str) -> Mean:
     values = [cell for row in rows if isinstance(cell := row[metric], float)]
     if len(values) < 2:
         return Mean(len(values), len(rows), values[0] if values else None)
-    from scipy.special import stdtrit  # slow to import, and one pair has no interval
-
-    margin = float(stdtrit(len(values) - 1, 0.975)) * stdev(values) / math.sqrt(len(values))
+    margin = student_95(len(values) - 1) * stdev(values) / math.sqrt(len(values))
     return Mean(len(values), len(rows), fmean(values), margin)
+
+
+def student_95(df: int) -> float:
+    """Student's t for a two-sided 95 % interval. Importing scipy for it would cost as much as ten pairs.
+
+    With t = sqrt(df) tan(angle), the angle's density is proportional to cos(angle)^(df - 1).
+    """
+    edges = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(df)), 4001)
+    areas = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (df - 1))
+    return math.sqrt(df) * math.tan(np.interp(0.95 * areas[-1], areas, edges[1:]))
 
 
 def mcd_over_frames(rows: Sequence[ScoreRow]) -> float | None:

@@ -1,6 +1,7 @@
 """A reference and a test, aligned once for all metrics."""
 
 from functools import cached_property
+from statistics import median
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -103,10 +104,10 @@ class Pair:
         """How much later the test says what the reference says at `times`."""
         path_times, test_times = self.path
         path_lags = test_times - path_times
-        straight = np.abs(path_lags - np.median(path_lags)) <= _DIAGONAL_SECONDS
+        straight = np.abs(path_lags - median(path_lags.tolist())) <= _DIAGONAL_SECONDS
         if self.options.align == "auto" and straight.mean() >= _DIAGONAL_SHARE:
             lag = float(path_lags[straight].mean())
             return lag, "none" if abs(lag) < FRAME_SECONDS else "shift"
-        _, first, counts = np.unique(self.warp.first, return_index=True, return_counts=True)
-        middle = first + counts // 2
+        first = np.flatnonzero(np.diff(self.warp.first, prepend=-1))
+        middle = first + np.diff(first, append=len(path_lags)) // 2
         return np.interp(times, path_times[middle], path_lags[middle]), "dtw"
