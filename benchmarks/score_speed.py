@@ -102,10 +102,14 @@ def files(folders, python, scratch):
         (scratch / folder.name).mkdir()
         for path, copy in ((path, copy) for path in folder.iterdir() for copy in range(10)):
             (scratch / folder.name / f"{copy}_{path.name}").symlink_to(path)
-    few, many = (run(*EARMARK, *own, "--jobs=1") for own in (folders, [scratch / f.name for f in folders]))
+    # The small set runs before and after, as a machine's speed drifts over the minutes.
+    sets = [folders] * 3 + [[scratch / folder.name for folder in folders]] + [folders] * 3
+    few = [run(*EARMARK, *own, "--jobs=1") for own in sets]
+    many = few.pop(3)
+    ratio = many.cpu / np.mean([one.cpu for one in few])
     print(
-        f"{len(many.rows)} pairs against {len(few.rows)}: {many.cpu / few.cpu:.1f} x the CPU (at most 11); "
-        f"{many.megabytes:.0f} MB against {few.megabytes:.0f}"
+        f"{len(many.rows)} pairs against {len(few[0].rows)}: {ratio:.1f} x the CPU (at most 11); "
+        f"{many.megabytes:.0f} MB against {few[0].megabytes:.0f}"
     )
 
 
