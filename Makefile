@@ -15,6 +15,10 @@ install: .venv/installed
 demo: install
 	$(BIN)/earmark demo
 
+# Tests share the cores by process, and start many short ones, which should not each compile the source.
+test check-data: export OPENBLAS_NUM_THREADS = 1
+test check-data: export PYTHONDONTWRITEBYTECODE =
+
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
@@ -25,7 +29,7 @@ lint: install
 	$(BIN)/lint-imports
 
 check-data: install
-	$(BIN)/pytest checks --data="$(DATA)"
+	$(BIN)/pytest checks -n 2 --dist loadfile --data="$(DATA)"
 
 benchmark: install
 	$(BIN)/python benchmarks/score_speed.py "$(DATA)/tts/audio"

@@ -37,7 +37,7 @@ def test_files_as_people_save_them(tmp_path, data):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ("", "no header"),
+        ("", "the file is empty"),
         ((CLEAN * 20).replace("002", "0\x002", 1), "row 3: a NUL"),
         (CLEAN.replace("3.5", "3,5"), "row 2: 4 cells under 3 columns"),
         (CLEAN.replace(",4", ',"1,234"'), "row 3: rating mixes decimal points and commas"),
