@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from earmark.dsp.arrays import Floats, Singles
-from earmark.dsp.spectra import blocks, centred_frames, hann, spectra
+from earmark.dsp.spectra import blocks, centred_frames, hann, spectra, triangles
 
 BANDS = 80
 
@@ -36,6 +36,4 @@ def log_mel_bands(samples: Singles, rate: int, *, onset: float) -> Floats:
 def _filters(size: int, rate: int) -> Singles:
     """Triangles of peak 1, evenly spaced in mel up to Nyquist, and a last column for the frame's power."""
     edges = 700 * ((1 + rate / 2 / 700) ** np.linspace(0, 1, BANDS + 2) - 1)
-    frequencies = np.fft.rfftfreq(size, 1 / rate)
-    triangles = [np.interp(frequencies, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
-    return np.column_stack([*triangles, np.ones(len(frequencies))]).astype(np.float32)
+    return np.column_stack([*triangles(edges, size, rate), np.ones(size // 2 + 1)]).astype(np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 
 from earmark.dsp.arrays import Floats, Singles
 from earmark.dsp.level import RATE
-from earmark.dsp.spectra import blocks, centred_frames, spectra
+from earmark.dsp.spectra import blocks, centred_frames, spectra, triangles
 
 HOP = RATE // 100
 BANDS = 40
@@ -36,8 +36,7 @@ def mfcc(samples: Floats) -> Floats:
 @cache
 def _filters() -> Singles:
     edges = np.geomspace(700 + _LOW_HZ, 700 + _HIGH_HZ, BANDS + 2) - 700
-    hertz = np.fft.rfftfreq(_FFT, 1 / RATE)
-    return np.array([np.interp(hertz, edges[b : b + 3], [0, 1, 0]) for b in range(BANDS)], np.float32).T
+    return triangles(edges, _FFT, RATE).astype(np.float32).T
 
 
 @cache

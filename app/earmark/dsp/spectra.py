@@ -27,3 +27,9 @@ def centred_frames(samples: Floats | Singles, size: int, hop: int) -> Singles:
 def spectra(frames: Singles) -> NDArray[np.complex64]:
     """The DFT of each row, divided by its length: unscaled, numpy takes a path four times slower."""
     return np.fft.rfft(frames, norm="forward")  # type: ignore[return-value]
+
+
+def triangles(edges: Floats, size: int, rate: int) -> Floats:
+    """Bands x bins. Each rises from one edge, in Hz, to 1 at the next, and falls to the one after."""
+    hertz = np.fft.rfftfreq(size, 1 / rate)
+    return np.array([np.interp(hertz, edges[at : at + 3], [0, 1, 0]) for at in range(len(edges) - 2)])

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from earmark.errors import BadInput, TooLarge
-from earmark.formats.text import decode_text
+from earmark.formats.text import check_size, decode_text, read_bytes
 
 MAX_TABLE_BYTES = 200 * 2**20
 MAX_ROWS = 1_000_000
@@ -29,12 +29,7 @@ class File:
 
     @classmethod
     def read(cls, path: Path) -> "File":
-        try:
-            with path.open("rb") as file:
-                check_table_size(path.stat().st_size, str(path))
-                return cls(str(path), file.read())
-        except OSError as error:
-            raise BadInput(f"{path}: {error.strerror}") from error
+        return cls(str(path), read_bytes(path, most_bytes=MAX_TABLE_BYTES, kind="table"))
 
     def lines(self) -> list[str]:
         check_row_count(self.data.count(b"\n") - 1, self.name)
@@ -52,8 +47,7 @@ class Sheet:
 
 
 def check_table_size(size: int, name: str) -> None:
-    if size > MAX_TABLE_BYTES:
-        raise TooLarge(f"{name}: larger than the limit of {MAX_TABLE_BYTES // 2**20} MB a table")
+    check_size(size, name, most_bytes=MAX_TABLE_BYTES, kind="table")
 
 
 def check_row_count(count: int, name: str) -> None:

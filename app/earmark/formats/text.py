@@ -5,17 +5,17 @@ from pathlib import Path
 from earmark.errors import BadInput, TooLarge
 
 
-def read_bytes(path: Path, *, most_bytes: int) -> bytes:
+def read_bytes(path: Path, *, most_bytes: int, kind: str = "file") -> bytes:
     try:
-        check_size(path.stat().st_size, str(path), most_bytes=most_bytes)
+        check_size(path.stat().st_size, str(path), most_bytes=most_bytes, kind=kind)
         return path.read_bytes()
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from error
 
 
-def check_size(size: int, name: str, *, most_bytes: int) -> None:
+def check_size(size: int, name: str, *, most_bytes: int, kind: str = "file") -> None:
     if size > most_bytes:
-        raise TooLarge(f"{name}: larger than the limit of {most_bytes // 2**20} MB a file")
+        raise TooLarge(f"{name}: larger than the limit of {most_bytes // 2**20} MB a {kind}")
 
 
 def decode_text(data: bytes, name: str, *, advice: str = "") -> str:

@@ -37,9 +37,13 @@ class Options:
 
     @property
     def offers(self) -> set[Need]:
-        """What it gives the metrics besides the two files. Measured EMA supersedes the mere estimates."""
-        needs: set[Need] = {"events"} if self.events else set()
-        return needs | {"ema" if self.ema else "inversion"} if self.inversion else needs
+        """What it gives the metrics besides the two files."""
+        given: dict[Need, object] = {
+            "events": self.events,
+            "inversion": self.inversion,
+            "ema": self.inversion and self.ema,
+        }
+        return {need for need, value in given.items() if value}
 
     def __post_init__(self) -> None:
         if not (self.f0_floor >= 50 and 1.5 * self.f0_floor <= self.f0_ceiling <= 1500):

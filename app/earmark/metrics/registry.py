@@ -72,17 +72,15 @@ def choose_metrics(
     known = all_metrics() | own
     if names is None:
         at_hand = {*available, *options.offers}
+        if "ema" in at_hand:  # measured movements supersede the mere estimates
+            at_hand.remove("inversion")
         return list(own.values()) or [metric for metric in known.values() if at_hand.issuperset(metric.needs)]
     wanted = [name.strip().lower() for name in (names.split(",") if isinstance(names, str) else names)]
     for name in wanted or [""]:
         if name not in known:
             raise BadInput(f"there is no metric {name!r}; choose from {', '.join(known)}")
         for need, advice in _GIVEN_BY.items():
-            if (
-                need in known[name].needs
-                and need not in options.offers
-                and not (need == "inversion" and options.inversion)
-            ):
+            if need in known[name].needs and need not in options.offers:
                 raise BadInput(f"{name} needs {advice}")
     together = (other for name in wanted for other in known[name].comes_with or [name])
     return [known[name] for name in dict.fromkeys(together)]

@@ -15,12 +15,10 @@ def join_signatures(signatures: Iterable[str]) -> str:
 def signatures_in(cell: str) -> dict[str, str]:
     """Each metric's own signature, by its name. Empty for another tool's text."""
     versions, *settings = cell.split("|")
+    ready = mcd.FROM_READY_CEPSTRA
+    variants = presets() | {"": all_metrics(), ready.variant: {ready.name: ready}}
     found = {}
     for name, _, version in (entry.partition(":") for entry in versions.split("+")):
-        variants = presets() | {
-            "": all_metrics(),
-            mcd.FROM_READY_CEPSTRA.variant: {"mcd": mcd.FROM_READY_CEPSTRA},
-        }
         metric = variants.get(version.partition("-")[2], {}).get(name)
         own = [s for s in settings if metric is None or s.partition(":")[0] in metric.settings]
         if version.startswith("v"):

@@ -13,8 +13,9 @@ from earmark.formats.model_files import read_model_bytes
 from earmark.formats.names import in_order
 from earmark.formats.stimuli import AUDIO_SUFFIXES
 from earmark.formats.utterances import strip_advice
+from earmark.services.isolation import Progress, no_progress
 from earmark.services.staging import staged
-from earmark.services.vocoding import Progress, named_files, no_progress, recording_to_vocode, vocode_each
+from earmark.services.vocoding import named_files, recording_to_vocode, vocode_each
 from earmark.voice.conversion.analysis import Analysis, Utterance
 from earmark.voice.conversion.converter import Converter, decode_converter
 from earmark.voice.conversion.training import check_settings, fit

@@ -1,7 +1,7 @@
 """Trains an inversion model on a corpus's files, and tests one."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -12,6 +12,7 @@ from earmark.dsp.arrays import Mask
 from earmark.errors import BadInput, TooLarge, Undefined
 from earmark.formats.ema_corpus import MIN_SENTENCES, Corpus, pair_files, sentences_of
 from earmark.formats.stimuli import Entry
+from earmark.services.isolation import Progress, no_progress
 from earmark.voice.inversion import INVERTERS
 from earmark.voice.inversion.accuracy import Accuracy, accuracy
 from earmark.voice.inversion.frames import Utterance, analyse, positions_at
@@ -21,7 +22,6 @@ from earmark.voice.inversion.training import train
 
 MAX_HOURS = 2  # of speech
 
-Progress = Callable[[int, int], None]
 
 _READING_PERCENT = 20
 _STILL = 1e-3  # mm
@@ -44,7 +44,7 @@ def train_on(
     *,
     method: str | None = None,
     sentence: str | None = None,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = no_progress,
 ) -> Model:
     """`sentence` is a regular expression that finds the sentence in a file's stem. Progress is in percent."""
     method = (method or INVERTERS[0]).lower()
@@ -65,9 +65,7 @@ def train_on(
     return replace(model, notes=(taken, *corpus.notes, *dead, *masked))
 
 
-def evaluate(
-    model: Model, entries: Sequence[Entry], *, progress: Progress = lambda done, total: None
-) -> Tested:
+def evaluate(model: Model, entries: Sequence[Entry], *, progress: Progress = no_progress) -> Tested:
     corpus = pair_files(entries)
     read = _read(corpus, {stem: stem for stem in corpus.pairs}, model.channels, progress)
     utterances, masked = _measured(corpus, read, model.channels)

@@ -16,10 +16,13 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from earmark.errors import BadInput
+
 CRASHED = "the analysis crashed, or ran out of time, on this pair"
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Progress = Callable[[int, int], None]  # how many are done, and of how many
 
 _disposable = False  # whether this process is one that may be ended for a single file
 
@@ -129,6 +132,17 @@ def tie_to_parent(before_exit: Callable[[], None] = lambda: None) -> None:
 
     if parent is not None:
         threading.Thread(target=watch, args=(parent.sentinel,), daemon=True).start()
+
+
+def no_progress(done: int, total: int) -> None:
+    pass
+
+
+def process_count(jobs: int | None) -> int:
+    """None takes every core."""
+    if jobs is not None and jobs < 1:
+        raise BadInput("jobs must be 1 or more")
+    return jobs or usable_cores()
 
 
 def usable_cores() -> int:

@@ -16,8 +16,9 @@ from earmark.formats.names import clean_name, in_order
 from earmark.formats.stimuli import AUDIO_SUFFIXES
 from earmark.formats.utterances import strip_advice, utterance_name
 from earmark.metrics.options import Options
+from earmark.services.isolation import Progress, no_progress
 from earmark.services.staging import staged
-from earmark.services.vocoding import Progress, named_files, no_progress, recording_to_vocode, vocode_each
+from earmark.services.vocoding import named_files, recording_to_vocode, vocode_each
 from earmark.voice.resynthesis import Vocoded, unclipped_gain
 
 _MOST_STEPS = 50

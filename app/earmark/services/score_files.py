@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +15,15 @@ from earmark.metrics import Score, choose_metrics
 from earmark.metrics.engine.scorer import Scorer
 from earmark.metrics.options import DIGEST_LENGTH, Options
 from earmark.metrics.table import NO_REFERENCE, ScoreRow, score_columns, score_row, unscored
-from earmark.services.isolation import CRASHED, allowance, run_isolated, time_limit, usable_cores
+from earmark.services.isolation import (
+    CRASHED,
+    Progress,
+    allowance,
+    no_progress,
+    process_count,
+    run_isolated,
+    time_limit,
+)
 from earmark.services.pairing import FilePair, Files, pair_up
 
 if TYPE_CHECKING:
@@ -36,14 +44,13 @@ def score(
     plot: str | Path | None = None,
     jobs: int | None = 1,
     timeout: float | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = no_progress,
     **settings: Any,
 ) -> list[ScoreRow]:
     """One row per test file. Options are named as on the command line; `jobs=None` takes every core."""
     if unknown := settings.keys() - ({field.name for field in fields(Options)} - {"events"}):
         raise BadInput(f"score has no option {min(unknown)!r}")
-    if jobs is not None and jobs < 1:
-        raise BadInput("jobs must be 1 or more")
+    processes = process_count(jobs)
     if timeout is not None and not 0 < timeout <= _LONGEST_LIMIT:
         raise BadInput("timeout is the seconds that one pair may take, up to a week")
     if ema and not inversion:
@@ -71,7 +78,6 @@ def score(
         raise BadInput(f"{plot}: there are {len(pairs)} pairs to plot; give --plot a folder")
 
     work = _Work([metric.name for metric in chosen], options, model, Path(plot) if plot else None, timeout)
-    processes = jobs or usable_cores()
     rows = []
     for pair, scores in run_isolated(work, _batches(pairs, processes), processes=processes):
         rows.append(score_row(pair.system, pair.utterance, scores or unscored(chosen, CRASHED), columns))
@@ -80,7 +86,7 @@ def score(
 
 
 def _load_model(path: Path) -> tuple["Model", str]:
-    from earmark.voice.inversion.model import decode_model  # scipy is slow to import
+    from earmark.voice.inversion.model import decode_model  # kept off a plain start
 
     data = read_model_bytes(path)
     return decode_model(data, str(path)), hashlib.sha256(data).hexdigest()[:DIGEST_LENGTH]

@@ -23,6 +23,12 @@ class Progress:
     failed: int
 
 
+@dataclass(frozen=True)
+class _Setup:
+    options: Options
+    model: str  # the digest of the inversion model, if there is one
+
+
 @dataclass
 class _PairState:
     pair: StoredPair | None  # None: it has no reference
@@ -39,7 +45,8 @@ def progress(connection: sa.Connection, experiment: Experiment) -> Progress:
 
 def score_table(connection: sa.Connection, experiment: Experiment) -> tuple[list[str], list[ScoreRow]]:
     """The columns and rows of scores.csv."""
-    options, states = _options(connection, experiment), _states(connection, experiment)
+    setup = _setup(connection, experiment)
+    options, states = setup.options, _states(connection, experiment, setup)
     metrics = choose_metrics(None, options)
     columns, waiting = score_columns(metrics, sweep=options.sweep), unscored(metrics, "not scored yet")
     return columns, [
@@ -88,6 +95,12 @@ def stored_pairs(
     connection: sa.Connection, experiment: Experiment
 ) -> dict[tuple[str, str], StoredPair | None]:
     """Every stimulus but the reference's own, by system and utterance; None if the reference lacks it."""
+    return _stored_pairs(connection, experiment, _setup(connection, experiment))
+
+
+def _stored_pairs(
+    connection: sa.Connection, experiment: Experiment, setup: _Setup
+) -> dict[tuple[str, str], StoredPair | None]:
     if experiment.reference is None:
         return {}
     attached: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
@@ -99,38 +112,39 @@ def stored_pairs(
         stimuli.c.experiment_id == experiment.id
     )
     sides = {(s, u): Side(audio, **attached[s, u]) for s, u, audio in connection.execute(clips)}
-    options, model = _options(connection, experiment), _model_digest(connection, experiment)
     return {
-        (system, utterance): StoredPair(replace(against, model=model), side, options) if against else None
+        (system, utterance): StoredPair(replace(against, model=setup.model), side, setup.options)
+        if against
+        else None
         for (system, utterance), side in sides.items()
         for against in [sides.get((experiment.reference, utterance))]
         if system != experiment.reference
     }
 
 
-def _model_digest(connection: sa.Connection, experiment: Experiment) -> str:
-    model_id = experiment.scoring.inversion
-    return ready_digest(connection, model_id) if model_id else ""
-
-
-def _options(connection: sa.Connection, experiment: Experiment) -> Options:
+def _setup(connection: sa.Connection, experiment: Experiment) -> _Setup:
     own = (annotations.c.experiment_id == experiment.id, annotations.c.system == experiment.reference)
     kinds = set(connection.scalars(sa.select(annotations.c.kind).where(*own).distinct()))
-    digest = _model_digest(connection, experiment)
-    return experiment.scoring.options(
-        labelled="labels" in kinds, model_digest=digest, measured="ema" in kinds
-    )
+    settings = experiment.scoring
+    model = ready_digest(connection, settings.inversion) if settings.inversion else ""
+    options = settings.options(labelled="labels" in kinds, model_digest=model, measured="ema" in kinds)
+    return _Setup(options, model)
 
 
 def _states(
-    connection: sa.Connection, experiment: Experiment, *, with_details: bool = True
+    connection: sa.Connection,
+    experiment: Experiment,
+    setup: _Setup | None = None,
+    *,
+    with_details: bool = True,
 ) -> dict[tuple[str, str], _PairState]:
-    without_reference = unscored(choose_metrics(None, _options(connection, experiment)), NO_REFERENCE)
+    setup = setup or _setup(connection, experiment)
+    without_reference = unscored(choose_metrics(None, setup.options), NO_REFERENCE)
     states = {
         key: _PairState(pair, {recipe: name for name, recipe in pair.recipes().items()})
         if pair
         else _PairState(None, {}, without_reference)
-        for key, pair in stored_pairs(connection, experiment).items()
+        for key, pair in _stored_pairs(connection, experiment, setup).items()
     }
     test, reference = stimuli, stimuli.alias("reference")
     wanted = [column for column in scores.c if with_details or column is not scores.c.details]

@@ -8,16 +8,11 @@ from typing import TypeVar
 from earmark.errors import BadInput, TooLarge, Undefined
 from earmark.formats.audio import Audio, read_audio
 from earmark.formats.utterances import files_by_utterance, utterance_name
-from earmark.services.isolation import allowance, run_isolated, time_limit, usable_cores
+from earmark.services.isolation import Progress, allowance, process_count, run_isolated, time_limit
 
 _MOST_SECONDS = 120  # WORLD keeps 200 spectra a second
 
-Progress = Callable[[int, int], None]
 Result = TypeVar("Result")
-
-
-def no_progress(done: int, total: int) -> None:
-    pass
 
 
 def named_files(
@@ -37,11 +32,9 @@ def vocode_each(
     work: Callable[[Path], Result], recordings: Sequence[Path], *, jobs: int | None, progress: Progress
 ) -> list[Result]:
     """The results in the recordings' order. `work` must not return None, which stands for a crash."""
-    if jobs is not None and jobs < 1:
-        raise BadInput("jobs must be 1 or more")
     batches = [[path] for path in dict.fromkeys(recordings)]
     results: dict[Path, Result] = {}
-    for path, result in run_isolated(work, batches, processes=jobs or usable_cores()):
+    for path, result in run_isolated(work, batches, processes=process_count(jobs)):
         if result is None:
             raise BadInput(f"{path}: the vocoder crashed, or ran out of time, on this file")
         results[path] = result

@@ -85,7 +85,7 @@ class Pair:
     @cached_property
     def articulation(self) -> "Comparison":
         """The movements estimated from both sounds, and the measured ones if there are any."""
-        from earmark.voice.inversion.measures import compare  # scipy is slow to import
+        from earmark.voice.inversion.measures import compare  # kept off a plain start
 
         model, ema = self.reference.source.inverter, self.reference.source.ema
         if model is None:
