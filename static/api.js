@@ -1,6 +1,7 @@
 // Calls to the REST API.
 
-export const API = "/api/v1";
+export const ROOT = new URL("..", import.meta.url).pathname.slice(0, -1); // a proxy's path prefix, if any
+export const API = `${ROOT}/api/v1`;
 const TIMEOUT_MS = 20000;
 
 /** The server understood and said no: asking again will not help. */

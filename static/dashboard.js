@@ -1,7 +1,7 @@
 // The experimenter's pages: buttons and forms that call the REST API.
 
 import { attempt, onSubmit, press } from "./actions.js";
-import { API, call, interpret } from "./api.js";
+import { API, ROOT, call, interpret } from "./api.js";
 import { addRecord, readSettings } from "./settings.js";
 import { setUpUpload } from "./upload.js";
 
@@ -9,8 +9,8 @@ const POLL_MS = 2000;
 const byId = (id) => document.getElementById(id);
 const player = new Audio();
 const AFTERWARDS = {
-  created: (experiment) => location.assign(`/experiments/${experiment.id}`),
-  home: () => location.assign("/"),
+  created: (experiment) => location.assign(`${ROOT}/experiments/${experiment.id}`),
+  home: () => location.assign(`${ROOT}/`),
   reload: () => location.reload(),
 };
 

@@ -36,6 +36,10 @@ class Forbidden(EarmarkError):
     """A request that another site made with the experimenter's cookie."""
 
 
+class TooOften(EarmarkError):
+    """Too many attempts in a short time. Trying later will work."""
+
+
 class Undefined(Exception):
     """A figure has no value. The message is the reason shown in its place."""
 

@@ -20,6 +20,7 @@ class Settings(BaseSettings):
 
     data: Path = Field(default=Path("~/.earmark"), validate_default=True)
     database_url: str | None = None
+    audio_url: str | None = None
     token: SecretStr | None = None
     public_url: str = "http://127.0.0.1:8000"
     max_upload_mb: int = Field(default=2048, gt=0)

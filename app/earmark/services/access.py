@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from earmark.errors import NotSignedIn
 from earmark.services.context import Context
-from earmark.storage.schema import credentials, now
+from earmark.storage.schema import FIRST_USER, credentials, now
 
 SESSION_LIFE = timedelta(days=30)
 _LINK_LIFE = timedelta(days=1)
@@ -58,7 +58,13 @@ class Access:
         with self._db.write() as connection:
             connection.execute(credentials.delete().where(credentials.c.expires_at < now()))
             connection.execute(
-                credentials.insert().values(hash=self._hash(secret), kind=kind, expires_at=now() + life)
+                credentials.insert().values(
+                    hash=self._hash(secret),
+                    user_id=FIRST_USER,
+                    kind=kind,
+                    created_at=now(),
+                    expires_at=now() + life,
+                )
             )
         return secret
 

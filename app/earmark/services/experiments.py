@@ -16,10 +16,10 @@ from earmark.services.context import Context
 from earmark.services.models import ready_digest
 from earmark.services.playback import plan_playback
 from earmark.services.pool import empty_pool, fill_pool
-from earmark.services.records import Experiment, has_ratings, load_experiment, load_stimuli, rescore_soon
+from earmark.services.records import Experiment, has_ratings, load_experiment, load_stimuli
 from earmark.services.score_settings import ScoreSettings
 from earmark.services.stored_files import delete_unused, lock_files
-from earmark.storage.schema import annotations, experiments, now, stimuli
+from earmark.storage.schema import FIRST_USER, annotations, experiments, now, shares, stimuli
 
 M = TypeVar("M", bound=BaseModel)
 # These settings change nothing that a listener hears or reads.
@@ -31,10 +31,16 @@ class _Name(BaseModel):
 
 
 def create(
-    context: Context, name: str, method: str, design: Mapping[str, Any], *, demo: bool = False
+    context: Context,
+    name: str,
+    method: str,
+    design: Mapping[str, Any],
+    *,
+    owner_id: int = FIRST_USER,
+    demo: bool = False,
 ) -> Experiment:
     with context.db.write() as connection:
-        return _insert(connection, name, method, design, demo=demo)
+        return _insert(connection, name, method, design, owner_id=owner_id, demo=demo)
 
 
 def get(context: Context, experiment_id: str) -> Experiment:
@@ -42,10 +48,16 @@ def get(context: Context, experiment_id: str) -> Experiment:
         return load_experiment(connection, experiment_id)
 
 
-def list_all(context: Context) -> list[Experiment]:
+def visible_to(user_id: int) -> sa.ColumnElement[bool]:
+    shared = sa.select(shares.c.experiment_id).where(shares.c.user_id == user_id)
+    return sa.or_(experiments.c.owner_id == user_id, experiments.c.id.in_(shared))
+
+
+def list_all(context: Context, user_id: int = FIRST_USER) -> list[Experiment]:
+    """Their own, and those shared with them."""
+    query = sa.select(experiments).where(visible_to(user_id)).order_by(experiments.c.created_at.desc())
     with context.db.read() as connection:
-        rows = connection.execute(sa.select(experiments).order_by(experiments.c.created_at.desc()))
-        return [Experiment.of(row) for row in rows]
+        return [Experiment.of(row) for row in connection.execute(query)]
 
 
 def update(context: Context, experiment_id: str, changes: Mapping[str, Any]) -> None:
@@ -75,7 +87,6 @@ def update_scoring(context: Context, experiment_id: str, changes: Mapping[str, A
             lock_files(connection)
             ready_digest(connection, settings.inversion)
         _set(connection, experiment.id, scoring=settings.model_dump())
-        rescore_soon(connection, experiment.id)
     return settings
 
 
@@ -90,12 +101,16 @@ def close_test(context: Context, experiment_id: str) -> None:
         _set(connection, load_experiment(connection, experiment_id, lock=True).id, state="closed")
 
 
-def copy(context: Context, experiment_id: str) -> Experiment:
+def copy(context: Context, experiment_id: str, *, owner_id: int = FIRST_USER) -> Experiment:
     """A draft with the same audio, labels, contours and settings, and no listeners."""
     with context.db.write() as connection:
         source = load_experiment(connection, experiment_id, lock=True)
         twin = _insert(
-            connection, f"{source.name[:190]} (copy)", source.method.name, source.design.model_dump()
+            connection,
+            f"{source.name[:190]} (copy)",
+            source.method.name,
+            source.design.model_dump(),
+            owner_id=owner_id,
         )
         if clips := load_stimuli(connection, source.id):
             connection.execute(
@@ -134,20 +149,26 @@ def refresh(connection: sa.Connection, experiment: Experiment) -> None:
         asdict(plan_playback(clips, match_loudness=experiment.design.match_loudness)) if clips else None
     )
     _set(connection, experiment.id, reference=reference, playback=playback)
-    rescore_soon(connection, experiment.id)
     empty_pool(connection, experiment.id)
     if experiment.state == "open":
         fill_pool(connection, replace(experiment, reference=reference))
 
 
 def _insert(
-    connection: sa.Connection, name: str, method: str, design: Mapping[str, Any], *, demo: bool = False
+    connection: sa.Connection,
+    name: str,
+    method: str,
+    design: Mapping[str, Any],
+    *,
+    owner_id: int,
+    demo: bool = False,
 ) -> Experiment:
     chosen = find_method(method)
     settings = _validated(chosen.design, design)
     insert = experiments.insert().values(
         id=secrets.token_hex(6),
         code=secrets.token_hex(8),
+        owner_id=owner_id,
         name=_validated(_Name, {"name": name}).name,
         method=chosen.name,
         state="draft",
@@ -162,7 +183,8 @@ def _insert(
 
 
 def _set(connection: sa.Connection, experiment_id: str, **values: Any) -> None:
-    connection.execute(experiments.update().where(experiments.c.id == experiment_id).values(**values))
+    own = experiments.update().where(experiments.c.id == experiment_id)
+    connection.execute(own.values(revision=experiments.c.revision + 1, **values))
 
 
 def _validated(model: type[M], values: Mapping[str, Any]) -> M:

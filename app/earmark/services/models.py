@@ -16,7 +16,7 @@ from earmark.services.context import Context
 from earmark.services.inversion_training import check_corpus, train_on
 from earmark.services.isolation import time_limit
 from earmark.services.stored_files import delete_unused, lock_files
-from earmark.storage.schema import experiments, models, now
+from earmark.storage.schema import FIRST_USER, experiments, models, now
 from earmark.voice.inversion import INVERTERS
 from earmark.voice.inversion.model import Model, decode_model
 
@@ -172,7 +172,9 @@ def _insert(context: Context, file: IO[bytes], name: str, values: Mapping[str, A
         with context.db.write() as connection:
             lock_files(connection)
             connection.execute(
-                models.insert().values(id=model_id, name=name, file=digest, created_at=now(), **values)
+                models.insert().values(
+                    id=model_id, owner_id=FIRST_USER, name=name, file=digest, created_at=now(), **values
+                )
             )
             staging.keep()
     return get(context, model_id)

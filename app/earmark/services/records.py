@@ -29,6 +29,7 @@ class Playback:
 class Experiment:
     id: str
     code: str
+    owner_id: int
     name: str
     method: Method[Any]
     state: str
@@ -47,6 +48,7 @@ class Experiment:
         return cls(
             row.id,
             row.code,
+            row.owner_id,
             row.name,
             method,
             row.state,

@@ -14,7 +14,7 @@ from earmark.services.context import Context
 from earmark.services.records import Experiment, Stimulus, load_experiment, load_stimuli
 from earmark.services.stored_files import delete_unused, lock_files
 from earmark.storage.audio_store import Staging
-from earmark.storage.schema import stimuli
+from earmark.storage.schema import FIRST_USER, stimuli
 
 _MOST_NAMED = 10
 
@@ -30,10 +30,17 @@ def add_upload(context: Context, experiment_id: str, file: IO[bytes], name: str,
 
 
 def create_from_path(
-    context: Context, path: Path, *, name: str, method: str, design: Mapping[str, Any], demo: bool = False
+    context: Context,
+    path: Path,
+    *,
+    name: str,
+    method: str,
+    design: Mapping[str, Any],
+    owner_id: int = FIRST_USER,
+    demo: bool = False,
 ) -> tuple[Experiment, Added]:
     """A folder or zip to an open experiment; if that fails, nothing is left."""
-    experiment = experiments.create(context, name, method, design, demo=demo)
+    experiment = experiments.create(context, name, method, design, owner_id=owner_id, demo=demo)
     try:
         added = add_path(context, experiment.id, path)
         experiments.open_test(context, experiment.id)

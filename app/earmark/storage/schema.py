@@ -24,11 +24,23 @@ def _owned_by(table: str) -> sa.ForeignKey:
     return sa.ForeignKey(f"{table}.id", ondelete="CASCADE")
 
 
+FIRST_USER = 1  # made with the database; EARMARK_TOKEN is theirs
+
+users = sa.Table(
+    "users",
+    metadata,
+    sa.Column("id", _Id, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    sa.Column("password_hash", sa.Text),  # null until one is set
+    sa.Column("created_at", sa.DateTime, nullable=False),
+)
+
 experiments = sa.Table(
     "experiments",
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("code", sa.Text, nullable=False, unique=True),
+    sa.Column("owner_id", _Id, sa.ForeignKey("users.id"), nullable=False),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("method", sa.Text, nullable=False),
     sa.Column("state", sa.Text, nullable=False),  # draft, open, closed
@@ -36,9 +48,16 @@ experiments = sa.Table(
     sa.Column("reference", sa.Text),  # the design's, or the system called `reference`
     sa.Column("playback", sa.JSON),
     sa.Column("scoring", sa.JSON, nullable=False),
-    sa.Column("revision", sa.Integer, nullable=False),  # rises when there may be new pairs to score
+    sa.Column("revision", sa.Integer, nullable=False),  # rises with every change, and with new work to score
     sa.Column("demo", sa.Boolean, nullable=False),
     sa.Column("created_at", sa.DateTime, nullable=False),
+)
+
+shares = sa.Table(
+    "shares",
+    metadata,
+    sa.Column("experiment_id", sa.Text, _owned_by("experiments"), primary_key=True),
+    sa.Column("user_id", _Id, _owned_by("users"), primary_key=True),
 )
 
 stimuli = sa.Table(
@@ -93,11 +112,17 @@ listeners = sa.Table(
     sa.Column("experiment_id", sa.Text, _owned_by("experiments"), nullable=False),
     sa.Column("number", sa.Integer, nullable=False),
     sa.Column("token_hash", sa.Text, nullable=False, unique=True),
-    sa.Column("state", sa.Text, nullable=False),  # active, away (their share is back in the pool), finished
+    sa.Column("state", sa.Text, nullable=False),  # active, away, finished, screened, erased
+    sa.Column("remaining", sa.Integer, nullable=False),  # unanswered trials
+    sa.Column("reached", sa.Integer, nullable=False),  # the last page with an answer
+    sa.Column("participant", sa.Text),  # a crowd platform's id
+    sa.Column("parameters", sa.JSON, nullable=False),  # what else is kept of their link
+    sa.Column("receipt", sa.Text, nullable=False),  # their own completion code
     sa.Column("simulated", sa.Boolean, nullable=False),
     sa.Column("started_at", sa.DateTime, nullable=False),
     sa.Column("seen_at", sa.DateTime, nullable=False),
     sa.UniqueConstraint("experiment_id", "number"),
+    sa.UniqueConstraint("experiment_id", "participant"),
     sa.Index(None, "experiment_id", "state", "seen_at"),
 )
 
@@ -107,17 +132,22 @@ trials = sa.Table(
     sa.Column("id", _Id, primary_key=True),
     sa.Column("listener_id", _Id, _owned_by("listeners"), nullable=False),
     sa.Column("position", sa.Integer, nullable=False),  # from 1 within its kind
-    sa.Column("kind", sa.Text, nullable=False),  # volume, example, practice, scored
+    sa.Column("part", sa.Integer, nullable=False),  # which of the questions about this stimulus
+    # before, volume, headphones, example, practice, scored, gold, trap, after
+    sa.Column("kind", sa.Text, nullable=False),
     sa.Column("page", sa.Integer),  # null for what is only played
     sa.Column("item_id", _Id, _owned_by("items"), index=True),  # scored trials only
     sa.Column("utterance", sa.Text, nullable=False),
     sa.Column("side", sa.Integer, nullable=False),
     sa.Column("clips", sa.JSON, nullable=False),  # [label, system] of each button
+    sa.Column("audio_seconds", sa.Double, nullable=False),  # the least time that hearing it takes
+    sa.Column("expected", sa.JSON(none_as_null=True)),  # a check's [answer, tolerance, whether it is told]
     sa.Column("rating", sa.JSON(none_as_null=True)),
+    sa.Column("comment", sa.Text),
     sa.Column("answered_at", sa.DateTime),
     sa.Column("seconds", sa.Double),
     sa.Column("plays", sa.JSON(none_as_null=True)),
-    sa.UniqueConstraint("listener_id", "kind", "position"),
+    sa.UniqueConstraint("listener_id", "kind", "position", "part"),
     sqlite_autoincrement=True,  # an id from a stale page must never mean another trial
 )
 
@@ -138,6 +168,7 @@ models = sa.Table(
     "models",
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("owner_id", _Id, sa.ForeignKey("users.id"), nullable=False),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("state", sa.Text, nullable=False),  # queued, training, ready, failed
     sa.Column("percent", sa.Integer, nullable=False),
@@ -153,7 +184,18 @@ credentials = sa.Table(
     "credentials",
     metadata,
     sa.Column("hash", sa.Text, primary_key=True),
-    sa.Column("kind", sa.Text, nullable=False),  # link (for one sign-in), session
+    sa.Column("user_id", _Id, _owned_by("users"), nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),  # link (for one sign-in), session, token
+    sa.Column("label", sa.Text),  # a token's
+    sa.Column("created_at", sa.DateTime, nullable=False),
+    sa.Column("expires_at", sa.DateTime),  # null: until it is revoked
+)
+
+attempts = sa.Table(
+    "attempts",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),  # what is limited; never an address
+    sa.Column("count", sa.Integer, nullable=False),
     sa.Column("expires_at", sa.DateTime, nullable=False),
 )
 

@@ -103,7 +103,8 @@ def hear_stimulus(id: str, system: Name, utterance: Name, context: Ctx) -> Respo
 
 
 def _audio_url(id: str, system: str, utterance: str) -> str:
-    return f"{responses.API}/experiments/{id}/audio?{urlencode({'system': system, 'utterance': utterance})}"
+    query = urlencode({"system": system, "utterance": utterance})
+    return f"{responses.api_url()}/experiments/{id}/audio?{query}"
 
 
 @router.get("/experiments/{id}/preview")

@@ -37,7 +37,9 @@ def join(code: str, context: Ctx) -> Joined:
 def current_page(token: str, context: Ctx) -> Page:
     """The first page with an unanswered trial."""
     return listening.current_page(
-        context, token, lambda trial, button: f"{responses.API}/listeners/{token}/audio/{trial}/{button}"
+        context,
+        token,
+        lambda trial, button: f"{responses.api_url()}/listeners/{token}/audio/{trial}/{button}",
     )
 
 

@@ -1,6 +1,7 @@
 """Pages, downloads, audio and errors as HTTP responses."""
 
 import logging
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -14,6 +15,7 @@ from earmark import errors
 from earmark.report.templates import templates
 
 API = "/api/v1"
+ROOT = ContextVar("root", default="")  # the path prefix under which this request's links must start
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 _MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "svg": "image/svg+xml"}
 _STATUS = {
@@ -24,13 +26,20 @@ _STATUS = {
     errors.Closed: 410,
     errors.NotSignedIn: 401,
     errors.Forbidden: 403,
+    errors.TooOften: 429,
 }
 
 log = logging.getLogger("earmark")
 
 
+def api_url() -> str:
+    return ROOT.get() + API
+
+
 def page(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    return HTMLResponse(templates().get_template(template).render(api=API, **values), status)
+    return HTMLResponse(
+        templates().get_template(template).render(root=ROOT.get(), api=api_url(), **values), status
+    )
 
 
 def csv_download(text: str, filename: str) -> Response:
