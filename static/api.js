@@ -8,7 +8,7 @@ const TIMEOUT_MS = 20000;
 export class Refused extends Error {
   constructor(status, detail) {
     super(sentence(detail));
-    this.status = status;
+    Object.assign(this, { status, detail });
   }
 }
 

@@ -1,122 +1,155 @@
 // The listener's way through a test: consent, volume, examples, pages, thanks.
 
 import { Refused } from "./api.js";
-import { Clip, fromTemplate, keepLoaded, stopSound } from "./clips.js";
+import { Clip, stopSound } from "./clips.js";
+import { keepLoaded } from "./loading.js";
 import { LiveSession, PreviewSession } from "./session.js";
-import { Trial } from "./trial.js";
+import { fromTemplate, say, setup } from "./setup.js";
+import { TrialPage, showKey } from "./trial.js";
 
-const { code, previewOf } = document.querySelector("main").dataset;
-const session = previewOf ? new PreviewSession(previewOf) : new LiveSession(code);
+const RETURN_MS = 3000; // time to see that all is saved
+const session = setup.previewOf ? new PreviewSession(setup.previewOf) : new LiveSession(setup.code, setup.participant);
 const screen = document.getElementById("screen");
 const find = (selector) => screen.querySelector(selector);
 const urlsOf = (views) => views.flatMap((view) => view.audio.map((audio) => audio.url));
-let trials = [];
+let current = null;
 
-function show(template) {
+function show(template, layout = "single") {
   stopSound();
-  trials = [];
+  current = null;
   screen.replaceChildren(fromTemplate(template));
-  screen.dataset.showing = template;
+  Object.assign(screen.dataset, { showing: template, layout });
   scrollTo(0, 0);
   find("h1").focus({ preventScroll: true });
 }
 
-function nextPressed() {
+function pressed(selector = "[data-next]") {
   return new Promise((resume) => {
-    const next = find("[data-next]");
-    next?.addEventListener("click", () => {
-      next.disabled = true;
-      resume();
+    const button = find(selector);
+    button?.addEventListener("click", () => {
+      button.disabled = true;
+      resume(selector);
     });
   });
+}
+
+/** Nothing is stored, here or on the server, before this ends. */
+async function consent() {
+  for (;;) {
+    show("welcome");
+    if ((await Promise.race([pressed(), pressed("[data-decline]")])) === "[data-next]") return;
+    show("declined");
+    await pressed();
+  }
 }
 
 async function introduce({ volume, examples }, firstUrls) {
-  show("volume");
-  const next = find("[data-next]");
-  new Clip(find(".clips"), volume[0], () => (next.disabled = false));
-  keepLoaded([volume[0].url], [...urlsOf(examples), ...firstUrls]);
-  await nextPressed();
+  keepLoaded(volume.map((audio) => audio.url), [...urlsOf(examples), ...firstUrls]);
+  if (volume.length) {
+    show("volume");
+    const next = find("[data-next]");
+    const clip = new Clip(find(".clips"), volume[0], { onChange: () => (next.disabled = !clip.plays) });
+    await pressed();
+  }
   if (!examples.length) return;
-  show("examples");
+  show("examples", "rows");
+  showKey(find(".key"), examples[0]);
   examples.forEach((example, at) => {
     const row = fromTemplate("example").firstElementChild;
-    row.setAttribute("aria-label", `Example ${at + 1}`);
+    row.setAttribute("aria-label", say("Example {number}", { number: at + 1 }));
     row.querySelector(".ordinal").textContent = at + 1;
     row.querySelector(".verdict").textContent =
-      example.rating === null ? "Judge this pair for yourself." : `This pair would be rated ${example.rating}.`;
-    for (const audio of example.audio) new Clip(row.querySelector(".clips"), audio, () => {});
+      example.rating === null ? say("Judge this pair for yourself.") : say("This pair would be rated {rating}.", example);
+    for (const audio of example.audio) new Clip(row.querySelector(".clips"), audio);
     find(".trials").append(row);
   });
-  await nextPressed();
+  await pressed();
 }
 
-function advice() {
-  if (trials.some((trial) => trial.saving)) return "Saving…";
-  const open = trials.filter((trial) => !trial.settled);
-  if (!open.length) return previewOf ? "Not saved: this is a preview." : "Saved.";
-  if (open.some((trial) => trial.unlocked)) return "Choose your answer.";
-  return open[0].clips.length > 1 ? "Listen to each clip to its end." : "Listen to the end to answer.";
+function describe(page) {
+  const [first, last] = [page.before + 1, page.before + page.count];
+  const place = say("{place} of {total}", { place: last > first ? `${first}–${last}` : first, total: page.total });
+  const places = {
+    headphones: say("Headphone check {place}", { place }),
+    practice: say("Practice {place} · not scored", { place }),
+    test: place,
+  };
+  const survey = !(page.stage in places);
+  find(".place").textContent = places[page.stage] ?? "";
+  find(".place").hidden = find("progress").hidden = survey;
+  find("h1").textContent = page.heading ?? (survey ? say("A few questions") : say("Listen, then answer."));
+  if (last === page.total && page.stage === "practice") find("[data-next]").textContent = say("Start the test");
+  if (page.last) find("[data-next]").textContent = say("Finish");
 }
 
-/** Resolves when the listener moves on; rejects if the server refuses an answer. */
+/** Resolves when the listener moves on and all is stored; rejects if the server refuses an answer. */
 function ask(page) {
   show("page");
-  const [first, last] = [page.before + 1, page.before + page.trials.length];
-  const place = `${first}${last > first ? `–${last}` : ""} of ${page.total}`;
-  const { practice } = page.trials[0];
-  find(".place").textContent = practice ? `Practice ${place} · not scored` : place;
+  describe(page);
   const [next, progress, status] = [find("[data-next]"), find("progress"), find("[role=status]")];
-  if (last === page.total) next.textContent = practice ? "Start the test" : "Finish";
   progress.max = page.total;
   return new Promise((resume, refuse) => {
+    let leaving = false;
     const onChange = () => {
-      progress.value = page.before + own.filter((trial) => trial.saved !== null).length;
-      next.disabled = !own.every((trial) => trial.settled);
-      if (trials === own && status.textContent !== advice()) status.textContent = advice();
+      if (current !== own) return;
+      own.show();
+      progress.value = page.before + page.count * own.shareSaved;
+      next.disabled = leaving || !own.complete;
+      if (status.textContent !== own.advice) status.textContent = own.advice;
     };
     const save = (id, answer) =>
-      session.save(id, answer).then(() => true, (error) => refuse(Object.assign(error, { lostAnswer: true })));
-    const own = (trials = page.trials.map((view, at) => new Trial(view, first + at, { save, onChange })));
-    find(".trials").append(...own.map((trial) => trial.element));
+      session.save(id, answer).then(() => true, (error) => Boolean(refuse(Object.assign(error, { lostAnswer: true }))));
+    const own = (current = new TrialPage(screen, page, { save, onChange }));
     onChange();
     keepLoaded(urlsOf(page.trials), page.next_audio);
-    nextPressed().then(() => {
-      find(".trials").inert = true;
-      resume();
+    pressed().then(async () => {
+      leaving = true;
+      document.activeElement.blur(); // a field that still has the focus reports its change
+      find(".trials").inert = find(".comment").inert = true;
+      if (await own.finish()) resume();
     });
   });
 }
 
-async function takeTest() {
-  if (!session.started) {
-    show("welcome");
-    await nextPressed();
-    await session.start();
-  }
-  let page = await session.page();
-  if (page.introduction) await introduce(page.introduction, urlsOf(page.trials));
-  while (!page.done) {
-    await ask(page);
-    page = await session.page();
-  }
-  show("thanks");
-  await nextPressed();
+async function end({ screened_out, code, url }) {
+  show(screened_out ? "screened" : "thanks");
+  const back = find(".return");
+  if (code) find(".code").hidden = !(find(".code strong").textContent = code);
+  if (url) Object.assign(back, { hidden: false, href: url });
+  if (url && !screened_out && !find(".words")) setTimeout(() => location.assign(url), RETURN_MS);
+  if (code || setup.participant) find("[data-next]")?.remove();
+  await pressed();
   session.forget();
 }
 
+async function takeTest() {
+  if (setup.refusal) throw new Refused(0, setup.refusal);
+  if (!session.started) {
+    await consent();
+    await session.start();
+  }
+  let page = await session.page();
+  for (; !page.done; page = await session.page()) {
+    if (page.introduction) await introduce(page.introduction, urlsOf(page.trials));
+    await ask(page);
+  }
+  await end(page.ending);
+}
+
 addEventListener("keydown", (event) => event.key === "Escape" && stopSound());
-addEventListener("beforeunload", (event) => trials.some((trial) => trial.saving) && event.preventDefault());
+addEventListener("beforeunload", (event) => current?.saving && event.preventDefault());
 
 for (;;) {
   try {
     await takeTest();
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    const unsaved = error.lostAnswer ? " Your last answer was not saved; the earlier ones were." : "";
+    const reason = say(error.detail) === error.detail ? error.message : say(error.detail);
+    const unsaved = error.lostAnswer ? ` ${say("Your last answer was not saved; the earlier ones were.")}` : "";
     if (error.status === 404) session.forget();
     show("stopped");
-    find("[data-reason]").textContent = error.message + unsaved;
-    await nextPressed();
+    find("[data-reason]").textContent = reason + unsaved;
+    await pressed();
+    if (setup.refusal) await new Promise(() => location.reload());
   }
 }

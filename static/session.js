@@ -1,6 +1,7 @@
 // Where a listener's pages come from and their answers go: the server, or nowhere in a preview.
 
 import { API, Refused, call } from "./api.js";
+import { say } from "./setup.js";
 
 const LONGEST_WAIT_MS = 5000;
 const banner = document.getElementById("network");
@@ -9,7 +10,7 @@ const failing = new Set();
 function showNetwork() {
   if (!failing.size) return banner.replaceChildren();
   const notice = Object.assign(document.createElement("p"), { className: "notice bad" });
-  notice.textContent = "No connection to the server. Keep this page open: it is trying again.";
+  notice.textContent = say("No connection to the server. Keep this page open: it is trying again.");
   if (!banner.firstChild) banner.append(notice);
 }
 
@@ -42,9 +43,9 @@ function stored(use) {
 }
 
 export class LiveSession {
-  constructor(code) {
+  constructor(code, participant) {
     this.code = code;
-    this.key = `earmark:${code}`;
+    this.key = `earmark:${code}:${participant ?? ""}`;
     this.token = stored((storage) => storage.getItem(this.key));
   }
 
@@ -54,7 +55,7 @@ export class LiveSession {
 
   async start() {
     this.token = stored((storage) => storage.getItem(this.key)); // another tab may have begun
-    this.token ??= (await insist(() => call("POST", `${API}/listen/${this.code}`))).token;
+    this.token ??= (await insist(() => call("POST", `${API}/listen/${this.code}${location.search}`))).token;
     stored((storage) => storage.setItem(this.key, this.token));
   }
 

@@ -1,69 +1,108 @@
-// One trial: its clips, its answer buttons, and saving the answer.
+// A page of trials: each stimulus with its clips and questions, and what they share.
 
-import { Clip, fromTemplate } from "./clips.js";
+import { Answer } from "./answer.js";
+import { Clip } from "./clips.js";
+import { fromTemplate, say, setup } from "./setup.js";
 
-export class Trial {
-  #began = null;
-  #wanted = null; // chosen, and not yet acknowledged
+export class TrialPage {
+  answers = [];
+  #clips = new Map(); // by URL
+  #order = []; // a clip, and one that must be heard before it
 
-  constructor(view, number, { save, onChange }) {
-    Object.assign(this, { view, save, onChange, saved: view.rating });
-    this.element = fromTemplate("trial").firstElementChild;
-    this.element.setAttribute("aria-label", `Trial ${number}`);
-    this.element.querySelector(".ordinal").textContent = number;
-    const holder = this.element.querySelector(".clips");
-    this.clips = view.audio.map((audio) => new Clip(holder, audio, () => this.#played()));
-    this.buttons = [...this.element.querySelectorAll(".choice")];
-    this.buttons.forEach((button, at) => button.addEventListener("click", () => this.#choose(view.choices[at])));
-    this.#show();
-  }
-
-  get unlocked() {
-    return this.saved !== null || this.clips.every((clip) => clip.heard);
+  constructor(screen, page, { save, onChange }) {
+    const rated = ["practice", "test"].includes(page.stage);
+    this.layout = screen.dataset.layout = rated ? setup.layout : page.stage === "headphones" ? "single" : "survey";
+    const [shared, list, common] = [".shared", ".trials", ".said"].map((selector) => screen.querySelector(selector));
+    const oneText = page.trials.every((view) => view.text === page.trials[0].text);
+    showText(common, oneText && page.trials[0].text);
+    let row, number;
+    for (const view of page.trials) {
+      if (!view.part) {
+        number = list.children.length + 1 + (this.layout === "switched" ? 0 : page.before);
+        row = list.appendChild(newRow(number, !oneText && view.text));
+      }
+      const listed = ["rows", "switched"].includes(this.layout);
+      const options = { onChange, switched: this.layout === "switched", number: listed ? number : "" };
+      const clips = view.audio.map((audio) => this.#clip(audio.shared ? shared : row.querySelector(".clips"), audio, options));
+      if (view.audio[0]?.first) this.#order.push(...clips.slice(1).map((clip) => [clip, clips[0]]));
+      const name = listed ? `${number}.` : "";
+      const answer = new Answer(view, { clips, heading: page.heading, name, save, onChange });
+      row.querySelector(".answers").append(answer.element);
+      this.answers.push(answer);
+    }
+    if (this.layout === "rows" && page.trials[0].input === "buttons") showKey(screen.querySelector(".key"), page.trials[0]);
+    if (rated && setup.comments) this.#offerComment(screen.querySelector(".comment"));
+    screen.querySelector(".trials").addEventListener("keydown", ({ key, isComposing, target }) => {
+      if (key === "Enter" && !isComposing && target.matches(".transcript [type=text]")) screen.querySelector("[data-next]").click();
+    });
   }
 
   get saving() {
-    return this.#wanted !== null;
+    return this.answers.some((answer) => answer.saving);
   }
 
-  get settled() {
-    return this.saved !== null && !this.saving;
+  get complete() {
+    return this.answers.every((answer) => answer.complete);
   }
 
-  #played() {
-    this.#began ??= performance.now();
-    this.#show();
-    this.onChange();
+  get shareSaved() {
+    return this.answers.filter((answer) => answer.saved !== null).length / this.answers.length;
   }
 
-  /** One request at a time, so that the last choice is the one that stays. */
-  async #choose(rating) {
-    const busy = this.saving;
-    const measured = this.#began !== null && {
-      seconds: (performance.now() - this.#began) / 1000,
-      plays: this.clips.map((clip) => clip.plays),
-    };
-    this.#wanted = { rating, ...measured };
-    this.#show();
-    this.onChange();
-    if (busy) return;
-    let sent;
-    do {
-      sent = this.#wanted;
-      if (!(await this.save(this.view.id, sent))) break;
-      this.saved = sent.rating;
-    } while (sent !== this.#wanted);
-    this.#wanted = null;
-    this.#show();
-    this.onChange();
+  get advice() {
+    if (this.saving) return say("Saving…");
+    const open = this.answers.filter((answer) => !answer.complete);
+    if (!open.length) {
+      if (!this.answers.every((answer) => answer.settled)) return "";
+      return setup.previewOf ? "Not saved: this is a preview." : say("Saved.");
+    }
+    if (open.some((answer) => answer.unlocked)) return say("Give your answer.");
+    if (this.layout === "switched") return say("Listen to each clip to unlock its slider.");
+    return open[0].clips.length > 1 ? say("Listen to each clip to its end.") : say("Listen to the end to answer.");
   }
 
-  #show() {
-    this.buttons.forEach((button, at) => {
-      const choice = this.view.choices[at];
-      button.disabled = !this.unlocked;
-      button.setAttribute("aria-pressed", this.settled && choice === this.saved);
-      button.classList.toggle("unsaved", choice === this.#wanted?.rating);
-    });
+  show() {
+    for (const answer of this.answers) answer.show();
+    for (const [clip, first] of this.#order) clip.element.disabled = !first.heard;
   }
+
+  /** True once everything is stored. */
+  async finish() {
+    return (await Promise.all(this.answers.map((answer) => answer.finish()))).every(Boolean);
+  }
+
+  #clip(holder, audio, options) {
+    if (!this.#clips.has(audio.url)) this.#clips.set(audio.url, new Clip(holder, audio, options));
+    return this.#clips.get(audio.url);
+  }
+
+  /** It is stored with the page's first answer. */
+  #offerComment(holder) {
+    const [field, [first]] = [holder.querySelector("textarea"), this.answers];
+    holder.hidden = false;
+    field.value = first.comment;
+    field.addEventListener("change", () => first.setComment(field.value));
+  }
+}
+
+function newRow(number, text) {
+  const row = fromTemplate("trial").firstElementChild;
+  row.setAttribute("aria-label", say("Trial {number}", { number }));
+  row.querySelector(".ordinal").textContent = number;
+  showText(row.querySelector(".said"), text);
+  return row;
+}
+
+function showText(element, text) {
+  Object.assign(element, { hidden: !text, textContent: text || "" });
+}
+
+/** In rows the buttons have room for their numbers only. */
+export function showKey(key, view) {
+  key.hidden = false;
+  view.labels.forEach((label, at) => {
+    if (!label) return;
+    const entry = key.appendChild(document.createElement("span"));
+    entry.append(Object.assign(document.createElement("strong"), { textContent: view.choices[at] }), ` ${label}`);
+  });
 }

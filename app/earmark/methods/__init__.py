@@ -1,7 +1,4 @@
-"""Test methods, one file each. A module of this package that defines `METHOD` is a method.
-
-An `Analysis` reads and analyses answers. A `Method` also has the trials, so that its test can be taken here.
-"""
+"""Test methods, one file each. A module of this package that defines `METHOD` is a method."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache

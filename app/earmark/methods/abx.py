@@ -6,12 +6,11 @@ from random import Random
 from statistics import fmean
 from typing import Literal
 
-from pydantic import Field
-
 from earmark.errors import BadInput
 from earmark.formats.tables import Row, Table
 from earmark.methods.analysis import two_way
 from earmark.methods.base import Impression
+from earmark.methods.design import setting
 from earmark.methods.findings import (
     Comparison,
     Discrimination,
@@ -25,7 +24,7 @@ from earmark.methods.findings import (
 )
 from earmark.methods.grouping import group_by
 from earmark.methods.paired import VOTES, PairedDesign, PairedMethod, by_pair, side_bias
-from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
+from earmark.methods.trials import Answer, Choice, Clip, Gold, Grid, Item, Trial
 from earmark.stats.binomial import binomial_p
 from earmark.stats.friedman import Friedman
 
@@ -34,8 +33,8 @@ _MARKS = {"correct": "a", "incorrect": "b", "undecided": "equal"}
 
 
 class AbxDesign(PairedDesign):
-    task: Literal["similarity", "discrimination"] = Field(
-        default="similarity", description="In similarity X is the reference; in discrimination it is A or B."
+    task: Literal["similarity", "discrimination"] = setting(
+        "similarity", "In similarity X is the reference; in discrimination it is A or B."
     )
 
     @property
@@ -77,8 +76,12 @@ class Abx(PairedMethod[AbxDesign]):
         x = rng.choice(item.systems) if design.discriminates else grid.required_reference()
         return [*super().clips(item, side, grid, design, rng), Clip("X", x)]
 
-    def record(self, trial: Trial, design: AbxDesign) -> dict[str, object]:
-        return super().record(trial, design) | {
+    def gold(self, clean: Clip, ruined: Clip, text: str, design: AbxDesign, rng: Random) -> Gold:
+        gold = super().gold(clean, ruined, text, design, rng)
+        return replace(gold, clips=[*gold.clips, replace(clean, label="X")])
+
+    def record(self, trial: Trial, answer: Answer, design: AbxDesign) -> dict[str, object]:
+        return super().record(trial, answer, design) | {
             "x": _which_is_x(trial) if design.discriminates else "reference"
         }
 

@@ -1,10 +1,14 @@
 """Which items a new listener gets, on which side and in what order."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
+from earmark.methods.grouping import group_by
 from earmark.methods.trials import Item
+
+Block = list[tuple[Item, int]]  # items, with their sides, that stay together on a page
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,32 @@ def assign(pool: Sequence[Tally], *, budget: int, rng: Random) -> list[tuple[Ite
         own_lean += sum(sides)
     rng.shuffle(chosen)
     return chosen
+
+
+def assign_sentences(pool: Sequence[Tally], *, count: int, rng: Random) -> list[Block]:
+    """Whole sentences, least rated first, each with all its systems shuffled."""
+    sentences = list(group_by(rng.sample(pool, len(pool)), lambda tally: tally.item.utterance).values())
+    sentences.sort(key=lambda own: sum(tally.load for tally in own) / len(own))
+    chosen = [[(tally.item, 1) for tally in own] for own in sentences[:count]]
+    return rng.sample(chosen, len(chosen))
+
+
+def assign_once(pool: Sequence[Tally], *, budget: int, rng: Random) -> list[Item]:
+    """No sentence twice. The systems take turns, each for its least rated sentence that is still free."""
+    loads: Counter[str] = Counter()
+    for tally in pool:
+        loads[tally.item.utterance] += tally.load
+    ranked = sorted(rng.sample(pool, len(pool)), key=lambda tally: (tally.load, loads[tally.item.utterance]))
+    strata = list(group_by(ranked, lambda tally: tally.item.systems).values())
+    strata.sort(key=lambda stratum: sum(tally.load for tally in stratum) / len(stratum))
+    chosen: dict[str, Item] = {}
+    turns = [iter(stratum) for stratum in strata]
+    while turns and len(chosen) < budget:
+        turn = turns.pop(0)
+        if free := next((tally.item for tally in turn if tally.item.utterance not in chosen), None):
+            chosen[free.utterance] = free
+            turns.append(turn)
+    return rng.sample(list(chosen.values()), len(chosen))
 
 
 def choose_practice(pool: Sequence[Item], scored: Sequence[Item], *, count: int, rng: Random) -> list[Item]:

@@ -3,68 +3,31 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
-
-from earmark.formats.names import clean_name
+from earmark.errors import BadInput
 from earmark.methods.analysis import Analysis
-from earmark.methods.trials import Answer, Choice, Clip, Example, Grid, Item, Trial
+from earmark.methods.assignment import Block, Tally, assign, choose_practice
+from earmark.methods.design import Design
+from earmark.methods.scales import Asked, own_scale
+from earmark.methods.trials import Answer, Choice, Clip, Example, Expected, Gold, Grid, Item, Trial
 
-# PostgreSQL's text cannot hold NUL.
-Line = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$"),
-    AfterValidator(clean_name),  # as the systems' names are, so that the two match
-]
-Text = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000, pattern=r"^[^\x00]*$")
-]
 Scores = Mapping[tuple[str, str], Mapping[str, float]]  # (system, utterance) to each metric's value
 Impression = Callable[[str], float]  # how near a system sounds to the reference, from 0 to 1
-
-CONSENT = (
-    "Taking part is voluntary, and you can stop at any time by closing this page. "
-    "Your answers, the time they took and how often you played each clip are stored for research. "
-    "Your name and your network address are not."
-)
-
-
-class Design(BaseModel):
-    """An experiment's settings. Each method adds its own."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    reference: Line | None = Field(default=None, description="The system that the others are scored against.")
-    question: Line | None = Field(default=None, description="Asked with every trial.")
-    instructions: Text | None = Field(default=None, description="Shown before the test.")
-    consent: Text = Field(default=CONSENT, description="What listeners agree to.")
-    max_trials: int = Field(default=60, ge=2, le=2000, description="The most scored trials a listener gets.")
-    practice_trials: int = Field(default=2, ge=0, le=20, description="Unscored trials that come first.")
-    match_loudness: bool = Field(default=True, description="Play every clip equally loud.")
-    dropout_minutes: int = Field(
-        default=30,
-        ge=1,
-        le=100_000,
-        description="After this long idle, a listener's share returns to the pool.",
-    )
-    groups: dict[Line, Line] = Field(default={}, description="Systems' groups, to split the correlations.")
-
-    def analysis_options(self) -> dict[str, Any]:
-        """The options of `analyze` that these settings stand for."""
-        return {}
-
-
 D = TypeVar("D", bound=Design)
 
 
 class Method(Analysis, Generic[D]):
     summary: ClassVar[str]
     design: type[D]
-    page_size: ClassVar[int] = 1
+    # "switched" is rows of one sentence, between which the sound changes over without losing its place.
+    layout: ClassVar[Literal["single", "rows", "switched"]] = "single"
+    page_size: ClassVar[int] = 1  # blocks
+    own_scales: ClassVar[bool] = False  # whether a question may bring its own
+    hides_text: ClassVar[bool] = False  # the texts are its answers, so no sentence may be heard twice
     judges_f0: ClassVar[bool] = False  # its experiments start with event scores and the sweep of weights
     demo_audio: ClassVar[str] = "quality"
-    rating_columns: ClassVar[tuple[str, ...]]  # between `listener` and `rating` in the export
+    rating_columns: ClassVar[tuple[str, ...]] = ("system", "utterance")  # between `listener` and `rating`
     extra_columns: ClassVar[tuple[str, ...]] = ()  # after `rating`
 
     @abstractmethod
@@ -76,11 +39,37 @@ class Method(Analysis, Generic[D]):
         """Shown unless the experimenter words them."""
 
     @abstractmethod
-    def choices(self, design: D) -> Sequence[Choice]: ...
+    def choices(self, design: D) -> Sequence[Choice]:
+        """None, if the listener types."""
+
+    def asked(self, design: D) -> list[Asked]:
+        """About each stimulus."""
+        usual = self.choices(design)
+        if not design.questions:
+            return [Asked(design.question or self.question(design), usual, optional=not usual)]
+        if not usual or (not self.own_scales and any(own.has_own_scale for own in design.questions)):
+            fixed = "scale" if usual else "one question"
+            raise BadInput(f"questions: the {fixed} of {self.name} is fixed; mos and dmos take any")
+        return [
+            Asked(own.text, own_scale(own, self.scale) if own.has_own_scale else usual, own.name)
+            for own in design.questions
+        ]
+
+    def late_settings(self) -> set[str]:
+        """Those that can be set once there are ratings."""
+        return self.design.late_settings() | ({"texts"} if self.hides_text else set())
 
     @abstractmethod
     def items(self, grid: Grid, design: D) -> list[Item]:
         """Everything that can be rated."""
+
+    def draw(self, pool: Sequence[Tally], design: D, rng: Random) -> list[Block]:
+        """One listener's scored trials, in order."""
+        return [[drawn] for drawn in assign(pool, budget=design.max_trials, rng=rng)]
+
+    def practice(self, pool: Sequence[Item], scored: Sequence[Item], design: D, rng: Random) -> list[Block]:
+        chosen = choose_practice(pool, scored, count=design.practice_trials, rng=rng)
+        return [[(item, rng.choice((1, -1)))] for item in chosen]
 
     @abstractmethod
     def clips(self, item: Item, side: int, grid: Grid, design: D, rng: Random) -> list[Clip]:
@@ -91,9 +80,27 @@ class Method(Analysis, Generic[D]):
         return []
 
     @abstractmethod
-    def record(self, trial: Trial, design: D) -> dict[str, object]:
-        """A trial's cells in `rating_columns` and `extra_columns`."""
+    def gold(self, clean: Clip, ruined: Clip, text: str, design: D, rng: Random) -> Gold:
+        """A trial that anyone who listens gets right, from a good clip, a ruined copy and their text."""
+
+    def meets(self, answer: Answer, expected: Expected) -> bool:
+        if isinstance(answer, str) or isinstance(expected.answer, str):
+            return answer == expected.answer
+        return abs(answer - expected.answer) <= expected.tolerance
+
+    def favoured_side(self, answer: Answer) -> int:
+        """+1 if this answer is for the first clip, -1 for the second, else 0."""
+        return 0
+
+    def record(self, trial: Trial, answer: Answer, design: D) -> dict[str, object]:
+        """A trial's cells in `rating_columns`, `rating` and `extra_columns`."""
+        return {"system": trial.item.systems[0], "utterance": trial.item.utterance, "rating": answer}
 
     @abstractmethod
     def simulate(self, trial: Trial, design: D, impression: Impression, rng: Random) -> Answer:
         """A simulated listener's answer."""
+
+
+def nearest(choices: Sequence[Choice], share: float) -> Answer:
+    """The choice that lies `share` of the way up its scale."""
+    return choices[round(min(1, max(0, share)) * (len(choices) - 1))].value

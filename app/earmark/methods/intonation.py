@@ -5,32 +5,31 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from earmark.errors import BadInput, Conflict
 from earmark.formats.names import in_order
 from earmark.formats.tables import Row, Table
-from earmark.methods.base import Design, Impression, Line, Method, Scores
+from earmark.methods.base import Impression, Method, Scores
+from earmark.methods.design import QUALITY, Design, Line, Record, setting
 from earmark.methods.findings import Rating, Screened, Study
 from earmark.methods.scaled import ScaledAnalysis
-from earmark.methods.trials import Answer, Choice, Clip, Example, Grid, Item, Trial
+from earmark.methods.trials import Answer, Choice, Clip, Example, Expected, Gold, Grid, Item, Trial
 
 _PAGE = 6  # one pair in six is a control
 
 
-class ExamplePair(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class ExamplePair(Record):
     system: Line
     utterance: Line
     score: int | None = Field(default=None, ge=0, le=4)
 
 
 class IntonationDesign(Design):
-    examples: list[ExamplePair] | None = Field(
-        default=None, max_length=20, description="Pairs for the introduction, each against the reference."
+    examples: list[ExamplePair] | None = setting(
+        None, "Pairs for the introduction, each against the reference.", max_length=20
     )
-    drop_narrow_range: bool = Field(default=False, description="Exclude listeners who never answered 4.")
+    drop_narrow_range: bool = setting(False, "Exclude listeners who never answered 4.", QUALITY, late=True)
 
     def analysis_options(self) -> dict[str, Any]:
         return {"drop_narrow_range": self.drop_narrow_range}
@@ -42,10 +41,10 @@ class Intonation(ScaledAnalysis, Method[IntonationDesign]):
     summary = "Listeners rate from 0 to 4 how far a system's melody is from the reference's."
     design = IntonationDesign
     scale = (0, 4)
+    layout = "rows"
     page_size = _PAGE
     judges_f0 = True
     demo_audio = "intonation"
-    rating_columns = ("system", "utterance")
     extra_columns = ("control", "side")
     telling_columns = ("control",)
     measure = "Rescaled difference"
@@ -79,11 +78,7 @@ class Intonation(ScaledAnalysis, Method[IntonationDesign]):
                 reference, example.system
             ):
                 raise Conflict(f"the example {example.system}/{example.utterance} is not among the stimuli")
-        pairs = [
-            Item((system,), utterance)
-            for system in grid.others
-            for utterance in grid.shared(reference, system)
-        ]
+        pairs = grid.against_reference()
         count = max(1, min(round(len(pairs) / (_PAGE - 1)), round(design.max_trials / _PAGE)))
         return pairs + _controls(pairs, reference, count) if pairs else []
 
@@ -102,10 +97,13 @@ class Intonation(ScaledAnalysis, Method[IntonationDesign]):
         )
         return [Example(Item((grid.required_reference(),), farthest.utterance), 0), Example(farthest, None)]
 
-    def record(self, trial: Trial, design: IntonationDesign) -> dict[str, object]:
+    def gold(self, clean: Clip, ruined: Clip, text: str, design: IntonationDesign, rng: Random) -> Gold:
+        return Gold([replace(clean, label="A"), replace(clean, label="B")], Expected(0, 1))
+
+    def record(self, trial: Trial, answer: Answer, design: IntonationDesign) -> dict[str, object]:
         item = trial.item
         side = None if item.control else "b" if trial.side > 0 else "a"
-        return {"system": item.systems[0], "utterance": item.utterance, "control": item.control, "side": side}
+        return super().record(trial, answer, design) | {"control": item.control, "side": side}
 
     def simulate(self, trial: Trial, design: IntonationDesign, impression: Impression, rng: Random) -> Answer:
         if trial.item.control:

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from pydantic import Field
-
-from earmark.methods.base import Design, Impression, Line, Method
+from earmark.methods.base import Impression, Method, nearest
+from earmark.methods.design import WORDS, Design, Line, setting
 from earmark.methods.findings import Findings, Rating, Study
 from earmark.methods.scaled import ScaledAnalysis
-from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
+from earmark.methods.scales import numbered
+from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 
 
 class MosDesign(Design):
-    labels: list[Line] = Field(
-        default=["Bad", "Poor", "Fair", "Good", "Excellent"],
+    labels: list[Line] = setting(
+        ["Bad", "Poor", "Fair", "Good", "Excellent"],
+        "The words for 1 to 5.",
+        WORDS,
         min_length=5,
         max_length=5,
-        description="The words for 1 to 5.",
     )
-    include_reference: bool = Field(default=True, description="Have the reference rated like any system.")
+    include_reference: bool = setting(True, "Have the reference rated like any system.")
 
 
 class Mos(ScaledAnalysis, Method[MosDesign]):
@@ -28,7 +29,7 @@ class Mos(ScaledAnalysis, Method[MosDesign]):
     summary = "Listeners rate one clip at a time, from 1 to 5."
     design = MosDesign
     scale = (1, 5)
-    rating_columns = ("system", "utterance")
+    own_scales = True
     rates_reference = True
 
     def question(self, design: MosDesign) -> str:
@@ -36,26 +37,25 @@ class Mos(ScaledAnalysis, Method[MosDesign]):
 
     def instructions(self, design: MosDesign) -> str:
         return (
-            "You will hear short clips of speech, one at a time. Listen to each to its end, then rate it "
-            f"from 1 ({design.labels[0]}) to 5 ({design.labels[-1]}). There are no right answers: "
-            "go by your own impression."
+            "You will hear short clips of speech, one at a time. Listen to each to its end, then rate it. "
+            "Go by your own impression."
         )
 
     def choices(self, design: MosDesign) -> Sequence[Choice]:
-        return [Choice(value, label) for value, label in enumerate(design.labels, 1)]
+        return numbered(design.labels)
 
     def items(self, grid: Grid, design: MosDesign) -> list[Item]:
-        systems = grid.systems if design.include_reference else grid.others
-        return [Item((system,), utterance) for system in systems for utterance in grid.shared(system)]
+        return grid.single(grid.systems if design.include_reference else grid.others)
 
     def clips(self, item: Item, side: int, grid: Grid, design: MosDesign, rng: Random) -> list[Clip]:
         return [Clip("Play", item.systems[0])]
 
-    def record(self, trial: Trial, design: MosDesign) -> dict[str, object]:
-        return {"system": trial.item.systems[0], "utterance": trial.item.utterance}
+    def gold(self, clean: Clip, ruined: Clip, text: str, design: MosDesign, rng: Random) -> Gold:
+        """Not the clean clip: honest listeners give natural speech a 3 too."""
+        return Gold([ruined], Expected(1, 1))
 
     def simulate(self, trial: Trial, design: MosDesign, impression: Impression, rng: Random) -> Answer:
-        return min(5, max(1, round(1 + 4 * impression(trial.item.systems[0]))))
+        return nearest(self.choices(design), impression(trial.item.systems[0]))
 
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         findings = super().analyse(ratings, study)

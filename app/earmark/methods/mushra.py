@@ -2,24 +2,110 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from random import Random
 from statistics import fmean
 
+from earmark.dsp.effects import STOP_BAND, low_pass
+from earmark.errors import Conflict
+from earmark.methods.assignment import Block, Tally, assign_sentences
+from earmark.methods.base import Impression, Method, nearest
+from earmark.methods.design import Design, setting
 from earmark.methods.findings import Findings, Rating, Screened, Study
 from earmark.methods.grouping import group_by
 from earmark.methods.scaled import ScaledAnalysis
+from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 from earmark.stats.components import Spread
 
+_CUTOFFS_HZ = {"anchor35": 3500, "anchor70": 7000}
+_BANDS = {10: "Bad", 30: "Poor", 50: "Fair", 70: "Good", 90: "Excellent"}
+_MOST_SIGNALS = 12
 _MOST_FAILED = 0.15  # of a listener's items
 _WAIVED_ABOVE = 0.25  # of an item's listeners: then its anchor was too good
 
 
-class Mushra(ScaledAnalysis):
+class MushraDesign(Design):
+    sentences: int | None = setting(
+        None, "Pages a listener gets. Default: what fits in max_trials.", ge=1, le=200
+    )
+    practice_trials: int = setting(1, "Unscored pages that come first.", ge=0, le=20)
+    show_reference: bool = setting(True, "Offer the reference openly, besides the hidden one.")
+    anchor35: bool = setting(True, "Add the reference low-passed at 3.5 kHz.")
+    anchor70: bool = setting(True, "Add the reference low-passed at 7 kHz, if its rate is above 16 kHz.")
+
+
+class Mushra(ScaledAnalysis, Method[MushraDesign]):
     name = "mushra"
     title = "MUSHRA"
+    summary = "Listeners rate all systems of a sentence side by side, from 0 to 100."
+    design = MushraDesign
+    layout = "switched"
     scale = (0, 100)
     rates_reference = True
     typical_spread = Spread(listener=7.5, sentence=8, noise=14.5, occasion=7)
     typical_difference = 8
+
+    def question(self, design: MushraDesign) -> str:
+        return "How good does each version sound?"
+
+    def instructions(self, design: MushraDesign) -> str:
+        return (
+            "Each page has several versions of one sentence. Switch between them as you like: the sound goes "
+            "on from the same place. Rate each from 0 to 100 with its slider. If the page has a Reference, "
+            "compare them with it: one version is the same as the Reference, and deserves 100."
+        )
+
+    def choices(self, design: MushraDesign) -> Sequence[Choice]:
+        return [Choice(value, _BANDS.get(value, "")) for value in range(101)]
+
+    def items(self, grid: Grid, design: MushraDesign) -> list[Item]:
+        items = grid.single(grid.systems)
+        if grid.reference:
+            # An anchor must lose a band that the reference has. Uploaded anchors stay as they are.
+            anchors = [
+                name
+                for name, cutoff in _CUTOFFS_HZ.items()
+                if getattr(design, name)
+                and name not in grid.utterances
+                and cutoff * STOP_BAND < grid.reference_rate / 2
+            ]
+            items += [Item((name,), said) for name in anchors for said in grid.shared(grid.reference)]
+        pages = [own for own in group_by(items, lambda item: item.utterance).values() if len(own) > 1]
+        if crowded := next((page for page in pages if len(page) > _MOST_SIGNALS), None):
+            raise Conflict(
+                f"{crowded[0].utterance} would have {len(crowded)} sliders, with the hidden reference and "
+                f"the anchors, and the limit is {_MOST_SIGNALS}; leave some out, or use mos"
+            )
+        return [item for page in pages for item in page]
+
+    def draw(self, pool: Sequence[Tally], design: MushraDesign, rng: Random) -> list[Block]:
+        widest = max(map(len, group_by(pool, lambda tally: tally.item.utterance).values()))
+        return assign_sentences(pool, count=design.sentences or max(1, design.max_trials // widest), rng=rng)
+
+    def practice(
+        self, pool: Sequence[Item], scored: Sequence[Item], design: MushraDesign, rng: Random
+    ) -> list[Block]:
+        taken = set(scored)
+        unscored_first = [Tally(item, load=item in taken) for item in pool]
+        return assign_sentences(unscored_first, count=design.practice_trials, rng=rng)
+
+    def clips(self, item: Item, side: int, grid: Grid, design: MushraDesign, rng: Random) -> list[Clip]:
+        (system,), reference = item.systems, grid.reference
+        if reference is None or item.utterance not in grid.utterances[reference]:
+            return [Clip("Play", system)]
+        own = Clip("Play", system) if system in grid.utterances else _anchor(system, reference)
+        return [Clip("Reference", reference, shared=True), own] if design.show_reference else [own]
+
+    def gold(self, clean: Clip, ruined: Clip, text: str, design: MushraDesign, rng: Random) -> Gold:
+        shown = [replace(clean, label="Reference", shared=True)] * design.show_reference
+        return Gold([*shown, ruined], Expected(0, 40))
+
+    def simulate(self, trial: Trial, design: MushraDesign, impression: Impression, rng: Random) -> Answer:
+        own = trial.clips[-1]
+        if own.effect:
+            return rng.randint(15, 35) if trial.item.systems == ("anchor35",) else rng.randint(55, 80)
+        if own.system == trial.clips[0].system and trial.clips[0].shared:
+            return rng.randint(92, 100)
+        return nearest(self.choices(design), 0.95 * impression(own.system))
 
     def screening_rule(self, study: Study) -> str | None:
         limit = f"{_limit(study):g} on at most {100 * _MOST_FAILED:g} % of the items"
@@ -68,6 +154,10 @@ class Mushra(ScaledAnalysis):
             "No system is called reference, so nobody is screened on it; --reference names the hidden one."
         )
         return replace(findings, warnings=[*findings.warnings, advice])
+
+
+def _anchor(name: str, reference: str) -> Clip:
+    return Clip("Play", reference, low_pass(_CUTOFFS_HZ[name]))
 
 
 def _limit(study: Study) -> float:

@@ -7,13 +7,12 @@ from random import Random
 from statistics import fmean
 from typing import TypeVar
 
-from pydantic import Field
-
 from earmark.errors import BadInput
 from earmark.formats.names import in_order
 from earmark.formats.tables import Row, Table
 from earmark.methods.analysis import two_way
-from earmark.methods.base import Design, Impression, Method
+from earmark.methods.base import Impression, Method
+from earmark.methods.design import Design, setting
 from earmark.methods.findings import (
     Findings,
     Judged,
@@ -27,7 +26,7 @@ from earmark.methods.findings import (
 )
 from earmark.methods.grouping import group_by
 from earmark.methods.post_hoc import post_hoc
-from earmark.methods.trials import Answer, Choice, Clip, Grid, Item, Trial
+from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 from earmark.stats.binomial import binomial_p
 from earmark.stats.bradley_terry import Worth, bradley_terry
 from earmark.stats.components import Spread
@@ -37,7 +36,7 @@ VOTES = {"a": 1, "b": -1, "equal": 0}
 
 
 class PairedDesign(Design):
-    include_reference: bool = Field(default=False, description="Let the reference be A or B too.")
+    include_reference: bool = setting(False, "Let the reference be A or B too.")
 
 
 P = TypeVar("P", bound=PairedDesign)
@@ -64,9 +63,17 @@ class PairedMethod(Method[P]):
         first, second = item.systems[::side]
         return [Clip("A", first), Clip("B", second)]
 
-    def record(self, trial: Trial, design: P) -> dict[str, object]:
+    def gold(self, clean: Clip, ruined: Clip, text: str, design: P, rng: Random) -> Gold:
+        first, second = rng.sample([clean, ruined], 2)
+        clips = [replace(first, label="A"), replace(second, label="B")]
+        return Gold(clips, Expected("a" if first is clean else "b"))
+
+    def favoured_side(self, answer: Answer) -> int:
+        return VOTES[str(answer)]
+
+    def record(self, trial: Trial, answer: Answer, design: P) -> dict[str, object]:
         first, second = trial.item.systems[:: trial.side]
-        return {"system_a": first, "system_b": second, "utterance": trial.item.utterance}
+        return {"system_a": first, "system_b": second, "utterance": trial.item.utterance, "rating": answer}
 
     def simulate(self, trial: Trial, design: P, impression: Impression, rng: Random) -> Answer:
         lead = impression(trial.clips[0].system) - impression(trial.clips[1].system)

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from earmark.errors import Conflict
 from earmark.formats.names import in_order
 
-Answer = int | str
+Answer = int | float | str
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Grid:
 
     utterances: Mapping[str, frozenset[str]]  # by system
     reference: str | None
+    reference_rate: int = 48_000  # of its narrowest clip
 
     @property
     def systems(self) -> list[str]:
@@ -27,6 +29,14 @@ class Grid:
     def shared(self, *systems: str) -> list[str]:
         """The utterances that all these systems have."""
         return in_order(frozenset.intersection(*(self.utterances[system] for system in systems)))
+
+    def single(self, systems: Sequence[str]) -> list["Item"]:
+        return [Item((system,), utterance) for system in systems for utterance in self.shared(system)]
+
+    def against_reference(self, *, itself: bool = False) -> list["Item"]:
+        """The stimuli whose utterance the reference has too."""
+        recorded = self.utterances[self.required_reference()]
+        return [i for i in self.single(self.systems if itself else self.others) if i.utterance in recorded]
 
     def required_reference(self) -> str:
         if self.reference is None:
@@ -47,12 +57,28 @@ class Item:
 class Clip:
     label: str  # on its button
     system: str
+    effect: str = ""  # see dsp.effects
+    utterance: str = ""  # if it is not the trial's
+    first: bool = False  # it must be heard before the others
+    shared: bool = False  # one button serves the whole page
 
 
 @dataclass(frozen=True)
 class Choice:
     value: Answer
     label: str = ""
+
+
+class Expected(NamedTuple):
+    answer: Answer
+    tolerance: float = 0
+    told: bool = False  # the page says what to answer
+
+
+@dataclass(frozen=True)
+class Gold:
+    clips: Sequence[Clip]
+    expected: Expected
 
 
 @dataclass(frozen=True)

@@ -10,20 +10,20 @@ from pydantic import BaseModel, ValidationError
 
 from earmark.errors import BadInput, Conflict, explain_validation
 from earmark.formats.names import default_reference
-from earmark.methods import find_method
-from earmark.methods.base import Line
+from earmark.methods import find_method, quality
+from earmark.methods.base import Method
+from earmark.methods.design import Design, Line
+from earmark.services import screening
 from earmark.services.context import Context
 from earmark.services.models import ready_digest
 from earmark.services.playback import plan_playback
-from earmark.services.pool import empty_pool, fill_pool
-from earmark.services.records import Experiment, has_ratings, load_experiment, load_stimuli
+from earmark.services.pool import empty_pool, fill_pool, has_pool, possible_items
+from earmark.services.records import Experiment, has_ratings, load_experiment, load_grid, load_stimuli
 from earmark.services.score_settings import ScoreSettings
 from earmark.services.stored_files import delete_unused, lock_files
 from earmark.storage.schema import FIRST_USER, annotations, experiments, now, shares, stimuli
 
 M = TypeVar("M", bound=BaseModel)
-# These settings change nothing that a listener hears or reads.
-ALWAYS_SETTABLE = frozenset({"groups", "dropout_minutes", "drop_narrow_range"})
 
 
 class _Name(BaseModel):
@@ -67,14 +67,17 @@ def update(context: Context, experiment_id: str, changes: Mapping[str, Any]) -> 
         before = experiment.design.model_dump()
         wanted = {"name": experiment.name, **before, **changes}
         name = _validated(_Name, {"name": wanted.pop("name")}).name
-        design = _validated(experiment.method.design, wanted)
+        design = _design(experiment.method, wanted)
         _set(connection, experiment.id, name=name, design=design.model_dump())
-        if (
-            changed := {key for key, value in design.model_dump().items() if value != before[key]}
-            - ALWAYS_SETTABLE
-        ):
-            require_no_ratings(connection, experiment, ", ".join(sorted(changed)))
-            refresh(connection, replace(experiment, design=design))
+        changed = {key for key, value in design.model_dump().items() if value != before[key]}
+        renewed = replace(experiment, design=design)
+        if early := changed - experiment.method.late_settings():
+            require_no_ratings(connection, experiment, ", ".join(sorted(early)))
+            refresh(connection, renewed)
+        elif changed and has_pool(connection, experiment.id):
+            possible_items(renewed, load_grid(connection, renewed))  # raises if the test no longer works
+            if changed & quality.RULE_SETTINGS:
+                screening.review_finished(connection, renewed)
 
 
 def update_scoring(context: Context, experiment_id: str, changes: Mapping[str, Any]) -> ScoreSettings:
@@ -164,7 +167,7 @@ def _insert(
     demo: bool = False,
 ) -> Experiment:
     chosen = find_method(method)
-    settings = _validated(chosen.design, design)
+    settings = _design(chosen, design)
     insert = experiments.insert().values(
         id=secrets.token_hex(6),
         code=secrets.token_hex(8),
@@ -180,6 +183,12 @@ def _insert(
         created_at=now(),
     )
     return Experiment.of(connection.execute(insert.returning(experiments)).one())
+
+
+def _design(method: Method[Any], values: Mapping[str, Any]) -> Design:
+    design: Design = _validated(method.design, values)
+    method.asked(design)  # raises for questions that this method cannot ask
+    return design
 
 
 def _set(connection: sa.Connection, experiment_id: str, **values: Any) -> None:

@@ -1,33 +1,64 @@
 """A listener's pages as data. No system or file name appears in them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from earmark.methods.trials import Answer
+from earmark.messages import Translator
+from earmark.methods.checks import TRAP
+from earmark.methods.scales import Asked, Input
+from earmark.methods.trials import Answer, Clip, Expected
+from earmark.services.crowd import Ending
+from earmark.services.live import LiveTest
+
+_STAGES = {"scored": "test", "gold": "test", "trap": "test"}  # a check must pass for any other trial
+
+
+class Slot(NamedTuple):
+    """Where a step stands in a listener's test."""
+
+    id: int
+    kind: str
+    page: int | None
+    position: int
+    part: int
+    answered: bool
+
+    @property
+    def stage(self) -> str:
+        return _STAGES.get(self.kind, self.kind)
+
+
+class Content(NamedTuple):
+    utterance: str
+    clips: Sequence[Clip]
+    expected: Expected | None
+    rating: Answer | None
+    comment: str | None
 
 
 @dataclass(frozen=True)
 class Button:
     label: str
     url: str
+    first: bool  # to be heard before the others
+    shared: bool  # by the whole page
 
 
 @dataclass(frozen=True)
 class TrialView:
     id: int
     audio: list[Button]
-    choices: list[Answer]
+    choices: list[Answer]  # none: the answer is typed
     rating: Answer | None
     practice: bool
-
-
-@dataclass(frozen=True)
-class Step:
-    """A trial, the volume check or an example, with where it stands in the test."""
-
-    kind: str
-    page: int | None
-    view: TrialView
+    part: int  # above 0: a further question about the trial before it
+    question: str
+    input: Input
+    labels: list[str]  # of the choices
+    optional: bool  # "" is an answer too
+    text: str | None  # of the utterance
+    comment: str | None
 
 
 @dataclass(frozen=True)
@@ -40,27 +71,115 @@ class Introduction:
 class Page:
     done: bool
     trials: list[TrialView]
-    before: int  # trials on earlier pages, and
-    total: int  # on all pages: of the practice during practice, else of the test
-    next_audio: list[str]  # to load ahead
-    introduction: Introduction | None  # until the first answer
+    stage: str | None = None  # before, headphones, practice, test or after
+    heading: str | None = None  # the question, if the stage has only one
+    before: int = 0  # of the stage's trials (or pages, where a page is one sentence): on earlier pages,
+    count: int = 0  # on this one,
+    total: int = 0  # and in all
+    last: bool = False
+    next_audio: Sequence[str] = ()  # to load ahead
+    introduction: Introduction | None = None
+    ending: Ending | None = None
 
 
-def page_at(steps: Sequence[Step], number: int | None) -> Page:
-    """Page `number`, or the end for None."""
-    paged = [(step.page, step) for step in steps if step.page is not None]
-    here = [step for page, step in paged if page == number]
-    kind = here[0].kind if here else "scored"
-    same_kind = [page for page, step in paged if step.kind == kind]
-    introduction = Introduction(
-        volume=[button for step in steps if step.kind == "volume" for button in step.view.audio],
-        examples=[step.view for step in steps if step.kind == "example"],
-    )
-    return Page(
-        done=not here,
-        trials=[step.view for step in here],
-        before=sum(number is None or page < number for page in same_kind),
-        total=len(same_kind),
-        next_audio=[b.url for page, step in paged if page - 1 == number for b in step.view.audio],
-        introduction=introduction if number == 1 and all(step.view.rating is None for step in here) else None,
-    )
+class Pages:
+    """`contents` gives those of some slots, and `audio_url` takes a slot's id and a button's index."""
+
+    def __init__(
+        self,
+        test: LiveTest,
+        slots: Sequence[Slot],
+        contents: Callable[[list[int]], dict[int, Content]],
+        audio_url: Callable[[int, int], str],
+    ) -> None:
+        self._test, self._slots, self._contents, self._audio_url = test, slots, contents, audio_url
+        self._method, self._design = test.experiment.method, test.experiment.design
+        self._say = Translator(self._design.language, self._design.messages)
+
+    def at(self, number: int) -> Page:
+        here = [slot for slot in self._slots if slot.page == number]
+        ahead = [slot for slot in self._slots if slot.page == number + 1]
+        played = [] if any(slot.answered for slot in here) else self._played_before(here[0])
+        contents = self._contents([slot.id for slot in played + here + ahead])
+        stage = here[0].stage
+        pages = [slot.page or 0 for slot in self._slots if slot.stage == stage and not slot.part]
+        if self._method.layout == "switched":
+            pages = list(set(pages))
+        questions = {self._asked(slot).text for slot in here}
+        volume, examples = ([s for s in played if s.kind == kind] for kind in ("volume", "example"))
+        introduction = Introduction(
+            [button for view in self._views(volume, contents) for button in view.audio],
+            self._views(examples, contents),
+        )
+        return Page(
+            done=False,
+            trials=self._views(here, contents),
+            stage=stage,
+            heading=self._say(*questions) if len(questions) == 1 and contents[here[0].id].clips else None,
+            before=sum(page < number for page in pages),
+            count=pages.count(number),
+            total=len(pages),
+            last=not ahead,
+            next_audio=[*dict.fromkeys(b.url for own in self._buttons(ahead, contents) for b in own)],
+            introduction=introduction if played else None,
+        )
+
+    def _played_before(self, first: Slot) -> list[Slot]:
+        """The volume check opens the first page with sound, and the examples the first with speech."""
+        speech = ("practice", "test")
+        opens = {
+            kind: next(slot for slot in self._slots if slot.stage in stages) is first
+            for kind, stages in (("volume", ("headphones", *speech)), ("example", speech))
+        }
+        return [slot for slot in self._slots if opens.get(slot.kind)]
+
+    def _asked(self, slot: Slot) -> Asked:
+        return self._test.asked(slot.kind, slot.position, slot.part)
+
+    def _buttons(self, slots: Sequence[Slot], contents: dict[int, Content]) -> list[list[Button]]:
+        """What the page shows as one button has one URL, and is fetched once."""
+        urls: dict[object, str] = {}
+        return [
+            [
+                Button(
+                    self._say(clip.label),
+                    urls.setdefault(
+                        clip if clip.shared else (slot.kind, slot.position, at), self._audio_url(slot.id, at)
+                    ),
+                    clip.first,
+                    clip.shared,
+                )
+                for at, clip in enumerate(contents[slot.id].clips)
+            ]
+            for slot in slots
+        ]
+
+    def _views(self, slots: Sequence[Slot], contents: dict[int, Content]) -> list[TrialView]:
+        return [
+            self._view(slot, contents[slot.id], audio)
+            for slot, audio in zip(slots, self._buttons(slots, contents), strict=True)
+        ]
+
+    def _view(self, slot: Slot, content: Content, audio: list[Button]) -> TrialView:
+        asked = self._asked(slot)
+        labels = [self._say(choice.label) for choice in asked.choices]
+        question = self._say(asked.text)
+        if content.expected and content.expected.told:
+            answer = content.expected.answer
+            label = labels[asked.values.index(answer)] if asked.input == "buttons" else ""
+            named = (label or answer) if isinstance(answer, str) else f"{answer} {label}".strip()
+            question = self._say(TRAP).replace("{answer}", named)
+        return TrialView(
+            slot.id,
+            audio,
+            asked.values,
+            content.rating,
+            slot.kind == "practice",
+            slot.part,
+            question,
+            asked.input,
+            labels,
+            asked.optional,
+            None if self._method.hides_text else self._design.texts.get(content.utterance),
+            content.comment,
+        )

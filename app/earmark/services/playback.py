@@ -4,14 +4,16 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-import sqlalchemy as sa
+import numpy as np
 
-from earmark.dsp.loudness import render
+from earmark.dsp.effects import Samples, apply_effect, check_effect, make_tones
+from earmark.dsp.loudness import measure_levels, render
 from earmark.errors import NotFound
 from earmark.formats.audio import encode_wav, read_audio
+from earmark.methods.trials import Clip
 from earmark.services.context import Context
-from earmark.services.records import Experiment, Playback, Stimulus, load_experiment
-from earmark.storage.schema import stimuli
+from earmark.services.live import LiveTest, live_test
+from earmark.services.records import Playback, Stimulus, find_by_id
 
 _LOUDNESS = -23.0
 _HEADROOM_DB = 1.0
@@ -30,36 +32,43 @@ def plan_playback(clips: Sequence[Stimulus], *, match_loudness: bool) -> Playbac
     )
 
 
-def find_stimulus(connection: sa.Connection, experiment_id: str, system: str, utterance: str) -> Stimulus:
-    c = stimuli.c
-    query = sa.select(stimuli).where(
-        c.experiment_id == experiment_id, c.system == system, c.utterance == utterance
-    )
-    if (row := connection.execute(query).first()) is None:
-        raise NotFound(f"there is no stimulus {system}/{utterance}")
-    return Stimulus(*row)
-
-
-def playable_file(context: Context, experiment: Experiment, stimulus: Stimulus) -> Path:
-    playback = experiment.playback
-    assert playback is not None  # set with the first stimulus
-    gain = playback.headroom_gain
+def playable_file(context: Context, test: LiveTest, clip: Clip, utterance: str) -> Path:
+    if (playback := test.experiment.playback) is None:
+        raise NotFound("the experiment has no audio yet")
+    rate, effect = playback.rate, clip.effect
+    if not clip.system and effect:
+        return context.audio.rendered(
+            "tones", f"{rate}-{effect}", lambda: encode_wav(make_tones(effect, rate), rate)
+        )
+    stimulus, gain = test.stimulus(clip.system, clip.utterance or utterance), playback.headroom_gain
     if playback.loudness is not None and stimulus.loudness is not None:
         gain = 10 ** ((playback.loudness - stimulus.loudness) / 20)
 
     def encode() -> bytes:
         audio = read_audio(context.audio.path(stimulus.audio))
-        samples = render(
-            audio.samples, audio.rate, to_rate=playback.rate, channels=playback.channels, gain=gain
-        )
-        return encode_wav(samples, playback.rate)
+        samples = render(audio.samples, audio.rate, to_rate=rate, channels=playback.channels, gain=gain)
+        if effect:
+            samples = _as_loud(apply_effect(effect, samples, rate), stimulus, gain, rate)
+        return encode_wav(samples, rate)
 
-    return context.audio.rendered(stimulus.audio, f"{playback.rate}-{playback.channels}-{gain:.6g}", encode)
+    return context.audio.rendered(stimulus.audio, f"{rate}-{playback.channels}-{gain:.6g}{effect}", encode)
 
 
-def stimulus_audio(context: Context, experiment_id: str, system: str, utterance: str) -> Path:
+def stimulus_audio(
+    context: Context, experiment_id: str, system: str, utterance: str, effect: str = ""
+) -> Path:
     """For the experimenter, by name."""
     with context.db.read() as connection:
-        experiment = load_experiment(connection, experiment_id)
-        stimulus = find_stimulus(connection, experiment.id, system, utterance)
-    return playable_file(context, experiment, stimulus)
+        test = live_test(connection, *find_by_id(connection, experiment_id))
+    if effect and test.experiment.playback:
+        check_effect(effect, test.experiment.playback.rate, of_a_clip=bool(system))
+    return playable_file(context, test, Clip("", system, effect), utterance)
+
+
+def _as_loud(changed: Samples, source: Stimulus, gain: float, rate: int) -> Samples:
+    """As its source is played, if that does not clip."""
+    levels = measure_levels(changed.astype(np.float32), rate)
+    if levels.loudness is None or source.loudness is None:
+        return changed
+    matching: float = gain * 10 ** ((source.loudness - levels.loudness) / 20)
+    return changed * min(matching, 1 / levels.peak)

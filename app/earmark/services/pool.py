@@ -1,6 +1,6 @@
 """The pool of items that listeners draw from, and its running totals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -8,9 +8,15 @@ import sqlalchemy as sa
 
 from earmark.errors import Conflict
 from earmark.methods.assignment import Tally
+from earmark.methods.checks import without_check_clips
 from earmark.methods.trials import Grid, Item
 from earmark.services.records import Experiment, load_grid
+from earmark.storage.database import take_turn
 from earmark.storage.schema import items, listeners, now, trials
+
+ALL, _ANSWERED = sa.true(), trials.c.answered_at.is_not(None)
+# Which of their trials a listener holds in the totals. In any other state, none.
+_HELD = {"active": ALL, "finished": ALL, "away": _ANSWERED}
 
 
 def possible_items(experiment: Experiment, grid: Grid) -> list[Item]:
@@ -21,16 +27,20 @@ def possible_items(experiment: Experiment, grid: Grid) -> list[Item]:
         raise Conflict(
             f"the reference {grid.reference!r} is not among the systems: {', '.join(grid.systems)}"
         )
-    if not (found := experiment.method.items(grid, experiment.design)):
+    method, design = experiment.method, experiment.design
+    found = without_check_clips(method.items(grid, design), method, design, grid)
+    if all(item.control for item in found):
         raise Conflict("there is nothing to rate: this test needs two systems with files of the same name")
     return found
 
 
+def has_pool(connection: sa.Connection, experiment_id: str) -> bool:
+    return bool(connection.scalar(sa.select(sa.exists().where(items.c.experiment_id == experiment_id))))
+
+
 def fill_pool(connection: sa.Connection, experiment: Experiment) -> None:
     """Makes the items, unless they are there."""
-    if connection.execute(
-        sa.select(items.c.id).where(items.c.experiment_id == experiment.id).limit(1)
-    ).first():
+    if has_pool(connection, experiment.id):
         return
     rows = [
         {"systems": item.systems, "utterance": item.utterance, "control": item.control}
@@ -49,28 +59,43 @@ def item_of(row: sa.Row[Any]) -> Item:
     return Item(tuple(row.systems), row.utterance, row.control)
 
 
-def load_pool(connection: sa.Connection, experiment_id: str) -> dict[int, Tally]:
-    rows = connection.execute(
-        sa.select(items).where(items.c.experiment_id == experiment_id).order_by(items.c.id)
-    )
-    return {row.id: Tally(item_of(row), row.load, row.lean) for row in rows}
+def load_items(connection: sa.Connection, experiment_id: str) -> dict[int, Item]:
+    query = sa.select(items).where(items.c.experiment_id == experiment_id).order_by(items.c.id)
+    return {row.id: item_of(row) for row in connection.execute(query)}
 
 
-def count_in(connection: sa.Connection, drawn: Iterable[Sequence[int]], *, sign: int = 1) -> None:
-    """Adds (item id, side) pairs to the totals; a sign of -1 takes them out."""
-    if changes := [{"item": item, "side": side * sign} for item, side in drawn]:
-        update = items.update().where(items.c.id == sa.bindparam("item"))
-        connection.execute(
-            update.values(load=items.c.load + sign, lean=items.c.lean + sa.bindparam("side")), changes
-        )
+def tallies(connection: sa.Connection, experiment_id: str, known: Mapping[int, Item]) -> list[Tally]:
+    query = sa.select(items.c.id, items.c.load, items.c.lean).where(items.c.experiment_id == experiment_id)
+    rows = connection.execute(query.order_by(items.c.id)).all()
+    return [Tally(known[item_id], load, lean) for item_id, load, lean in rows]
 
 
-def unanswered(connection: sa.Connection, listener_ids: Sequence[int]) -> Sequence[Sequence[int]]:
+def count_in(
+    connection: sa.Connection, listener_ids: Sequence[int], which: sa.ColumnElement[bool], *, sign: int = 1
+) -> None:
+    """Adds `which` of these listeners' trials to the totals; a sign of -1 takes them out."""
     t = trials.c
-    query = sa.select(t.item_id, t.side).where(
-        t.listener_id.in_(listener_ids), t.kind == "scored", t.answered_at.is_(None)
+    drawn = (
+        sa.select(t.item_id, sa.func.count().label("load"), sa.func.sum(t.side).label("lean"))
+        .where(t.listener_id.in_(listener_ids), t.kind == "scored", t.part == 0, which)
+        .group_by(t.item_id)
+        .subquery()
     )
-    return connection.execute(query).all()
+    update = items.update().where(items.c.id == drawn.c.item_id)
+    connection.execute(
+        update.values(load=items.c.load + sign * drawn.c.load, lean=items.c.lean + sign * drawn.c.lean)
+    )
+
+
+def move(connection: sa.Connection, listener_id: int, state: str, to_state: str) -> None:
+    """Gives a listener another state, and keeps the totals true to it."""
+    if _HELD.get(state) is not _HELD.get(to_state):
+        take_turn(connection, "pool")  # two at once would lock the same items in different orders
+        for own, sign in ((state, -1), (to_state, 1)):
+            if own in _HELD:
+                count_in(connection, [listener_id], _HELD[own], sign=sign)
+    if state != to_state:
+        connection.execute(listeners.update().where(listeners.c.id == listener_id).values(state=to_state))
 
 
 def idle(experiment: Experiment) -> sa.ColumnElement[bool]:
@@ -83,4 +108,4 @@ def release_dropouts(connection: sa.Connection, experiment: Experiment) -> None:
         listeners.c.experiment_id == experiment.id, listeners.c.state == "active", idle(experiment)
     )
     if ids := connection.execute(gone.values(state="away").returning(listeners.c.id)).scalars().all():
-        count_in(connection, unanswered(connection, ids), sign=-1)
+        count_in(connection, ids, ~_ANSWERED, sign=-1)

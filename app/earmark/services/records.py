@@ -1,5 +1,6 @@
 """An experiment and its stimuli, as the other services load them."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -8,11 +9,14 @@ import sqlalchemy as sa
 
 from earmark.errors import NotFound
 from earmark.methods import find_method
-from earmark.methods.base import Design, Method
+from earmark.methods.base import Method
+from earmark.methods.design import Design
 from earmark.methods.grouping import group_by
-from earmark.methods.trials import Grid
+from earmark.methods.trials import Clip, Grid
 from earmark.services.score_settings import ScoreSettings
 from earmark.storage.schema import experiments, listeners, stimuli, trials
+
+_REVISION = sa.select(experiments.c.id, experiments.c.revision)
 
 
 @dataclass(frozen=True)
@@ -84,21 +88,33 @@ def rescore_soon(connection: sa.Connection, experiment_id: str) -> None:
 
 def load_experiment(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> Experiment:
     """`lock` keeps other writers of this experiment waiting until the transaction ends."""
-    if (found := _find(connection, experiments.c.id, experiment_id, lock)) is None:
-        raise NotFound(f"there is no experiment {experiment_id!r}")
-    return found
+    return Experiment.of(_by_id(connection, sa.select(experiments), experiment_id, lock))
 
 
-def load_by_code(connection: sa.Connection, code: str, *, lock: bool = False) -> Experiment:
-    if (found := _find(connection, experiments.c.code, code, lock)) is None:
+def find_by_id(connection: sa.Connection, experiment_id: str) -> tuple[str, int]:
+    """The id and the revision."""
+    row = _by_id(connection, _REVISION, experiment_id, False)
+    return row.id, row.revision
+
+
+def find_by_code(connection: sa.Connection, code: str, *, lock: bool = False) -> tuple[str, int]:
+    """The id and the revision."""
+    if (row := _find(connection, _REVISION, experiments.c.code, code, lock)) is None:
         raise NotFound("there is no listening test at this link; check that it is complete")
-    return found
+    return row.id, row.revision
 
 
-def _find(connection: sa.Connection, column: sa.Column[str], key: str, lock: bool) -> Experiment | None:
-    query = sa.select(experiments).where(column == key)
-    row = connection.execute(query.with_for_update() if lock else query).first() if key.isalnum() else None
-    return Experiment.of(row) if row else None
+def _by_id(connection: sa.Connection, query: sa.Select[Any], experiment_id: str, lock: bool) -> sa.Row[Any]:
+    if (row := _find(connection, query, experiments.c.id, experiment_id, lock)) is None:
+        raise NotFound(f"there is no experiment {experiment_id!r}")
+    return row
+
+
+def _find(
+    connection: sa.Connection, query: sa.Select[Any], column: sa.Column[str], key: str, lock: bool
+) -> sa.Row[Any] | None:
+    query = query.where(column == key)
+    return connection.execute(query.with_for_update() if lock else query).first() if key.isalnum() else None
 
 
 def load_stimuli(connection: sa.Connection, experiment_id: str) -> list[Stimulus]:
@@ -107,12 +123,24 @@ def load_stimuli(connection: sa.Connection, experiment_id: str) -> list[Stimulus
 
 
 def load_grid(connection: sa.Connection, experiment: Experiment) -> Grid:
-    query = sa.select(stimuli.c.system, stimuli.c.utterance).where(stimuli.c.experiment_id == experiment.id)
-    by_system = group_by(connection.execute(query), lambda row: str(row.system))
+    return grid_of(load_stimuli(connection, experiment.id), experiment.reference)
+
+
+def grid_of(clips: Iterable[Stimulus], reference: str | None) -> Grid:
+    by_system = group_by(clips, lambda clip: clip.system)
+    utterances = {system: frozenset(clip.utterance for clip in own) for system, own in by_system.items()}
     return Grid(
-        {system: frozenset(row.utterance for row in rows) for system, rows in by_system.items()},
-        experiment.reference,
+        utterances, reference, min((clip.rate for clip in by_system.get(reference or "", ())), default=0)
     )
+
+
+def pack_clips(clips: Sequence[Clip]) -> list[dict[str, Any]]:
+    """Defaults are left out: there is one list for every trial of every listener."""
+    return [{"system": "", **{name: value for name, value in vars(clip).items() if value}} for clip in clips]
+
+
+def unpack_clips(packed: Sequence[dict[str, Any]]) -> list[Clip]:
+    return [Clip(**clip) for clip in packed]
 
 
 def ratings_of(experiment_id: str, *columns: Any) -> sa.Select[Any]:
@@ -129,4 +157,10 @@ def ratings_of(experiment_id: str, *columns: Any) -> sa.Select[Any]:
 
 
 def has_ratings(connection: sa.Connection, experiment_id: str) -> bool:
-    return connection.execute(ratings_of(experiment_id, trials.c.id).limit(1)).first() is not None
+    """Or any other answer that is kept: all but the practice."""
+    own = (listeners.c.experiment_id == experiment_id, listeners.c.reached > 0)
+    kept = (trials.c.kind != "practice", trials.c.answered_at.is_not(None))
+    return (
+        connection.execute(sa.select(trials.c.id).join(listeners).where(*own, *kept).limit(1)).first()
+        is not None
+    )

@@ -1,5 +1,6 @@
 """How an experiment stands: listeners, coverage and scoring."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +10,8 @@ from earmark.formats.names import natural_key
 from earmark.methods.grouping import group_by
 from earmark.services import pool, scoring, workers
 from earmark.services.context import Context
-from earmark.services.records import Experiment, load_experiment, ratings_of
-from earmark.services.results import listener_name
+from earmark.services.panel import answer_counts, listener_name, present, standing
+from earmark.services.records import Experiment, has_ratings, load_experiment, ratings_of
 from earmark.storage.schema import listeners, stimuli, trials
 
 _RECENT = 20
@@ -22,6 +23,7 @@ class ListenerCounts:
     finished: int
     active: int
     dropped_out: int
+    screened_out: int
     simulated: int
 
 
@@ -63,6 +65,7 @@ class Status(Summary):
     settings: dict[str, Any]
     n_stimuli: int
     n_ratings: int
+    locked: bool  # there are answers, so only the late settings can change
     listeners: ListenerCounts
     recent_listeners: list[ListenerProgress]
     coverage: list[Coverage]
@@ -81,10 +84,12 @@ def status(context: Context, experiment_id: str) -> Status:
     running = len(workers.alive(context))
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
-        per_item = ratings_of(experiment.id, trials.c.item_id, sa.func.count().label("n")).group_by(
-            trials.c.item_id
+        counting = sa.func.count().filter(listeners.c.state != "screened", trials.c.part == 0)
+        query = ratings_of(
+            experiment.id, trials.c.item_id, sa.func.count().label("n"), counting.label("kept")
         )
-        rated = {row.item_id: row.n for row in connection.execute(per_item)}
+        per_item = connection.execute(query.group_by(trials.c.item_id)).all()
+        rated = {row.item_id: row.kept for row in per_item}
         clips = sa.select(sa.func.count()).where(stimuli.c.experiment_id == experiment.id)
         return Status(
             **vars(summary(context, experiment)),
@@ -92,7 +97,8 @@ def status(context: Context, experiment_id: str) -> Status:
             reference=experiment.reference,
             settings=experiment.design.model_dump(),
             n_stimuli=connection.execute(clips).scalar_one(),
-            n_ratings=sum(rated.values()),
+            n_ratings=sum(row.n for row in per_item),
+            locked=has_ratings(connection, experiment.id),
             listeners=_count_listeners(connection, experiment),
             recent_listeners=_recent_listeners(connection, experiment),
             coverage=_coverage(connection, experiment, rated),
@@ -101,44 +107,28 @@ def status(context: Context, experiment_id: str) -> Status:
         )
 
 
-def _state(experiment: Experiment) -> sa.Label[str]:
-    finished, gone = listeners.c.state == "finished", pool.idle(experiment)
-    return sa.case((finished, "finished"), (gone, "dropped out"), else_="active").label("standing")
-
-
 def _count_listeners(connection: sa.Connection, experiment: Experiment) -> ListenerCounts:
-    query = sa.select(_state(experiment), listeners.c.simulated).where(
-        listeners.c.experiment_id == experiment.id
-    )
+    query = sa.select(standing(experiment), listeners.c.simulated).where(present(experiment.id))
     rows = connection.execute(query).all()
-    counts = [sum(row.standing == state for row in rows) for state in ("finished", "active", "dropped out")]
-    return ListenerCounts(len(rows), counts[0], counts[1], counts[2], sum(row.simulated for row in rows))
+    counts = Counter(row.standing for row in rows)
+    by_state = (counts[state] for state in ("finished", "active", "dropped out", "screened out"))
+    return ListenerCounts(len(rows), *[*by_state, sum(row.simulated for row in rows)])
 
 
 def _recent_listeners(connection: sa.Connection, experiment: Experiment) -> list[ListenerProgress]:
-    own = (trials.c.listener_id == listeners.c.id, trials.c.kind == "scored")
-    counts = (
-        sa.select(sa.func.count(column)).where(*own).scalar_subquery()
-        for column in (trials.c.answered_at, trials.c.id)
-    )
-    query = (
-        sa.select(listeners.c.number, listeners.c.simulated, _state(experiment), *counts)
-        .where(listeners.c.experiment_id == experiment.id)
-        .order_by(listeners.c.number.desc())
-        .limit(_RECENT)
-    )
+    query = sa.select(listeners.c.number, listeners.c.simulated, standing(experiment), *answer_counts())
+    latest = query.where(present(experiment.id)).order_by(listeners.c.number.desc()).limit(_RECENT)
     return [
-        ListenerProgress(listener_name(number, simulated=simulated), state, answered, total)
-        for number, simulated, state, answered, total in connection.execute(query)
+        ListenerProgress(
+            listener_name(row.number, simulated=row.simulated), row.standing, row.answered, row.total
+        )
+        for row in connection.execute(latest)
     ]
 
 
 def _coverage(connection: sa.Connection, experiment: Experiment, rated: dict[int, int]) -> list[Coverage]:
-    real = {
-        item_id: t.item
-        for item_id, t in pool.load_pool(connection, experiment.id).items()
-        if not t.item.control
-    }
+    """Of the listeners who are not screened out."""
+    real = {id: item for id, item in pool.load_items(connection, experiment.id).items() if not item.control}
     strata = group_by(real, lambda item_id: real[item_id].systems)
     coverage = []
     for systems in sorted(strata, key=lambda systems: [*map(natural_key, systems)]):

@@ -20,6 +20,10 @@ def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
+def timestamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds") + "Z"
+
+
 def _owned_by(table: str) -> sa.ForeignKey:
     return sa.ForeignKey(f"{table}.id", ondelete="CASCADE")
 
@@ -139,7 +143,7 @@ trials = sa.Table(
     sa.Column("item_id", _Id, _owned_by("items"), index=True),  # scored trials only
     sa.Column("utterance", sa.Text, nullable=False),
     sa.Column("side", sa.Integer, nullable=False),
-    sa.Column("clips", sa.JSON, nullable=False),  # [label, system] of each button
+    sa.Column("clips", sa.JSON, nullable=False),  # the fields of each button's Clip
     sa.Column("audio_seconds", sa.Double, nullable=False),  # the least time that hearing it takes
     sa.Column("expected", sa.JSON(none_as_null=True)),  # a check's [answer, tolerance, whether it is told]
     sa.Column("rating", sa.JSON(none_as_null=True)),

@@ -20,8 +20,10 @@ from earmark.services.score_pair import PairScorer
 from earmark.web import (
     experiment_api,
     listener_api,
+    listener_pages,
     model_api,
     pages,
+    panel_api,
     report_api,
     report_pages,
     score_api,
@@ -47,6 +49,9 @@ def create_app(context: Context) -> FastAPI:
     app.state.context, app.state.access, app.state.pair_scorer = context, Access(context), pair_scorer
     for router in (
         listener_api.router,
+        listener_pages.public,
+        listener_pages.private,
+        panel_api.router,
         experiment_api.router,
         report_api.router,
         report_pages.router,

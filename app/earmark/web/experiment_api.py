@@ -97,13 +97,13 @@ def remove_stimuli(id: str, system: Name, context: Ctx, utterance: Name | None =
 
 
 @router.get("/experiments/{id}/audio")
-def hear_stimulus(id: str, system: Name, utterance: Name, context: Ctx) -> Response:
+def hear_stimulus(id: str, system: Name, utterance: Name, context: Ctx, effect: Name = "") -> Response:
     """As listeners hear it."""
-    return responses.audio(playback.stimulus_audio(context, id, system, utterance))
+    return responses.audio(playback.stimulus_audio(context, id, system, utterance, effect))
 
 
-def _audio_url(id: str, system: str, utterance: str) -> str:
-    query = urlencode({"system": system, "utterance": utterance})
+def _audio_url(id: str, system: str, utterance: str, effect: str) -> str:
+    query = urlencode({"system": system, "utterance": utterance, "effect": effect})
     return f"{responses.api_url()}/experiments/{id}/audio?{query}"
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from earmark.services.experiments import ALWAYS_SETTABLE
 from earmark.services.records import Experiment
 
 _LONGEST_LINE = 200
@@ -35,7 +34,14 @@ def settings_form(experiment: Experiment) -> list[FormField]:
         label, about = name.replace("_", " ").capitalize(), described["description"]
         fields.append(
             FormField(
-                name, label, about, kind, value, schema, placeholders.get(name, ""), name in ALWAYS_SETTABLE
+                name,
+                label,
+                about,
+                kind,
+                value,
+                schema,
+                placeholders.get(name, ""),
+                name in method.late_settings(),
             )
         )
     return fields

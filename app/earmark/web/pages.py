@@ -8,10 +8,9 @@ from fastapi.responses import RedirectResponse
 from earmark.errors import NotSignedIn
 from earmark.formats.stimuli import AUDIO_SUFFIXES
 from earmark.methods import all_methods
-from earmark.services import checks, experiments, joining, status
+from earmark.services import checks, experiments, status
 from earmark.services.access import SESSION_LIFE
 from earmark.services.context import Context
-from earmark.services.records import Experiment
 from earmark.web.forms import settings_form
 from earmark.web.guards import SESSION_COOKIE, Ctx, Gate, PrivateRoute, PublicRoute, refuse_other_sites
 from earmark.web.responses import page
@@ -24,11 +23,6 @@ private = APIRouter(route_class=PrivateRoute, include_in_schema=False)
 def health(context: Ctx) -> dict[str, str]:
     status.check_ready(context)
     return {"status": "ok"}
-
-
-@public.get("/listen/{code}")
-def listen(code: str, context: Ctx) -> Response:
-    return _test_page(joining.find_test(context, code), preview=False)
 
 
 @public.get("/signin")
@@ -83,27 +77,6 @@ def dashboard(id: str, context: Ctx) -> Response:
 @private.get("/experiments/{id}/progress")
 def progress(id: str, context: Ctx) -> Response:
     return page("progress.html", status=status.status(context, id))
-
-
-@private.get("/experiments/{id}/preview")
-def preview(id: str, context: Ctx) -> Response:
-    return _test_page(experiments.get(context, id), preview=True)
-
-
-def _test_page(experiment: Experiment, *, preview: bool) -> Response:
-    """The experiment's name stays out: it may well name the systems."""
-    method, design = experiment.method, experiment.design
-    return page(
-        "listen.html",
-        code=experiment.code,
-        preview_of=experiment.id if preview else "",
-        demo=experiment.demo,
-        question=design.question or method.question(design),
-        instructions=design.instructions or method.instructions(design),
-        consent=design.consent,
-        choices=method.choices(design),
-        in_rows=method.page_size > 1,
-    )
 
 
 def _signed_in(context: Context, session: str) -> Response:

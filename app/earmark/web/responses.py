@@ -67,11 +67,15 @@ def audio(path: Path) -> FileResponse:
     return FileResponse(path, media_type="audio/wav", headers=blank)
 
 
+def status_of(error: errors.EarmarkError) -> int:
+    return next(code for kind, code in _STATUS.items() if isinstance(error, kind))
+
+
 async def explain(request: Request, error: Exception) -> Response:
     """JSON with a `detail` for the API, a page for people."""
     headers: dict[str, str] = {}
     if isinstance(error, errors.EarmarkError):
-        status, detail = next(code for kind, code in _STATUS.items() if isinstance(error, kind)), str(error)
+        status, detail = status_of(error), str(error)
     elif isinstance(error, RequestValidationError):
         status, detail = 422, errors.explain_validation(error.errors())
     elif isinstance(error, HTTPException):

@@ -1,5 +1,6 @@
 """One open demo experiment per method."""
 
+import json
 from importlib.resources import as_file, files
 from random import Random
 
@@ -28,7 +29,9 @@ def ensure_demos(context: Context) -> list[Experiment]:
 def _create(context: Context, method_name: str) -> Experiment:
     method = all_methods()[method_name]
     with as_file(files(__package__) / "audio" / method.demo_audio) as folder:
-        design = {"max_trials": _TRIALS_A_PAGE * method.page_size}
+        design: dict[str, object] = {"max_trials": _TRIALS_A_PAGE * method.page_size}
+        if method.hides_text:
+            design["texts"] = json.loads((folder.parent / "texts.json").read_text(encoding="utf-8"))
         name = f"Demo: {method.title}"
         experiment, _ = create_from_path(
             context, folder, name=name, method=method_name, design=design, demo=True

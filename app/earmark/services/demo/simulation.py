@@ -5,13 +5,13 @@ from random import Random
 
 import sqlalchemy as sa
 
-from earmark.methods.trials import Clip, Trial
+from earmark.methods.trials import Trial
+from earmark.services.answering import Given, save_ratings
 from earmark.services.context import Context
 from earmark.services.joining import hash_token, join
-from earmark.services.listening import save_rating
-from earmark.services.pool import item_of
-from earmark.services.records import Experiment
-from earmark.storage.schema import items, listeners, trials
+from earmark.services.live import live_test
+from earmark.services.records import Experiment, find_by_id, unpack_clips
+from earmark.storage.schema import listeners, trials
 
 
 def simulate_listener(
@@ -24,24 +24,25 @@ def simulate_listener(
 ) -> None:
     """`closeness` is each system's true place from 0 to 1. A careless listener answers at random."""
     token = join(context, experiment.code, simulated_by=rng)
-    query = (
-        sa.select(trials, items.c.systems, items.c.control)
-        .select_from(trials.join(listeners).outerjoin(items, items.c.id == trials.c.item_id))
-        .where(listeners.c.token_hash == hash_token(token), trials.c.page.is_not(None))
-        .order_by(trials.c.page, trials.c.position)
-    )
+    query = sa.select(trials).join(listeners).where(listeners.c.token_hash == hash_token(token))
     with context.db.read() as connection:
-        rows = connection.execute(query).all()
-    method, design, leniency = experiment.method, experiment.design, rng.gauss(0, 0.07)
+        test = live_test(connection, *find_by_id(connection, experiment.id))
+        rows = connection.execute(query.where(trials.c.page.is_not(None)).order_by(trials.c.id)).all()
+    method, design, leniency, answers = experiment.method, experiment.design, rng.gauss(0, 0.07), []
     for row in rows:
 
         def impression(system: str, utterance: str = row.utterance) -> float:
             luck = Random(f"{system}/{utterance}").gauss(0, 0.06)  # how this sentence came out, for everyone
             return closeness[system] + luck + leniency + rng.gauss(0, 0.12)
 
-        if careless or row.kind == "practice":
-            answer = rng.choice(method.choices(design)).value
-        else:
-            trial = Trial(item_of(row), row.side, [Clip(*clip) for clip in row.clips])
+        asked = test.asked(row.kind, row.position, row.part)
+        if row.expected and (not careless or row.kind == "headphones"):
+            answer = row.expected[0]
+        elif row.item_id and not careless:
+            trial = Trial(test.items[row.item_id], row.side, unpack_clips(row.clips))
             answer = method.simulate(trial, design, impression, rng)
-        save_rating(context, token, row.id, answer)
+        else:
+            answer = rng.choice(asked.values or [0 if asked.numeric else "simulated"])
+        answers.append(Given(token, row.id, answer, seconds=row.audio_seconds + 1))
+    if refusal := next(filter(None, save_ratings(context, answers)), None):
+        raise refusal

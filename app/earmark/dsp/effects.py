@@ -1,0 +1,73 @@
+"""Sounds that the server makes itself: anchors, ruined copies for gold trials, and the headphone tones.
+
+An effect is named by a string, which is stored with the trial.
+"""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.errors import BadInput
+
+RUINED, BACKWARDS = "ruined", "backwards"
+STOP_BAND = 8 / 7  # of the cut-off: 4 kHz for the 3.5 kHz anchor
+TONES_SECONDS = 4.0
+_STOP_DB = 60
+_TONE_HZ, _TONE_PEAK, _RAMP_SECONDS = 200, 0.1, 0.1
+_TONE_GAINS = {"n": (1, 1), "q": (10 ** (-6 / 20),) * 2, "a": (1, -1)}  # normal, quiet, in antiphase
+
+Samples = NDArray[np.float64]  # frames by channels
+
+
+def low_pass(cutoff_hz: int) -> str:
+    return f"lowpass-{cutoff_hz}"
+
+
+def tones(order: str) -> str:
+    return f"tones-{order}"
+
+
+def check_effect(effect: str, rate: int, *, of_a_clip: bool) -> None:
+    """For a name that comes from outside."""
+    known = re.fullmatch(
+        f"{RUINED}|{BACKWARDS}|lowpass-([1-9][0-9]00)" if of_a_clip else "tones-[nqa]{3}()", effect
+    )
+    if not known or int(known[1] or 0) * STOP_BAND >= rate / 2:
+        raise BadInput(f"there is no effect {effect!r:.40} for this audio")
+
+
+def apply_effect(effect: str, samples: Samples, rate: int) -> Samples:
+    if effect == BACKWARDS:
+        return samples[::-1]
+    if effect == RUINED:
+        return _ruined(samples, rate)
+    return _low_passed(samples, rate, int(effect.removeprefix("lowpass-")))
+
+
+def make_tones(effect: str, rate: int) -> Samples:
+    """Three stereo tones of a second, half a second apart."""
+    times = np.arange(rate) / rate
+    ramps = np.sin(np.pi / 2 * np.minimum(1, np.minimum(times, 1 - times) / _RAMP_SECONDS)) ** 2
+    tone = np.append(_TONE_PEAK * ramps * np.sin(2 * np.pi * _TONE_HZ * times), np.zeros(rate // 2))
+    parts = [np.outer(tone, _TONE_GAINS[kind]) for kind in effect.removeprefix("tones-")]
+    return np.concatenate(parts)[: round(TONES_SECONDS * rate)]
+
+
+def _low_passed(samples: Samples, rate: int, cutoff_hz: int) -> Samples:
+    """Flat up to the cut-off, and without delay, so that switching to it keeps the place."""
+    from scipy import signal  # kept off a plain start
+
+    width_hz = cutoff_hz * (STOP_BAND - 1)
+    length, beta = signal.kaiserord(_STOP_DB, width_hz / (rate / 2))
+    taps = signal.firwin(length | 1, cutoff_hz + width_hz / 2, window=("kaiser", beta), fs=rate)
+    return np.asarray(signal.oaconvolve(samples, taps[:, None], mode="same", axes=0))
+
+
+def _ruined(samples: Samples, rate: int) -> Samples:
+    """Garbled, buzzing and noisy: bad by any question, where noise alone might still pass for natural."""
+    frames, slice_frames = np.arange(len(samples)), rate // 8
+    turned = np.minimum(frames + slice_frames - 1 - 2 * (frames % slice_frames), len(samples) - 1)
+    buzzing = samples[turned] * np.sign(np.sin(2 * np.pi * 70 * frames / rate))[:, None]
+    noise = np.random.default_rng(0).uniform(-1, 1, (len(samples), 1)) * samples.std()
+    return np.asarray(buzzing + noise)

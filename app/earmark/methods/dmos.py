@@ -1,0 +1,55 @@
+"""Degradation MOS: the reference, then a system's version of it, rated for how much worse it is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+
+from earmark.methods.base import Impression, Method, nearest
+from earmark.methods.design import Design, setting
+from earmark.methods.scaled import ScaledAnalysis
+from earmark.methods.scales import numbered
+from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+
+
+class DmosDesign(Design):
+    include_reference: bool = setting(True, "Have the reference rated against itself too.")
+
+
+class Dmos(ScaledAnalysis, Method[DmosDesign]):
+    name = "dmos"
+    title = "Degradation MOS"
+    summary = "Listeners hear the reference, then a system, and rate the degradation from 1 to 5."
+    design = DmosDesign
+    scale = (1, 5)
+    own_scales = True
+
+    def question(self, design: DmosDesign) -> str:
+        return "How much is the Sample degraded, compared with the Reference?"
+
+    def instructions(self, design: DmosDesign) -> str:
+        return (
+            "You will hear two clips with the same words: first the Reference, then the Sample. "
+            "Listen to both to the end, then say how much worse the Sample sounds."
+        )
+
+    def choices(self, design: DmosDesign) -> Sequence[Choice]:
+        return numbered(
+            ["Very annoying", "Annoying", "Slightly annoying", "Audible but not annoying", "Inaudible"]
+        )
+
+    def items(self, grid: Grid, design: DmosDesign) -> list[Item]:
+        return grid.against_reference(itself=design.include_reference)
+
+    def clips(self, item: Item, side: int, grid: Grid, design: DmosDesign, rng: Random) -> list[Clip]:
+        return [Clip("Reference", grid.required_reference(), first=True), Clip("Sample", item.systems[0])]
+
+    def gold(self, clean: Clip, ruined: Clip, text: str, design: DmosDesign, rng: Random) -> Gold:
+        sample, answer = rng.choice([(clean, 5), (ruined, 1)])
+        clips = [replace(clean, label="Reference", first=True), replace(sample, label="Sample")]
+        return Gold(clips, Expected(answer, 1))
+
+    def simulate(self, trial: Trial, design: DmosDesign, impression: Impression, rng: Random) -> Answer:
+        return nearest(self.choices(design), impression(trial.item.systems[0]))
+
+
+METHOD = Dmos()

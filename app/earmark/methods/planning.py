@@ -1,0 +1,106 @@
+"""Everything that one listener will meet, in order."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Any
+
+from earmark.dsp.effects import BACKWARDS
+from earmark.methods.assignment import Block, Tally
+from earmark.methods.base import Method, Scores
+from earmark.methods.checks import Check, draw_checks, headphone_checks
+from earmark.methods.design import Design
+from earmark.methods.trials import Answer, Clip, Expected, Grid, Item
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str  # before, volume, headphones, example, practice, scored, gold, trap or after
+    utterance: str = ""
+    clips: Sequence[Clip] = ()
+    item: Item | None = None  # of a scored trial
+    side: int = 1
+    expected: Expected | None = None
+    rating: Answer | None = None  # an example's score
+    page: int | None = None  # none for what is only played
+    position: int = 1  # within its kind
+    part: int = 0  # which of the questions about the stimulus
+
+
+def plan_test(
+    method: Method[Any],
+    design: Design,
+    grid: Grid,
+    pool: Sequence[Tally],
+    *,
+    volume: Item,
+    scores: Callable[[], Scores],
+    rng: Random,
+) -> list[Step]:
+    def steps_of(kind: str, block: Block) -> list[Step]:
+        return [
+            Step(kind, item.utterance, method.clips(item, side, grid, design, rng), item, side)
+            for item, side in block
+        ]
+
+    drawn, items = method.draw(pool, design, rng), [tally.item for tally in pool]
+    scored = [item for block in drawn for item, _ in block]
+    test = [steps_of("scored", block) for block in drawn]
+    heard = {item.utterance for item in scored}
+    if design.n_gold or design.n_traps:
+        for check in draw_checks(method, design, grid, _unheard_first(items, heard, rng), rng):
+            test.insert(rng.randint(1, len(test)), [_step_of(check)])
+            heard.add(check.utterance)
+    fresh = [item for item in items if item.utterance not in heard] if method.hides_text else items
+    practice = [steps_of("practice", block) for block in method.practice(fresh, scored, design, rng)]
+    gives_away = method.hides_text and volume.utterance in heard
+    played = [
+        Step("volume", volume.utterance, [Clip("Play", volume.systems[0], BACKWARDS * gives_away)]),
+        *(
+            Step(
+                "example", own.item.utterance, method.clips(own.item, 1, grid, design, rng), rating=own.score
+            )
+            for own in method.examples(grid, design, scores)
+        ),
+    ]
+    pages = [
+        [Step("before") for _ in design.before],
+        *([_step_of(check)] for check in (headphone_checks(rng) if design.headphone_check else ())),
+        *_pages(practice, method.page_size),
+        *_pages(test, method.page_size),
+        [Step("after") for _ in design.after],
+    ]
+    return _numbered(played, filter(None, pages), parts=max(1, len(design.questions)))
+
+
+def _step_of(check: Check) -> Step:
+    return Step(check.kind, check.utterance, check.clips, expected=check.expected)
+
+
+def _unheard_first(items: Sequence[Item], heard: set[str], rng: Random) -> list[Item]:
+    """One item of each utterance."""
+    one_each = {item.utterance: item for item in rng.sample(items, len(items)) if not item.control}
+    return sorted(one_each.values(), key=lambda item: item.utterance in heard)
+
+
+def _pages(blocks: Sequence[list[Step]], size: int) -> list[list[Step]]:
+    return [
+        [step for block in blocks[at : at + size] for step in block] for at in range(0, len(blocks), size)
+    ]
+
+
+def _numbered(played: Sequence[Step], pages: Iterable[list[Step]], *, parts: int) -> list[Step]:
+    """A stimulus gets one step for each question. A check judges the first."""
+    placed = [(None, step) for step in played] + [
+        (n, step) for n, page in enumerate(pages, 1) for step in page
+    ]
+    counts: Counter[str] = Counter()
+    steps = []
+    for page, step in placed:
+        counts[step.kind] += 1
+        first = replace(step, page=page, position=counts[step.kind])
+        steps.append(first)
+        if step.kind in {"practice", "scored", "gold", "trap"}:
+            steps += [replace(first, part=part, expected=None) for part in range(1, parts)]
+    return steps

@@ -1,0 +1,143 @@
+"""Storing listeners' answers. Those that arrive together share a transaction, and its wait for the disk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from earmark.errors import BadInput, Conflict, EarmarkError, NotFound
+from earmark.methods.scales import typed_text
+from earmark.services import pool, screening
+from earmark.services.context import Context
+from earmark.services.joining import hash_token
+from earmark.services.live import UNKNOWN_LISTENER, LiveTest, live_test, require_open
+from earmark.storage.schema import experiments, listeners, now, trials
+
+TOO_LATE = "this answer can no longer be changed: a later page has been answered"
+
+Row = dict[str, Any]
+_THEIRS = listeners.c.token_hash.in_(sa.bindparam("hashes", expanding=True))
+# Keeps the experiments as they are until the transaction ends. Other answers need not wait for it.
+_REVISIONS = (
+    sa.select(experiments.c.id, experiments.c.revision)
+    .where(experiments.c.id.in_(sa.select(listeners.c.experiment_id).where(_THEIRS)))
+    .with_for_update(read=True, key_share=True)
+)
+_LISTENERS = (
+    sa.select(*listeners.c["id", "token_hash", "experiment_id", "state", "remaining", "reached", "seen_at"])
+    .where(_THEIRS)
+    .order_by(listeners.c.id)
+    .with_for_update()
+)
+_TRIALS = sa.select(
+    *trials.c["id", "listener_id", "kind", "page", "position", "part", "clips"],
+    *trials.c["rating", "comment", "answered_at", "seconds", "plays"],
+).where(trials.c.id.in_(sa.bindparam("ids", expanding=True)))
+_CHANGING = {
+    trials: ("rating", "comment", "answered_at", "seconds", "plays"),
+    listeners: ("remaining", "reached", "seen_at"),
+}
+_UPDATES = {table: table.update().where(table.c.id == sa.bindparam("key")) for table in _CHANGING}
+
+
+@dataclass(frozen=True)
+class Given:
+    token: str
+    trial_id: int
+    rating: object
+    seconds: float | None = None
+    plays: Sequence[int] | None = None
+    comment: object = None  # None leaves it as it is
+
+
+def save_rating(context: Context, given: Given) -> None:
+    if refusal := save_ratings(context, [given])[0]:
+        raise refusal
+
+
+def save_ratings(context: Context, answers: Sequence[Given]) -> list[EarmarkError | None]:
+    """Returns once they are on disk, with the reason for each that was refused. A repeat changes nothing."""
+    refusals: list[EarmarkError | None] = []
+    with context.db.write() as connection:
+        batch = _Batch(connection, answers)
+        for given in answers:
+            try:
+                batch.take(given)
+                refusals.append(None)
+            except EarmarkError as refusal:
+                refusals.append(refusal)
+        batch.store()
+    return refusals
+
+
+class _Batch:
+    def __init__(self, connection: sa.Connection, answers: Sequence[Given]) -> None:
+        self._connection = connection
+        hashes = {"hashes": [hash_token(given.token) for given in answers]}
+        revisions = connection.execute(_REVISIONS, hashes).all()
+        self._tests = {id: live_test(connection, id, revision) for id, revision in revisions}
+        self._listeners = {
+            row.token_hash: row._asdict() for row in connection.execute(_LISTENERS, hashes).all()
+        }
+        ids = {"ids": [given.trial_id for given in answers]}
+        self._trials = {row.id: row._asdict() for row in connection.execute(_TRIALS, ids).all()}
+        self._changed: dict[sa.Table, dict[int, Row]] = {trials: {}, listeners: {}}
+        self._to_review: dict[int, Row] = {}
+
+    def take(self, given: Given) -> None:
+        """Changes nothing if it raises."""
+        listener = self._listeners.get(hash_token(given.token))
+        if listener is None or listener["experiment_id"] not in self._tests:
+            raise NotFound(UNKNOWN_LISTENER)
+        trial, test = self._trials.get(given.trial_id), self._tests[listener["experiment_id"]]
+        if trial is None or trial["listener_id"] != listener["id"]:
+            raise NotFound(f"this listener has no trial {given.trial_id}")
+        rating, comment = _checked(test, trial, given)
+        if (rating, comment) == (trial["rating"], trial["comment"]):
+            return
+        require_open(test.experiment)
+        if rating != trial["rating"]:
+            self._answer(listener, trial, rating, given)
+        trial["comment"] = comment
+        self._changed[trials][trial["id"]] = trial
+
+    def _answer(self, listener: Row, trial: Row, rating: object, given: Given) -> None:
+        if trial["rating"] is not None and trial["page"] < listener["reached"]:
+            raise Conflict(TOO_LATE)
+        if listener["state"] == "screened" and trial["page"] > listener["reached"]:
+            raise Conflict("the test has ended for this listener")
+        if listener["state"] == "away":
+            pool.move(self._connection, listener["id"], "away", "active")
+            listener["state"] = "active"
+        moment, seconds = now(), given.seconds
+        if seconds is None:
+            seconds = (trial["seconds"] or 0) + max(0, (moment - listener["seen_at"]).total_seconds())
+        listener.update(
+            remaining=listener["remaining"] - (trial["rating"] is None),
+            reached=max(listener["reached"], trial["page"]),
+            seen_at=moment,
+        )
+        trial.update(
+            rating=rating, answered_at=moment, seconds=round(seconds, 3), plays=given.plays or trial["plays"]
+        )
+        self._changed[listeners][listener["id"]] = listener
+        if not listener["remaining"] or trial["kind"] == "headphones":
+            self._to_review[listener["id"]] = listener
+
+    def store(self) -> None:
+        for table, rows in self._changed.items():
+            if values := [{"key": id} | {c: row[c] for c in _CHANGING[table]} for id, row in rows.items()]:
+                self._connection.execute(_UPDATES[table], values)
+        for id, listener in self._to_review.items():
+            experiment = self._tests[listener["experiment_id"]].experiment
+            screening.review(self._connection, experiment, id, listener["state"], listener["remaining"])
+
+
+def _checked(test: LiveTest, trial: Row, given: Given) -> tuple[object, str | None]:
+    if trial["page"] is None:
+        raise BadInput(f"trial {trial['id']} is only to be heard, not rated")
+    rating = test.asked(trial["kind"], trial["position"], trial["part"]).accept(given.rating)
+    if given.plays is not None and len(given.plays) != len(trial["clips"]):
+        raise BadInput(f"plays needs one count for each of the trial's {len(trial['clips'])} clips")
+    return rating, trial["comment"] if given.comment is None else typed_text(given.comment, "comment") or None

@@ -1,0 +1,181 @@
+"""An experiment's listeners: whom to approve and why, what they told about themselves, and erasing one."""
+
+import secrets
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from earmark.errors import NotFound
+from earmark.formats.tables import write_csv
+from earmark.methods import quality
+from earmark.services import pool, screening
+from earmark.services.context import Context
+from earmark.services.crowd import Arrival, ending
+from earmark.services.records import Experiment, load_experiment, unpack_clips
+from earmark.storage.schema import listeners, timestamp, trials
+
+_COLUMNS = [
+    "listener",
+    "participant",
+    "state",
+    "approve",
+    "reason",
+    "completion_code",
+    "answered",
+    "total",
+    "started_at",
+    "seen_at",
+]
+_CHECK_COLUMNS = [
+    "listener",
+    "check",
+    "systems",
+    "utterance",
+    "expected",
+    "tolerance",
+    "answer",
+    "passed",
+    "comment",
+]
+
+
+@dataclass(frozen=True)
+class Member:
+    listener: str
+    participant: str | None
+    state: str  # finished, screened out, active or dropped out
+    approve: bool | None  # None while they are still at it
+    reason: str
+    completion_code: str | None
+    answered: int
+    total: int
+    started_at: str
+    seen_at: str
+    parameters: dict[str, str]
+    answers: dict[str, Any]  # to the questions before and after
+
+
+def listener_name(number: int, *, simulated: bool) -> str:
+    return f"{'simulated-' if simulated else 'L'}{number:03}"
+
+
+def standing(experiment: Experiment) -> sa.Label[str]:
+    return sa.case(
+        (listeners.c.state == "finished", "finished"),
+        (listeners.c.state == "screened", "screened out"),
+        (pool.idle(experiment), "dropped out"),
+        else_="active",
+    ).label("standing")
+
+
+def present(experiment_id: str) -> sa.ColumnElement[bool]:
+    return sa.and_(listeners.c.experiment_id == experiment_id, listeners.c.state != "erased")
+
+
+def answer_counts() -> list[sa.Label[int]]:
+    own = (trials.c.listener_id == listeners.c.id, trials.c.kind == "scored")
+    return [
+        sa.select(sa.func.count(column)).where(*own).scalar_subquery().label(name)
+        for name, column in (("answered", trials.c.answered_at), ("total", trials.c.id))
+    ]
+
+
+def members(context: Context, experiment_id: str) -> list[Member]:
+    with context.db.read() as connection:
+        experiment = load_experiment(connection, experiment_id)
+        faults, answers = screening.faults(connection, experiment), _survey_answers(connection, experiment)
+        query = sa.select(listeners, standing(experiment), *answer_counts()).where(present(experiment.id))
+        rows = connection.execute(query.order_by(listeners.c.number)).all()
+    return [_member(experiment, row, faults.get(row.id, []), answers[row.id]) for row in rows]
+
+
+def listeners_csv(context: Context, experiment_id: str) -> str:
+    rows = [
+        vars(member)
+        | {f"link_{name}": value for name, value in member.parameters.items()}
+        | {f"{name}_answer" if name in _COLUMNS else name: value for name, value in member.answers.items()}
+        for member in members(context, experiment_id)
+    ]
+    others = (column for row in rows for column, cell in row.items() if not isinstance(cell, dict))
+    return write_csv(list(dict.fromkeys([*_COLUMNS, *others])), rows)
+
+
+def checks_csv(context: Context, experiment_id: str) -> str:
+    """Kept out of ratings.csv, where they would slip into someone's own means."""
+    with context.db.read() as connection:
+        experiment = load_experiment(connection, experiment_id)
+        query = (
+            sa.select(trials, listeners.c.number, listeners.c.simulated)
+            .select_from(trials.join(listeners))
+            .where(present(experiment.id), trials.c.expected.is_not(None), trials.c.answered_at.is_not(None))
+        )
+        rows = connection.execute(query.order_by(trials.c.id)).all()
+    cells = (
+        (
+            listener_name(row.number, simulated=row.simulated),
+            row.kind,
+            "; ".join(f"{clip.system} {clip.effect}".strip() for clip in unpack_clips(row.clips)),
+            row.utterance,
+            *row.expected[:2],
+            row.rating,
+            quality.passes(experiment.method, screening.answered(row)),
+            row.comment,
+        )
+        for row in rows
+    )
+    return write_csv(_CHECK_COLUMNS, (dict(zip(_CHECK_COLUMNS, own, strict=True)) for own in cells))
+
+
+def erase(context: Context, experiment_id: str, who: str) -> None:
+    """`who` is a listener's name or participant id. Only their number stays, so that nobody else gets it."""
+    with context.db.write() as connection:
+        experiment = load_experiment(connection, experiment_id, lock=True)
+        rows = connection.execute(sa.select(listeners).where(present(experiment.id))).all()
+        named = [row for row in rows if who == listener_name(row.number, simulated=row.simulated)]
+        if not (found := named or [row for row in rows if who == row.participant]):
+            raise NotFound(f"this experiment has no listener or participant {who!r}")
+        pool.move(connection, found[0].id, found[0].state, "erased")
+        connection.execute(trials.delete().where(trials.c.listener_id == found[0].id))
+        blank: dict[str, object] = {
+            "participant": None,
+            "parameters": {},
+            "receipt": "",
+            "token_hash": secrets.token_hex(32),
+        }
+        times = dict.fromkeys(("started_at", "seen_at"), experiment.created_at)
+        connection.execute(listeners.update().where(listeners.c.id == found[0].id).values(blank | times))
+
+
+def _member(experiment: Experiment, row: sa.Row[Any], faults: list[str], answers: dict[str, Any]) -> Member:
+    over, early = row.state in {"finished", "screened"}, row.remaining > 0
+    unfinished = [] if over else ["still at it" if row.standing == "active" else "did not finish"]
+    passed = "finished, and passed the checks" if quality.rule(experiment.design) else "finished"
+    arrived = Arrival(row.participant, row.parameters)
+    return Member(
+        listener_name(row.number, simulated=row.simulated),
+        row.participant,
+        row.standing,
+        None if row.standing == "active" else row.state == "finished",
+        "; ".join(unfinished + faults) or passed,
+        ending(experiment.design, arrived, row.receipt, screened_out=early).code if over else None,
+        row.answered,
+        row.total,
+        timestamp(row.started_at),
+        timestamp(row.seen_at),
+        row.parameters,
+        answers,
+    )
+
+
+def _survey_answers(connection: sa.Connection, experiment: Experiment) -> dict[int, dict[str, Any]]:
+    asked = {"before": experiment.design.before, "after": experiment.design.after}
+    query = sa.select(*trials.c["listener_id", "kind", "position", "rating"]).select_from(
+        trials.join(listeners)
+    )
+    query = query.where(present(experiment.id), trials.c.kind.in_(asked)).order_by(trials.c.id)
+    answers: dict[int, dict[str, Any]] = defaultdict(dict)
+    for listener_id, kind, position, answer in connection.execute(query):
+        answers[listener_id][asked[kind][position - 1].name] = answer
+    return answers

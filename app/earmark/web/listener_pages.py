@@ -1,0 +1,88 @@
+"""The page that a listener's link opens, and its preview."""
+
+from fastapi import APIRouter, Request, Response
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from earmark.errors import EarmarkError
+from earmark.messages import Translator
+from earmark.methods.scales import MAX_TYPED
+from earmark.services import experiments, joining
+from earmark.services.crowd import arrival
+from earmark.services.live import SWITCHED_SHARE, require_open
+from earmark.services.records import Experiment
+from earmark.web.guards import Ctx, PrivateRoute, PublicRoute
+from earmark.web.responses import page, status_of
+
+public = APIRouter(route_class=PublicRoute, include_in_schema=False)
+private = APIRouter(route_class=PrivateRoute, include_in_schema=False)
+
+
+@public.get("/listen/{code}")
+def listen(code: str, request: Request, context: Ctx) -> Response:
+    experiment = joining.find_test(context, code)
+    try:
+        participant = arrival(experiment.design, request.query_params).participant
+        if not participant or experiment.state == "draft":  # a participant may come back for their code
+            require_open(experiment)
+    except EarmarkError as refusal:
+        return _test_page(experiment, refusal=refusal)
+    return _test_page(experiment, participant=participant)
+
+
+@private.get("/experiments/{id}/preview")
+def preview(id: str, context: Ctx) -> Response:
+    return _test_page(experiments.get(context, id), preview=True)
+
+
+def _test_page(
+    experiment: Experiment,
+    *,
+    preview: bool = False,
+    participant: str | None = None,
+    refusal: EarmarkError | None = None,
+) -> Response:
+    """The experiment's name stays out: it may well name the systems."""
+    method, design = experiment.method, experiment.design
+    say = Translator(design.language, design.messages)
+    setup = {
+        "code": experiment.code,
+        "participant": participant,
+        "previewOf": experiment.id if preview else None,
+        "refusal": refusal and str(refusal),
+        "layout": method.layout,
+        "switchedShare": SWITCHED_SHARE,
+        "comments": design.comments,
+        "messages": dict(say.messages),
+    }
+    words = {
+        "instructions": design.instructions or say(method.instructions(design)),
+        "consent": say(design.consent),
+        "thanks": design.thanks or "",
+    }
+    return page(
+        "listen.html",
+        status_of(refusal) if refusal else 200,
+        _=say,
+        language=design.language,
+        setup=setup,
+        demo=experiment.demo,
+        headphone_check=design.headphone_check,
+        max_typed=MAX_TYPED,
+        **{name: _markdown("" if refusal else text) for name, text in words.items()},
+    )
+
+
+def _markdown(text: str) -> Markup:
+    """Without raw HTML or images. Each block finds its own direction, and headings go below the page's."""
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")
+    tokens = parser.parse(text)
+    levels = sorted({token.tag for token in tokens if token.type == "heading_open"})
+    for token in tokens:
+        if token.tag in levels:
+            token.tag = f"h{min(6, 2 + levels.index(token.tag))}"
+        if token.nesting == 1 and token.level == 0:
+            token.attrSet("dir", "auto")
+        for link in (child for child in token.children or () if child.type == "link_open"):
+            link.attrs |= {"target": "_blank", "rel": "noopener noreferrer"}
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
