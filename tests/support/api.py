@@ -65,8 +65,8 @@ class Experiment:
 
         return wait_for(settled, seconds)
 
-    def join(self):
-        joined = self.client.post(f"/api/v1/listen/{self.code}")
+    def join(self, **query):
+        joined = self.client.post(f"/api/v1/listen/{self.code}", params=query)
         assert joined.status_code == 201, joined.text
         return Listener(self.client, joined.json()["token"])
 
@@ -84,7 +84,7 @@ class Listener:
     def hear(self, trial):
         return [self.client.get(audio["url"]).content for audio in trial["audio"]]
 
-    def answer(self, choose=lambda trial: trial["choices"][0], limit=None):
+    def answer(self, choose=lambda trial: (trial["choices"] or ["words"])[0], limit=None):
         """Answers until the end, or `limit` trials, and returns those trials."""
         answered = []
         while not (page := self.page())["done"]:

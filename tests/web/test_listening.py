@@ -70,11 +70,12 @@ def test_nothing_tells_the_listener_what_they_hear(client, method):
         file.title = "alpha"
         file.write(np.tile(voice(rate=22_050, seconds=0.3), (2, 1)).T)
     files = corpus(("reference", "beta"), 1) | {"alpha/utt0.flac": tagged.getvalue()}
-    experiment = Experiment.opened(client, method, files, name="alpha against beta")
+    texts = {"texts": {"utt0": "alpha"}} if all_methods()[method].hides_text else {}
+    experiment = Experiment.opened(client, method, files, name="alpha against beta", **texts)
     seen, urls, formats = [client.get(f"/listen/{experiment.code}").text], [], set()
     for listener in (experiment.join(), experiment.join()):
         seen.append(client.get(f"{listener.url}/page").text)
-        for url in (audio["url"] for trial in listener.answer() for audio in trial["audio"]):
+        for url in (a["url"] for trial in listener.answer() for a in trial["audio"] if not a["shared"]):
             response = client.get(url)
             info = soundfile.info(io.BytesIO(response.content))
             formats.add(

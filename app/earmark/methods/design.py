@@ -100,7 +100,9 @@ class Design(Record):
     )
     groups: dict[Line, Line] = setting({}, "Systems' groups, to split the correlations.", late=True)
 
-    language: Language = setting("en", "Of the listener's pages: en, de, fr, es, ja or zh.", WORDS)
+    language: Language = setting(
+        "en", "Of the pages: en, or the model-translated de, fr, es, ja or zh.", WORDS
+    )
     question: Line | None = setting(None, "Asked with every trial.", WORDS)
     questions: list[Question] = setting(
         [], "Several questions about each stimulus, or one with a scale of your own.", WORDS, max_length=10

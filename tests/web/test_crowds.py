@@ -1,0 +1,115 @@
+import pytest
+import sqlalchemy as sa
+
+from earmark.storage.schema import items, trials
+from tests.support.answering import attentive, opened
+
+PROLIFIC = {"PROLIFIC_PID": "5f3a", "STUDY_ID": "s1", "SESSION_ID": "x9", "email": "not@kept.org"}
+COMMENT = "clear & natural, a+b@x.org, 好"
+
+
+def test_a_participant_has_one_run_on_any_device_and_gets_back_to_prolific(client):
+    experiment = opened(client, "mos", max_trials=3, practice_trials=0, completion_code="C0 DE&")
+    phone = experiment.join(**PROLIFIC)
+    phone.answer(limit=1)
+    laptop = experiment.join(prolific_pid="5f3a")
+    assert laptop.page() == phone.page()
+    assert phone.page()["ending"] is None
+    assert len(laptop.answer()) == 2
+    experiment.call("POST", "/close")
+    assert client.get(f"/listen/{experiment.code}", params=PROLIFIC).status_code == 200
+    assert experiment.join(**PROLIFIC).page()["ending"] == {
+        "screened_out": False,
+        "code": "C0 DE&",
+        "url": "https://app.prolific.com/submissions/complete?cc=C0%20DE%26",
+    }
+    (row,) = experiment.table("listeners")
+    assert [row[c] for c in ("participant", "approve", "link_STUDY_ID", "answered")] == [
+        "5f3a",
+        "1",
+        "s1",
+        "3",
+    ]
+    assert "not@kept.org" not in str(row)
+    assert "5f3a" not in experiment.call("GET", "/ratings.csv").text
+
+
+def test_other_platforms_get_a_code_of_their_own_and_a_preview_takes_no_slot(client):
+    experiment = opened(
+        client, "mos", max_trials=3, participant_parameters=["workerId", "uid"], require_participant=True
+    )
+    for query, status in (
+        ({"workerId": "W1", "assignmentId": "ASSIGNMENT_ID_NOT_AVAILABLE"}, 409),
+        ({}, 422),
+        ({"uid": "{{%UID%}}"}, 422),
+        ({"uid": "a\0b"}, 422),
+    ):
+        assert client.post(f"/api/v1/listen/{experiment.code}", params=query).status_code == status
+        assert client.get(f"/listen/{experiment.code}", params=query).status_code == status
+    assert experiment.status()["listeners"]["total"] == 0
+    workers = [experiment.join(workerId="W1"), experiment.join(uid="W2")]
+    for worker in workers:
+        worker.answer()
+    codes = [worker.page()["ending"]["code"] for worker in workers]
+    assert codes == [row["completion_code"] for row in experiment.table("listeners")]
+    assert codes[0] != codes[1]
+
+
+def test_the_target_counts_those_who_finished_and_passed(client, context):
+    experiment = opened(client, "mos", max_trials=3, gold_trials=1, target_listeners=1)
+    slow = experiment.join()
+    experiment.join().answer(attentive(context, ["gold"]))
+    experiment.join().answer(attentive(context))
+    refused = client.post(f"/api/v1/listen/{experiment.code}")
+    assert (refused.status_code, "all the listeners" in refused.text) == (410, True)
+    assert len(slow.answer(attentive(context))) == 6
+
+
+def test_questions_before_and_after_and_comments_come_back_unchanged(client):
+    before = [
+        {"name": "native", "text": "Native?", "options": ["Yes", "No"]},
+        {"name": "age", "text": "Age", "numeric": True, "optional": True},
+    ]
+    after = [{"name": "state", "text": "Anything else?"}]
+    experiment = opened(
+        client, "mos", max_trials=3, practice_trials=0, before=before, after=after, comments=True
+    )
+    listener = experiment.join()
+    native, age = listener.page()["trials"]
+    assert [
+        listener.rate(*given).status_code for given in ((native, ""), (age, "x"), (native, "No"), (age, 31))
+    ] == [422, 422, 200, 200]
+    (trial,) = listener.page()["trials"]
+    listener.rate(trial, 4, seconds=3)
+    listener.answer(limit=2)
+    assert listener.rate(trial, 4, comment=COMMENT).status_code == 200
+    assert {row["finished"] for row in experiment.table("ratings")} == {"0"}
+    listener.answer(lambda _: f'{COMMENT}\n"two"; lines')
+    first = experiment.table("ratings")[0]
+    assert (first["comment"], first["seconds"], first["finished"]) == (COMMENT, "3.0", "1")
+    (row,) = experiment.table("listeners")
+    assert [row[c] for c in ("native", "age", "state", "state_answer")] == [
+        "No",
+        "31",
+        "finished",
+        f'{COMMENT}\n"two"; lines',
+    ]
+    assert experiment.report()["n_ratings"] == 3
+
+
+@pytest.mark.parametrize("who", ["L002", "erase-me-7731"])
+def test_an_erased_listener_leaves_nothing_and_nobody_gets_their_name(client, context, who):
+    experiment = opened(client, "mos", max_trials=3, practice_trials=0)
+    experiment.join().answer()
+    erased = experiment.join(participant="erase-me-7731")
+    erased.rate(erased.page()["trials"][0], 3, comment="my-secret-words")
+    assert experiment.call("DELETE", "/listeners", params={"listener": who}).status_code == 204
+    assert experiment.call("DELETE", "/listeners", params={"listener": who}).status_code == 404
+    assert client.get(f"{erased.url}/page").status_code == 404
+    with context.db.read() as connection:
+        assert connection.scalar(sa.select(sa.func.sum(items.c.load))) == 3
+        assert len(set(connection.scalars(sa.select(trials.c.listener_id)))) == 1
+    on_disk = b"".join(path.read_bytes() for path in context.settings.data.glob("earmark.sqlite*"))
+    assert not [word for word in (b"erase-me-7731", b"my-secret-words") if word in on_disk]
+    experiment.join().answer()
+    assert [row["listener"] for row in experiment.table("listeners")] == ["L001", "L003"]
