@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.answering import opened
 from tests.support.api import Experiment, wait_for
 from tests.support.browsing import DESKTOP, PHONE, Taker, assert_usable
 from tests.support.processes import Server
@@ -11,6 +12,11 @@ CHOICES = {
     "intonation": "01234",
     "preference": ["a", "b", "equal"],
     "abx": ["a", "b", "equal"],
+    "mushra": range(101),
+    "cmos": range(-3, 4),
+    "dmos": "12345",
+    "similarity": "1234",
+    "transcription": None,
 }
 
 
@@ -33,13 +39,16 @@ def start(server, page, method="mos", files=None, **settings):
     ids=["keyboard", "phone"],
 )
 def test_from_first_page_to_last(server, open_page, method, viewport, keyboard, scheme):
-    experiment = Experiment.opened(server.client, method, max_trials=7, practice_trials=1)
+    experiment = opened(
+        server.client, method, utterances=3, max_trials=7 if method == "intonation" else 3, practice_trials=1
+    )
     page = open_page(viewport, color_scheme=scheme)
     page.goto(f"{server.url}/listen/{experiment.code}")
     chosen = Taker(page, keyboard=keyboard, look=lambda _: assert_usable(page)).take()
     rows = experiment.table("ratings")
-    assert [row["rating"] for row in rows] == [CHOICES[method][at] for at in chosen]
-    assert len(rows) == {"mos": 6, "intonation": 7}.get(method, 3)
+    given = [str(CHOICES[method][at]) for at in chosen] if CHOICES[method] else chosen
+    assert [row.get("transcript", row["rating"]) for row in rows] == given
+    assert len(rows) == {"mushra": 4, "intonation": 7}.get(method, 3)
     assert all(set(row["plays"].split()) == {"1"} and float(row["seconds"]) > 0 for row in rows)
     assert {row["finished"] for row in rows} == {"1"}
 

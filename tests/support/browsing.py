@@ -33,15 +33,22 @@ class Taker:
         self.page, self.keyboard, self.look, self.seen = page, keyboard, look, set()
         self.next, self.turn = page.locator("[data-next]"), 0
 
-    def press(self, button):
-        expect(button).to_be_enabled()
+    def reach(self, control):
+        expect(control).to_be_enabled()
         if not self.keyboard:
-            return button.click()
+            return control.focus()
         for _ in range(60):
-            if button.evaluate("button => button === document.activeElement"):
-                return self.page.keyboard.press("Enter")
+            if control.evaluate("control => control === document.activeElement"):
+                return
             self.page.keyboard.press("Tab")
-        raise AssertionError("the Tab key does not reach this button")
+        raise AssertionError("the Tab key does not reach this control")
+
+    def press(self, button):
+        if not self.keyboard:
+            expect(button).to_be_enabled()
+            return button.click()
+        self.reach(button)
+        self.page.keyboard.press("Enter")
 
     def arrive(self, screen):
         expect(self.page.locator("#screen")).to_have_attribute("data-showing", screen)
@@ -66,6 +73,9 @@ class Taker:
         self.arrive("welcome")
         self.inspect("welcome")
         self.go_on()
+        if self.page.locator("#screen").get_attribute("data-layout") == "survey":
+            self.answer_page()
+            self.go_on()
         self.arrive("volume")
         self.hear(self.page)
         self.inspect("volume")
@@ -76,21 +86,41 @@ class Taker:
             self.go_on()
         self.arrive("page")
 
+    def give(self, answer):
+        """Returns the index of the choice, or what was typed."""
+        self.turn += 1
+        if (choices := answer.locator(".choice")).count():
+            chosen = self.turn % choices.count()
+            self.press(choices.nth(chosen))
+            expect(choices.nth(chosen)).to_have_attribute("aria-pressed", "true")
+            return chosen
+        field = answer.locator("input, textarea").first
+        self.reach(field)
+        if field.get_attribute("type") != "range":
+            typed = str(self.turn) if field.get_attribute("type") == "number" else f"the {self.turn} foxes"
+            field.fill("")
+            self.page.keyboard.type(typed)
+            return typed
+        if self.keyboard:
+            self.page.keyboard.press(["PageDown", "PageUp", "End"][self.turn % 3])
+        else:
+            field.click(position={"x": 20 + 37 * self.turn % 200, "y": 15})
+        return int(answer.locator(".value").inner_text())
+
     def answer_page(self):
-        """Returns the index of each button that was chosen, if the page is scored."""
-        scored, chosen = "Practice" not in self.page.locator(".place").inner_text(), []
+        """Returns each answer, if the page is scored."""
+        place, chosen = self.page.locator(".place").text_content(), []
+        screen = "scored" if place[:1].isdigit() else place.partition(" ")[0].lower() or "survey"
         trials = self.page.locator(".trial").all()
+        self.hear(self.page.locator(".shared"))
         for at, trial in enumerate(trials):
-            choices = trial.locator(".choice")
-            expect(choices.first).to_be_disabled()
+            if place:
+                expect(trial.locator(".choice, input").first).to_be_disabled()
             self.hear(trial)
-            self.turn += 1
-            chosen.append(self.turn % choices.count())
-            self.press(choices.nth(chosen[-1]))
-            expect(choices.nth(chosen[-1])).to_have_attribute("aria-pressed", "true")
+            chosen += [self.give(answer) for answer in trial.locator(".answer").all()]
             if at == (len(trials) - 1) // 2:
-                self.inspect("scored" if scored else "practice")
-        return chosen if scored else []
+                self.inspect(screen)
+        return chosen if screen == "scored" else []
 
     def take(self):
         self.begin()

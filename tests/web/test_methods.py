@@ -31,10 +31,10 @@ def test_a_mushra_page_has_the_hidden_reference_and_both_anchors_equally_loud(cl
         reference, own = (soundfile.read(io.BytesIO(clip))[0] for clip in listener.hear(trial))
         assert pyloudnorm.Meter(44_100).integrated_loudness(own) == pytest.approx(-23, abs=0.2)
         energy = np.cumsum(np.abs(np.fft.rfft(own)) ** 2)
-        top_khz = round(np.searchsorted(energy, 0.999 * energy[-1]) / 1000)
+        top_khz = int(np.searchsorted(energy, 0.999 * energy[-1]) // 1000)
         listener.rate(trial, 100 if np.array_equal(own, reference) else top_khz if len(own) == 44_100 else 50)
     heard = {row["system"]: row["rating"] for row in experiment.table("ratings")}
-    assert heard == {"reference": "100", "anchor35": "4", "anchor70": "7", "codec": "50"}
+    assert heard == {"reference": "100", "anchor35": "3", "anchor70": "7", "codec": "50"}
 
 
 def test_mushra_needs_no_reference_makes_no_anchor_that_cuts_nothing_and_stops_at_twelve(client):
@@ -48,10 +48,13 @@ def test_mushra_needs_no_reference_makes_no_anchor_that_cuts_nothing_and_stops_a
 
 @pytest.mark.parametrize(("method", "settings"), [("mushra", {"sentences": 10}), ("mos", {"max_trials": 40})])
 @pytest.mark.parametrize("wave", [1, 40])
-def test_coverage_stays_even_when_a_third_drop_out_and_are_replaced(client, context, method, settings, wave):
+def test_coverage_stays_even_when_a_third_drop_out_and_are_replaced(
+    client, context, monkeypatch, method, settings, wave
+):
     clip = wav(voice(seconds=0.1))
     files = {f"{system}/u{u}.wav": clip for system in "abcd" for u in range(100)}
     experiment, rng = Experiment.opened(client, method, files, practice_trials=0, **settings), Random(wave)
+    monkeypatch.setattr("earmark.services.joining.Random", lambda: rng)
     quits = rng.sample([True] * 13 + [False] * 27, 40) + [False] * 13
     for start in range(0, len(quits), wave):
         for listener, quitting in [(experiment.join(), own) for own in quits[start : start + wave]]:

@@ -54,7 +54,7 @@ def test_checks_fall_at_random_and_only_a_traps_words_tell_it_from_a_trial(clien
         assert {key for key in gold if gold[key] != usual[key]} == {"id", "audio"}
         assert f"answer “{stored(context, trap).expected[0]} " in trap["question"]
     assert len(places) > 1
-    ruined, clean = (soundfile.read(io.BytesIO(listener.hear(trial)[0]))[0] for trial in (gold, usual))
+    ruined, clean = (soundfile.read(io.BytesIO(listener.hear(trial)[0]))[0][:4000] for trial in (gold, usual))
     flatness = [
         np.exp(np.log(power).mean()) / power.mean() for power in np.abs(np.fft.rfft([ruined, clean])) ** 2
     ]

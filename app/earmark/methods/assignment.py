@@ -48,9 +48,15 @@ def assign(pool: Sequence[Tally], *, budget: int, rng: Random) -> list[tuple[Ite
 def assign_sentences(pool: Sequence[Tally], *, count: int, rng: Random) -> list[Block]:
     """Whole sentences, least rated first, each with all its systems shuffled."""
     sentences = list(group_by(rng.sample(pool, len(pool)), lambda tally: tally.item.utterance).values())
-    sentences.sort(key=lambda own: sum(tally.load for tally in own) / len(own))
+    sentences.sort(key=_middle_load)
     chosen = [[(tally.item, 1) for tally in own] for own in sentences[:count]]
     return rng.sample(chosen, len(chosen))
+
+
+def _middle_load(sentence: Sequence[Tally]) -> tuple[int, int]:
+    """Drop-outs leave pages half done. Going by the extremes keeps those closer than the mean does."""
+    loads = [tally.load for tally in sentence]
+    return min(loads) + max(loads), min(loads)
 
 
 def assign_once(pool: Sequence[Tally], *, budget: int, rng: Random) -> list[Item]:
