@@ -59,7 +59,11 @@ export class SwitchedSound {
     source.connect(fader).connect(output.destination);
     source.start(at, from);
     const voice = (this.#voice = { source, fader, at, from, timer: setInterval(() => this.#tick(), TICK_MS) });
-    source.onended = () => this.#voice === voice && this.stop();
+    source.onended = () => {
+      if (this.#voice !== voice) return;
+      this.stop();
+      if (from && !this.button.heard) this.start(); // it came in too late to be judged
+    };
     this.#tick();
     return resumed;
   }
