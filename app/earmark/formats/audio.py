@@ -20,6 +20,7 @@ MIN_RATE, MAX_RATE = 1_000, 384_000
 
 # Programs that write to a pipe cannot go back to fill in the length: they leave 0 or about 2 or 4 GB.
 _UNKNOWN_LENGTH = 0x7F000000
+_MOST_CHUNKS = 10_000  # before a WAV's audio
 _SHORTFALL = re.compile(r"^ *(?:SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
 _CONTAINERS = {b"ftyp": "an m4a/mp4", b"\x1a\x45\xdf\xa3": "a webm"}
 
@@ -87,7 +88,7 @@ def _read_samples(stream: _Stream, name: str) -> NDArray[np.float32]:
         raise too_long
     blocks, frames = [], 0
     try:
-        while len(block := stream.read(2**16, dtype="float32", always_2d=True)):
+        while len(block := stream.read(2**17 // stream.channels, dtype="float32", always_2d=True)):
             blocks.append(block)
             frames += len(block)
             if frames > most_frames:
@@ -103,7 +104,9 @@ def _with_checked_wav_length(data: bytes, name: str) -> bytes:
     if order is None or data[8:12] != b"WAVE":
         return data
     at = 12
-    while at + 8 <= len(data):
+    for _ in range(_MOST_CHUNKS):
+        if at + 8 > len(data):
+            break
         (length,) = struct.unpack_from(order, data, at + 4)
         if data[at : at + 4] == b"data":
             present = len(data) - at - 8

@@ -1,6 +1,5 @@
 """Ready mel-cepstra, c0 first: raw float32 as SPTK and HTS write them, or a NumPy array."""
 
-import io
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.audio import MAX_SECONDS
+from earmark.formats.npy import decode_array
 from earmark.formats.text import read_bytes
 
 CEPSTRA_SUFFIXES = (".mgc", ".mcep", ".mcp", ".mcc", ".npy")
@@ -32,8 +32,8 @@ def read_cepstra(path: Path, *, width: int | None) -> NDArray[np.float64]:
 
 def _array(data: bytes, path: Path) -> NDArray[np.floating]:
     try:
-        values = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
-    except (ValueError, MemoryError) as error:
+        values = decode_array(data)
+    except ValueError as error:
         raise BadInput(f"{path}: not a NumPy array of numbers, or a truncated one") from error
     if values.dtype.kind != "f" or values.ndim != 2 or not (len(values) and 2 <= values.shape[1] <= _WIDEST):
         raise BadInput(

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +17,11 @@ _TIME = re.compile(r"(times?|t|seconds?|secs?|ms|s)(?![a-z0-9])")
 _F0 = re.compile(r"(f0|pitch|freq|frequency|hz)(?![a-z0-9])")
 
 
-def read_points(text: str, name: str) -> tuple[Points | None, Points]:
+def read_points(raw_lines: Sequence[str], name: str) -> tuple[Points | None, Points]:
     """The times in seconds, if there are any, and the values."""
     lines = {
         number: re.sub(r'"([^"]*)"', lambda quoted: quoted[1].replace(",", "."), line).lower()
-        for number, line in enumerate(unicodedata.normalize("NFKC", text).split("\n"), 1)
+        for number, line in enumerate((unicodedata.normalize("NFKC", raw) for raw in raw_lines), 1)
         if line.strip(" \t,;|")
         and not re.match(r"\s*#(?![A-Z/0]+[!?]|N/A)", line)  # a comment, but no spreadsheet error
     }
@@ -76,7 +77,9 @@ def _separator(lines: list[str], header: str, name: str) -> str | None:
             return mark if mark != "\t" or not any(" " in line.strip() for line in lines) else None
     if any(re.search(r"[^,\s]\s+[^,\s]", line) for line in lines) or not any("," in line for line in lines):
         return None
-    pairs = [re.fullmatch(r"\s*(-?\d+)(,\d+)?\s*", line) for line in lines if line.strip() not in _UNVOICED]
+    pairs = [
+        re.fullmatch(r"\s*(-?\d{1,15})(,\d+)?\s*", line) for line in lines if line.strip() not in _UNVOICED
+    ]
     if "," in header or not all(pairs):
         return ","
     wholes = [int(pair[1]) for pair in pairs if pair]

@@ -11,7 +11,7 @@ from earmark.formats.audio import MAX_SECONDS
 from earmark.formats.contour_tables import Points, read_points
 from earmark.formats.numbers import decimal
 from earmark.formats.praat import PraatFile, is_praat
-from earmark.formats.text import decode_text, read_bytes
+from earmark.formats.text import decode_text, read_bytes, split_lines
 
 CONTOUR_SUFFIXES = (".f0", ".pitchtier", ".lf0", ".est", ".csv", ".tsv", ".txt")
 MAX_CONTOUR_BYTES = 32 * 2**20
@@ -21,6 +21,7 @@ _LOWEST_HZ, _HIGHEST_HZ = 20, 2500
 _LONGEST_FRAME = 0.03  # points further apart are targets to interpolate between, not frames
 _STEP_BETWEEN_TARGETS = 0.005
 _MOST_FRAMES = MAX_SECONDS * 1000
+MAX_CONTOUR_LINES = 2_000_000  # a PitchTier takes three for a frame
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,8 @@ def decode_contour(data: bytes, name: str) -> Track:
         _refuse_other_tracks(data[:4096], name)
     if PurePath(name).suffix.lower() == ".lf0" and not data.isascii():
         times, f0 = None, _log_f0(data, name)
-    elif "EST_File" in (text := decode_text(data, name))[:40]:
-        times, f0 = _est_track(text, name)
-    elif is_praat(text):
-        times, f0, ends = _pitch_tier(text, name)
     else:
-        times, f0 = read_points(text, name)
+        times, f0, ends = _from_text(decode_text(data, name), name)
     if not len(f0):
         raise BadInput(f"{name}: holds no F0 values")
     if len(f0) > _MOST_FRAMES or (times is not None and np.abs(times).max() > MAX_SECONDS):
@@ -77,6 +74,13 @@ def decode_contour(data: bytes, name: str) -> Track:
     if len(back := np.flatnonzero(np.diff(times) <= 0)):
         raise BadInput(f"{name}: the times must rise, but {times[back[0] + 1]:g} follows {times[back[0]]:g}")
     return _as_frames(times, f0, ends or (times[0], times[-1]))
+
+
+def _from_text(text: str, name: str) -> tuple[Points | None, Points, tuple[float, float] | None]:
+    lines = split_lines(text, name, most_lines=MAX_CONTOUR_LINES)
+    if "EST_File" in text[:40]:
+        return *_est_track(text, name), None
+    return _pitch_tier(text, name) if is_praat(text) else (*read_points(lines, name), None)
 
 
 def _as_frames(times: Points, f0: Points, ends: tuple[float, float]) -> Track:

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from earmark.errors import BadInput, TooLarge
+from earmark.formats.archives import check_entry_count
 from earmark.formats.audio import MAX_FILE_BYTES, Audio, check_file_size, decode_audio
 from earmark.formats.ema import EMA_SUFFIXES, MAX_EMA_BYTES, Ema, decode_ema
 from earmark.formats.ema_haskins import read_own_audio
@@ -58,8 +59,9 @@ def corpus_entries(path: Path) -> Iterator[list[Entry]]:
 
 
 def _files_below(folder: Path) -> Iterator[Entry]:
-    seen = set()
+    seen, count = set(), 0
     for parent, folders, names in os.walk(folder, followlinks=True):
+        check_entry_count(count := count + len(folders) + len(names), str(folder))
         seen.add(Path(parent).resolve())
         folders[:] = [f for f in folders if not is_hidden(f) and Path(parent, f).resolve() not in seen]
         for path in (Path(parent, name) for name in names if not is_hidden(name)):

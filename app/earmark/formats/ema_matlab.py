@@ -6,6 +6,7 @@ scipy's reader can crash the process on a damaged file, and unpacks without limi
 import struct
 import zlib
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,9 @@ from numpy.typing import NDArray
 from earmark.errors import BadInput, TooLarge
 
 MAX_UNPACKED_BYTES = 128 * 2**20
+MAX_VALUES = 32_000_000  # each takes 8 bytes once read, though it may have taken one
 
-Value = str | NDArray[np.float64] | None  # None for any other kind of field
+Value = str | NDArray[Any] | None  # None for any other kind of field
 Element = tuple[int, memoryview]  # its type and its bytes
 
 _HEADER_BYTES = 128
@@ -42,9 +44,26 @@ def read_structs(data: bytes, name: str) -> list[dict[str, Value]]:
         raise BadInput(f"{name}: a MATLAB 7.3 file cannot be read; save it with -v7")
     try:
         order = {b"IM": "<", b"MI": ">"}[data[_HEADER_BYTES - 2 : _HEADER_BYTES]]
-        return [one for matrix in _variables(data, order, name) for one in _members(matrix, order)]
+        members: list[dict[str, Value]] = []
+        for matrix in _variables(data, order, name):
+            members += _members(matrix, order)
+            if len(members) > _MOST_ELEMENTS:
+                raise ValueError
+        return _as_doubles(members, name)
     except (KeyError, IndexError, ValueError, struct.error, zlib.error) as error:
         raise BadInput(f"{name}: not a MATLAB file, or a truncated or damaged one") from error
+
+
+def _as_doubles(members: list[dict[str, Value]], name: str) -> list[dict[str, Value]]:
+    arrays = [
+        (own, key, value) for own in members for key, value in own.items() if isinstance(value, np.ndarray)
+    ]
+    if sum(value.size for _, _, value in arrays) > MAX_VALUES:
+        raise TooLarge(f"{name}: holds more than the limit of {MAX_VALUES:,} numbers")
+    with np.errstate(invalid="ignore"):  # any bytes may be a signalling NaN
+        for member, key, value in arrays:
+            member[key] = value.astype(np.float64)
+    return members
 
 
 def _variables(data: bytes, order: str, name: str) -> Iterator[memoryview]:
@@ -82,6 +101,8 @@ def _members(matrix: memoryview, order: str) -> list[dict[str, Value]]:
         return []
     _flags, _shape, _name, length, (_, names), *fields = _elements(matrix, order)
     step = int(_numbers(length, order, whole=True)[0])
+    if len(names) > step * _MOST_ELEMENTS:
+        raise ValueError
     keys = [bytes(names[at : at + step]).split(b"\0")[0].decode() for at in range(0, len(names), step)]
     values = [_value(body, order) for _, body in fields]
     return [
@@ -99,15 +120,14 @@ def _value(matrix: memoryview, order: str) -> Value:
         return None
     _flags, shape, _name, content, *_imaginary = _elements(matrix, order)
     if kind != _TEXT:
-        return _numbers(content, order).reshape(_numbers(shape, order, whole=True).astype(int), order="F")
+        return _numbers(content, order).reshape(_numbers(shape, order, whole=True), order="F")
     if content[0] == _UTF8:
         return bytes(content[1]).decode(errors="replace")
     return _numbers(content, order, whole=True).astype("<u2").tobytes().decode("utf-16-le", "replace")
 
 
-def _numbers(element: Element, order: str, *, whole: bool = False) -> NDArray[np.float64]:
+def _numbers(element: Element, order: str, *, whole: bool = False) -> NDArray[Any]:
     values = np.frombuffer(element[1], order + _NUMBERS[element[0]])
     if whole and (values.dtype.kind == "f" or values.itemsize > 4):
         raise ValueError
-    with np.errstate(invalid="ignore"):  # any bytes may be a signalling NaN
-        return values.astype(np.float64)
+    return values

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from earmark.errors import BadInput
 from earmark.formats.sheets import File
+from earmark.formats.stimuli import MAX_NAME_LENGTH
 from earmark.formats.tables import UNNAMED, Table, column_name, find_table
 
 _UNIT = re.compile(r"(.+?)[_./]*[_./(\[](s|secs?|seconds|ms|msec|milliseconds|mm|cm)[)\]]?")
@@ -63,7 +64,8 @@ def _rank(cells: Sequence[str]) -> tuple[int] | None:
 
 def _label_and_scale(column: str) -> tuple[str, float]:
     """`TT x (cm)` and `TTx_cm` are both tt_x, times 10."""
-    label, unit = found.groups() if (found := _UNIT.fullmatch(column)) else (column, "")
+    found = len(column) <= MAX_NAME_LENGTH and _UNIT.fullmatch(column)  # its time is not linear
+    label, unit = found.groups() if found else (column, "")
     if coordinate := _COORDINATE.fullmatch(label):
         label = "_".join(coordinate.groups())
     return "time" if label in _TIMES else label, _SCALES.get(unit, 1)

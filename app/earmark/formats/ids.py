@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from earmark.errors import BadInput
-from earmark.formats.stimuli import AUDIO_SUFFIXES
+from earmark.formats.archives import MAX_PATH_LENGTH
+from earmark.formats.stimuli import AUDIO_SUFFIXES, MAX_NAME_LENGTH
 
 _FIELDS = ("system", "utterance", "listener", "group")
 # The fewest systems win, but a cut at the first joint has a handicap: it always yields few.
@@ -34,7 +35,9 @@ def path_parts(name: str) -> list[str]:
 def without_system(stem: str, system: str) -> str:
     """What is left of SYSTEM_UTTERANCE or UTTERANCE-SYSTEM; "" for any other name."""
     own = re.escape(system)
-    found = system and re.fullmatch(rf"{own}[_.-]+(.+)|(.+?)[_.-]+{own}", stem)
+    found = (
+        system and len(stem) <= MAX_PATH_LENGTH and re.fullmatch(rf"{own}[_.-]+(.+)|(.+?)[_.-]+{own}", stem)
+    )
     return found[1] or found[2] if found else ""
 
 
@@ -48,7 +51,7 @@ class Pattern:
         """A template such as {system}_{utterance}, or a regular expression with groups of those names."""
         try:
             regex = re.compile(text if "(?P<" in text else _template_regex(text))
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise BadInput(f"the pattern {text!r} cannot be read: {error}") from error
         if not regex.groupindex or not set(regex.groupindex) <= set(_FIELDS):
             raise BadInput(
@@ -63,7 +66,8 @@ class Pattern:
     def match(self, name: str) -> dict[str, str] | None:
         """An audio file's ending counts only if the pattern spells it out."""
         for form in ("/".join(path_parts(name)), name.replace("\\", "/")):
-            if (found := self.regex.search(form)) and all(found.groupdict().values()):
+            found = len(form) <= MAX_PATH_LENGTH and self.regex.search(form)  # its time is not linear
+            if found and all(found.groupdict().values()):
                 return found.groupdict()
         return None
 
@@ -77,6 +81,8 @@ def _template_regex(template: str) -> str:
 
 def likely_split(names: Sequence[str]) -> tuple[Pattern, list[str]] | None:
     """A pattern that sorts these distinct ids into a few systems with several ids each, and those systems."""
+    if any(len(path_parts(name)[-1]) > MAX_NAME_LENGTH for name in names):  # sentences, not ids
+        return None
     found = []
     for pattern in map(Pattern.parse, _LIKELY_PATTERNS):
         matches = [match for name in names if (match := pattern.match(name))]

@@ -8,11 +8,12 @@ from earmark.errors import BadInput
 from earmark.formats.audio import MAX_SECONDS
 from earmark.formats.numbers import DECIMAL, decimal
 from earmark.formats.praat import PraatFile, is_praat
-from earmark.formats.text import decode_text, read_bytes
+from earmark.formats.text import decode_text, read_bytes, split_lines
 
 # Where an utterance has several label files, the first kind here is taken.
 LABEL_SUFFIXES = (".il", ".tilt", ".ton", ".tone", ".tones", ".tobi", ".textgrid", ".lab", ".txt")
 MAX_LABEL_BYTES = 16 * 2**20
+MAX_LABEL_LINES = 500_000
 
 _NO_EVENT = {"", "sil", "c", "pau", "sp", "spn", "silb", "sile", "h#", "#", "<sil>", "breath"}
 _NO_EVENT |= {"phrase_start", "phrase_end", "hif0", "<", ">"}
@@ -21,6 +22,7 @@ _TONE = re.compile(
 )
 _BREAK_INDEX = re.compile(r"[0-6X][-p?]*")
 _EVENT_TIERS = {"tones", "tone", "tobi", "tilt", "events", "event", "accents", "accent", "intonation"}
+_HTS_CONTEXT = re.compile(r"[^-^]*\^[^-]*-([^+]+)\+.*?(?:\[(\d{1,9})\])?$")  # the phone, then the state
 _HTK_UNITS = 10_000_000
 
 
@@ -37,7 +39,8 @@ def read_events(path: Path, *, tier: str | None = None) -> list[Event]:
 
 def decode_events(data: bytes, name: str, *, tier: str | None = None) -> list[Event]:
     text = decode_text(data, name)
-    lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    numbered = enumerate(split_lines(text, name, most_lines=MAX_LABEL_LINES), 1)
+    lines = {number: line.strip() for number, line in numbered if line.strip()}
     header_end = next((number for number, line in lines.items() if line == "#"), None)
     if is_praat(text):
         labels = _text_grid(text, name, tier)
@@ -88,7 +91,7 @@ def _spans(lines: dict[int, str], name: str) -> list[Event]:
                 "(xlabel, TextGrid and HTK labels with times are read)"
             )
         label = Event(decimal(parts[1]), decimal(parts[2]), parts[3] or "")
-        context = re.match(r"[^-]*\^[^-]*-([^+]+)\+.*?(?:\[(\d+)\])?$", label.label)  # HTS: phone, then state
+        context = _HTS_CONTEXT.match(label.label)
         if context and int(context[2] or 0) > 2 and labels:
             labels[-1] = replace(labels[-1], end=label.end)
         else:

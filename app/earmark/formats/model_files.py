@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.errors import BadInput, TooLarge
-from earmark.formats.text import read_bytes
+from earmark.formats.archives import open_zip, unpack
+from earmark.formats.npy import decode_array
+from earmark.formats.text import check_size, read_bytes
 
 MAX_MODEL_BYTES = 512 * 2**20
+MAX_ABOUT_BYTES = 16 * 2**20
 _ABOUT = "model.json"
 
 
@@ -44,32 +46,34 @@ def read_model_bytes(path: Path) -> bytes:
 
 def decode_model_file(data: bytes, name: str, *, kind: str, version: int) -> ModelFile:
     """`version` is the newest that this release reads. The caller checks the arrays' shapes."""
+    damaged = BadInput(f"{name}: not an Earmark model, or a truncated one")
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = archive.infolist()
-            if sum(member.file_size for member in members) > MAX_MODEL_BYTES:
-                raise TooLarge(f"{name}: unpacks past the limit of {MAX_MODEL_BYTES // 2**20} MB a model")
-            if any(member.compress_type != zipfile.ZIP_STORED for member in members):
-                raise zipfile.BadZipFile
-            header = json.loads(archive.read(_ABOUT))
-            if header["kind"] != kind:
-                raise BadInput(f"{name}: a model for {header['kind']}, not for {kind}")
-            if header["version"] > version:
-                raise BadInput(f"{name}: written by a newer Earmark; upgrade to open it")
-            arrays = {
-                member.filename.removesuffix(".npy"): np.lib.format.read_array(archive.open(member))
-                for member in members
-                if member.filename != _ABOUT
-            }
-            return ModelFile(kind, header["version"], dict(header["about"]), arrays)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        KeyError,
-        TypeError,
-        ValueError,
-        EOFError,
-        MemoryError,
-        RuntimeError,
-    ) as error:
-        raise BadInput(f"{name}: not an Earmark model, or a truncated one") from error
+        members = _members(data, name)
+        check_size(len(members[_ABOUT]), name, most_bytes=MAX_ABOUT_BYTES, kind="model's description")
+        header = json.loads(members.pop(_ABOUT))
+        json.dumps(header, ensure_ascii=False).encode()  # JSON can spell half a character
+        found, written, about = header["kind"], header["version"], dict(header["about"])
+        newer = written > version
+    except TooLarge:
+        raise
+    except (BadInput, KeyError, TypeError, ValueError, RecursionError) as error:
+        raise damaged from error
+    if found != kind:
+        raise BadInput(f"{name}: a model for {found}, not for {kind}")
+    if newer:
+        raise BadInput(f"{name}: written by a newer Earmark; upgrade to open it")
+    try:
+        arrays = {own.removesuffix(".npy"): decode_array(members.pop(own)) for own in list(members)}
+    except ValueError as error:
+        raise damaged from error
+    return ModelFile(kind, written, about, arrays)
+
+
+def _members(data: bytes, name: str) -> dict[str, bytes]:
+    with open_zip(io.BytesIO(data), name) as archive:
+        members = archive.infolist()
+        if sum(member.file_size for member in members) > MAX_MODEL_BYTES:
+            raise TooLarge(f"{name}: unpacks past the limit of {MAX_MODEL_BYTES // 2**20} MB a model")
+        if any(member.compress_type != zipfile.ZIP_STORED for member in members):
+            raise ValueError
+        return {member.filename: unpack(archive, member) for member in members}

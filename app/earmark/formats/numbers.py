@@ -2,7 +2,8 @@
 
 import re
 
-DECIMAL = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
+# Possessive: giving digits back would take quadratic time on a long run of them.
+DECIMAL = r"[+-]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]++)(?:[eE][+-]?[0-9]++)?"
 _DECIMAL = re.compile(DECIMAL)
 
 

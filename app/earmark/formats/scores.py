@@ -8,6 +8,7 @@ from earmark.formats.columns import header_rank, name_roles
 from earmark.formats.names import clean_name
 from earmark.formats.sheets import File
 from earmark.formats.slips import without_summaries
+from earmark.formats.table_limits import check_cell, check_shape
 from earmark.formats.tables import Row, Table, column_name, find_table
 
 KEYS = ("system", "utterance", "file")
@@ -50,13 +51,18 @@ def _json_lines(source: str, lines: list[str]) -> Table:
             raise BadInput(f"{source}, row {number}: not one JSON object a line")
         # Lists and nested objects are a tool's own records, not scores.
         plain = {key: cell for key, cell in record.items() if isinstance(cell, str | None)}
-        headings |= {column_name(key): _printable(key) for key in plain}
-        rows.append(Row(source, number, {column_name(key): _printable(plain[key] or "") for key in plain}))
+        cells = {}
+        for key, cell in plain.items():
+            column = column_name(heading := _printable(key, source))
+            headings[column], cells[column] = heading, _printable(cell or "", source)
+        rows.append(Row(source, number, cells))
+        check_shape(source, rows=len(rows), columns=len(headings))
     if not headings:
         raise BadInput(f"{source}: no scores in it")
     return Table(source, list(headings), rows, headings)
 
 
-def _printable(text: str) -> str:
+def _printable(text: str, source: str) -> str:
     """JSON can spell half a character."""
+    check_cell(text, source)
     return clean_name(text.encode(errors="replace").decode())

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from earmark.errors import BadInput
 from earmark.formats.columns import no_column
@@ -27,12 +29,16 @@ _TRIAL = ("listener", "system", "system_a", "system_b", "utterance")
 def without_summaries(table: Table) -> Table:
     """Spreadsheets end in rows of means and totals: such a word, found in no other row, and then numbers."""
 
+    @cache
+    def tally(column: str) -> Counter[str]:
+        return Counter(row.text(column) for row in table.rows)
+
     def sums_up(row: Row) -> bool:
         (column, label), *rest = ((column, cell) for column, cell in row.cells.items() if cell)
         return (
             label.lower().rstrip(":") in _SUMMARIES
             and all(parse_number(cell) is not None for _, cell in rest)
-            and sum(other.text(column) == label for other in table.rows) == 1
+            and tally(column)[label] == 1
         )
 
     rows = list(table.rows)

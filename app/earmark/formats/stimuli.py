@@ -1,8 +1,6 @@
 """Finds SYSTEM/UTTERANCE.wav in a folder, a zip or a single file."""
 
 import os
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +8,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from earmark.errors import BadInput, TooLarge
+from earmark.formats.archives import check_entry_count, open_zip, unpack
 from earmark.formats.audio import check_file_size
 from earmark.formats.names import clean_name, natural_key
 
@@ -56,8 +55,9 @@ def is_hidden(name: str) -> bool:
 
 
 def find_in_folder(folder: Path) -> Found:
-    entries = []
+    entries, seen = [], 0
     for parent, folders, names in os.walk(folder, followlinks=True):
+        check_entry_count(seen := seen + len(folders) + len(names), str(folder))
         here = Path(parent)
         above = {step.resolve() for step in [here, *here.parents]}
         folders[:] = [f for f in folders if not is_hidden(f) and (here / f).resolve() not in above]
@@ -93,14 +93,7 @@ def _is_zip(file: IO[bytes], name: str) -> bool:
 
 
 def _zip_entries(file: IO[bytes], name: str) -> list[Entry]:
-    try:
-        try:
-            # macOS writes UTF-8 names without saying so.
-            archive = zipfile.ZipFile(file, metadata_encoding="utf-8")
-        except UnicodeDecodeError:
-            archive = zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
-        raise BadInput(f"{name}: not a zip, or a truncated one") from error
+    archive = open_zip(file, name)
     entries = []
     for member in archive.infolist():
         path = PureWindowsPath(member.filename)  # takes both kinds of slash
@@ -108,21 +101,8 @@ def _zip_entries(file: IO[bytes], name: str) -> list[Entry]:
             raise BadInput(f"{name}: the path {member.filename} leaves the zip's folder")
         inside = PurePosixPath(member.filename.replace("\\", "/"))
         if not member.filename.endswith(("/", "\\")) and not any(map(is_hidden, inside.parts)):
-            entries.append(Entry(inside, member.file_size, partial(_unpack, archive, member)))
+            entries.append(Entry(inside, member.file_size, partial(unpack, archive, member)))
     return entries
-
-
-def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    if member.flag_bits & 1:
-        raise BadInput(f"{member.filename}: the zip is protected by a password")
-    if member.compress_type not in {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
-        # zipfile cannot bound what the other methods unpack.
-        raise BadInput(f"{member.filename}: packed by an unusual method; make the zip with Deflate")
-    try:
-        with archive.open(member) as packed:
-            return packed.read(member.file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError) as error:
-        raise BadInput(f"{member.filename}: damaged inside the zip ({error})") from error
 
 
 def _arrange(entries: Iterable[Entry], source: str, loose_system: str | None) -> Found:

@@ -13,6 +13,7 @@ from earmark.errors import BadInput
 from earmark.formats.names import clean_name
 from earmark.formats.numbers import decimal, is_decimal
 from earmark.formats.sheets import File, HeaderRank, find_sheet
+from earmark.formats.table_limits import check_shape
 
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "none", "-", "–", "—"}
 # A spreadsheet runs a cell that starts like this; an apostrophe in front keeps it text.
@@ -169,6 +170,7 @@ def find_table(file: File, rank: HeaderRank, *, sheet: str | None = None) -> Tab
         raise BadInput(f"{file.name}: two columns are named {twice[0]}")
     while not header[-1]:
         header.pop()
+    check_shape(file.name, rows=found.most_rows, columns=len(header))
     rows = []
     for line, raw in found.rows:
         cells = [*map(clean, raw)]

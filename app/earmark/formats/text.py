@@ -1,14 +1,22 @@
 """Users' files as bytes and as text."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from earmark.errors import BadInput, TooLarge
+
+MAX_LINE_LENGTH = 10_000  # in labels and contours
 
 
 def read_bytes(path: Path, *, most_bytes: int, kind: str = "file") -> bytes:
     try:
         check_size(path.stat().st_size, str(path), most_bytes=most_bytes, kind=kind)
-        return path.read_bytes()
+        data = bytearray()
+        with path.open("rb") as file:
+            while block := file.read(2**20):  # a pipe or a device states no size
+                data += block
+                check_size(len(data), str(path), most_bytes=most_bytes, kind=kind)
+        return bytes(data)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from error
 
@@ -16,6 +24,21 @@ def read_bytes(path: Path, *, most_bytes: int, kind: str = "file") -> bytes:
 def check_size(size: int, name: str, *, most_bytes: int, kind: str = "file") -> None:
     if size > most_bytes:
         raise TooLarge(f"{name}: larger than the limit of {most_bytes // 2**20} MB a {kind}")
+
+
+def split_lines(text: str, name: str, *, most_lines: int) -> list[str]:
+    """Without their endings."""
+    if text.count("\n") > most_lines:
+        raise TooLarge(f"{name}: more than the limit of {most_lines:,} lines")
+    lines = text.split("\n")
+    check_line_lengths(lines, name, longest=MAX_LINE_LENGTH)
+    return lines
+
+
+def check_line_lengths(lines: Iterable[str], name: str, *, longest: int) -> None:
+    for number, line in enumerate(lines, 1):
+        if len(line) > longest:
+            raise TooLarge(f"{name}, line {number}: longer than the limit of {longest:,} characters")
 
 
 def decode_text(data: bytes, name: str, *, advice: str = "") -> str:

@@ -8,7 +8,7 @@ from statistics import fmean
 from earmark.errors import BadInput
 from earmark.formats.columns import is_bookkeeping
 from earmark.formats.ids import Pattern, likely_split, path_parts
-from earmark.formats.sheets import check_row_count
+from earmark.formats.table_limits import check_shape
 from earmark.formats.tables import UNNAMED, Row, Table, parse_number, some_of
 
 _KEYS = ("listener", "system", "utterance", "group")
@@ -48,7 +48,7 @@ def lengthen(table: Table, pattern: Pattern | None) -> Table:
     """A row for each cell that holds a rating."""
     table = _with_listeners(table)
     stimuli = _stimuli(table, pattern)
-    check_row_count(len(stimuli) * len(table.rows), table.source)
+    check_shape(table.source, rows=len(stimuli) * len(table.rows))
     keys = [key for key in _KEYS if key in table.columns]
     rows = [
         Row(row.source, row.line, own | stimulus | {"rating": row.text(column)}, table.heading(column))
@@ -60,7 +60,8 @@ def lengthen(table: Table, pattern: Pattern | None) -> Table:
     named = list(next(iter(stimuli.values())))
     long = replace(table, columns=list(dict.fromkeys([*keys, *named, "rating"])), rows=rows)
     long = long.noting(f"Read as a wide table, with ratings under {table.listed(stimuli)}.")
-    if unused := [column for column in table.columns if column not in {*keys, *stimuli, UNNAMED}]:
+    used = {*keys, *stimuli, UNNAMED}
+    if unused := [column for column in table.columns if column not in used]:
         unexplained = [column for column in unused if not is_bookkeeping(column)]
         if unexplained and len({tuple(map(row.text, keys)) for row in table.rows}) < len(table.rows):
             raise BadInput(

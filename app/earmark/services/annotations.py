@@ -27,7 +27,8 @@ from earmark.storage.schema import annotations
 
 Kind = Literal["labels", "contour", "ema"]
 _SUFFIXES = {"labels": LABEL_SUFFIXES, "contour": CONTOUR_SUFFIXES, "ema": EMA_SUFFIXES}
-_MOST_BYTES = 256 * 2**20  # all of an upload is held in memory until it is stored
+_MOST_FILE_BYTES = {"labels": MAX_LABEL_BYTES, "contour": MAX_CONTOUR_BYTES, "ema": MAX_EMA_BYTES}
+MAX_UPLOAD_BYTES = 256 * 2**20  # as files, and again once read: all is held in memory until it is stored
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,6 @@ def add_labels(
     reference = _reference(context, experiment_id)
 
     def parse(entry: Entry, _: Stimulus) -> Any:
-        check_size(entry.size, str(entry.path), most_bytes=MAX_LABEL_BYTES)
         return [astuple(event) for event in decode_events(entry.read(), str(entry.path), tier=tier)]
 
     return _attach(context, experiment_id, "labels", {reference: upload_entries(file, name)}, parse)
@@ -62,7 +62,6 @@ def add_contours(
     Options(frame_ms=frame_ms)
 
     def parse(entry: Entry, clip: Stimulus) -> Any:
-        check_size(entry.size, str(entry.path), most_bytes=MAX_CONTOUR_BYTES)
         track = decode_contour(entry.read(), str(entry.path))
         times = track.times_within(clip.seconds, frame_ms=frame_ms, name=str(entry.path))
         return [times.tolist(), track.f0.tolist()]
@@ -77,7 +76,6 @@ def add_ema(context: Context, experiment_id: str, entries: Sequence[Entry]) -> A
     """UTTERANCE.ema and the like, measured while the reference was recorded. All or nothing."""
 
     def parse(entry: Entry, _: Stimulus) -> Any:
-        check_size(entry.size, str(entry.path), most_bytes=MAX_EMA_BYTES)
         return pack_ema(decode_ema(entry.read(), str(entry.path)))
 
     return _attach(context, experiment_id, "ema", {_reference(context, experiment_id): entries}, parse)
@@ -128,9 +126,15 @@ def _attach(
             else f"UTTERANCE{_SUFFIXES[kind][0]}"
         )
         raise BadInput(f"no file is named after a stimulus of this experiment. The layout is {layout}")
-    if sum(entry.size for entry in matched.values()) > _MOST_BYTES:
-        raise TooLarge(f"these files hold more than the limit of {_MOST_BYTES // 2**20} MB an upload")
-    rows = [_row(clip, kind, parse(entry, clip)) for clip, entry in matched.items()]
+    for entry in matched.values():
+        check_size(entry.size, str(entry.path), most_bytes=_MOST_FILE_BYTES[kind])
+    _check_total(sum(entry.size for entry in matched.values()), "hold")
+    rows, size = [], 0
+    for clip, entry in matched.items():
+        stored = json.dumps(content := parse(entry, clip)).encode()
+        size += len(stored)  # two points of F0 can stand for minutes of frames
+        _check_total(size, "expand to")
+        rows.append(_row(clip, kind, content, hashlib.sha256(stored).hexdigest()))
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
         if not matched.keys() <= set(load_stimuli(connection, experiment.id)):
@@ -139,6 +143,12 @@ def _attach(
         rescore_soon(connection, experiment.id)
     used = {entry.path for entry in matched.values()}
     return Attached(len(rows), [str(entry.path) for entry in entries if entry.path not in used])
+
+
+def _check_total(size: int, verb: str) -> None:
+    if size > MAX_UPLOAD_BYTES:
+        limit = f"{MAX_UPLOAD_BYTES // 2**20} MB"
+        raise TooLarge(f"these files {verb} more than the limit of {limit} an upload; send them in parts")
 
 
 def _match(
@@ -152,12 +162,12 @@ def _match(
     return matched
 
 
-def _row(clip: Stimulus, kind: Kind, content: Any) -> dict[str, Any]:
+def _row(clip: Stimulus, kind: Kind, content: Any, digest: str) -> dict[str, Any]:
     return {
         "experiment_id": clip.experiment_id,
         "system": clip.system,
         "utterance": clip.utterance,
         "kind": kind,
-        "digest": hashlib.sha256(json.dumps(content).encode()).hexdigest(),
+        "digest": digest,
         "content": content,
     }

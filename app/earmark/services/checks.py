@@ -11,6 +11,8 @@ from earmark.services.context import Context
 from earmark.services.pool import possible_items
 from earmark.services.records import Stimulus, load_experiment, load_grid, load_stimuli
 
+MAX_CELLS = 50_000  # systems that share no sentences would make millions, nearly all of them missing
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -24,7 +26,7 @@ class Cell:
 class CheckGrid:
     systems: list[str]
     utterances: list[str]
-    rows: list[list[Cell]]  # one per utterance
+    rows: list[list[Cell]]  # one per utterance, up to MAX_CELLS; those with a faulty clip are the last to go
     problems: dict[str, int]
     blocker: str | None  # why the test cannot open
 
@@ -49,10 +51,14 @@ def check_grid(context: Context, experiment_id: str) -> CheckGrid:
     }
     systems = sorted(grid.systems, key=lambda system: system != grid.reference)
     utterances = in_order(clip.utterance for clip in clips)
+    faulty = {cell.utterance for cell in cells.values() if cell.problems}
+    shown = sorted(utterances, key=lambda name: name not in faulty)[: MAX_CELLS // max(len(systems), 1)]
     rows = [
-        [cells.get((s, u)) or Cell(s, u, None, {"missing": "missing"}) for s in systems] for u in utterances
+        [cells.get((s, u)) or Cell(s, u, None, {"missing": "missing"}) for s in systems]
+        for u in in_order(shown)
     ]
-    problems = Counter(kind for row in rows for cell in row for kind in cell.problems)
+    problems = Counter(kind for cell in cells.values() for kind in cell.problems)
+    problems += Counter(missing=len(systems) * len(utterances) - len(cells))
     return CheckGrid(systems, utterances, rows, dict(problems), blocker)
 
 

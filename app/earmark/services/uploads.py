@@ -1,20 +1,24 @@
 """Adding audio to an experiment, all or nothing, and taking it out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from earmark.dsp.loudness import measure_levels
-from earmark.errors import BadInput, Conflict, NotFound
+from earmark.errors import BadInput, Conflict, NotFound, TooLarge
 from earmark.formats.audio import decode_audio
 from earmark.formats.stimuli import Found, StimulusFile, find_in_folder, find_in_upload
+from earmark.report.intake import MAX_SYSTEMS
 from earmark.services import experiments
 from earmark.services.context import Context
 from earmark.services.records import Experiment, Stimulus, load_experiment, load_stimuli
 from earmark.services.stored_files import delete_unused, lock_files
 from earmark.storage.audio_store import Staging
 from earmark.storage.schema import FIRST_USER, stimuli
+
+MAX_CLIPS = 100_000  # in one experiment
+MAX_HOURS = 100  # in one upload: packed silence takes no room, but as long to check as speech
 
 _MOST_NAMED = 10
 
@@ -78,6 +82,7 @@ def _add(context: Context, experiment_id: str, found: Found) -> Added:
     found.check_limits(max_files=context.settings.max_files, max_bytes=context.settings.max_upload_bytes)
     with context.db.read() as connection:  # before the slow part, to refuse quickly
         experiments.require_no_ratings(connection, load_experiment(connection, experiment_id), "stimuli")
+        _check_room([*load_stimuli(connection, experiment_id), *found.files])
     with context.audio.staging() as staging:
         checked = _check_all(found, experiment_id, staging)
         with context.db.write() as connection:
@@ -86,12 +91,22 @@ def _add(context: Context, experiment_id: str, found: Found) -> Added:
             present = {
                 (clip.system, clip.utterance): clip for clip in load_stimuli(connection, experiment.id)
             }
+            _check_room([*present.values(), *checked])
             if new := [clip for clip in checked if _is_new(clip, present)]:
                 connection.execute(stimuli.insert(), [asdict(clip) for clip in new])
                 experiments.refresh(connection, experiment)
                 lock_files(connection)
                 staging.keep()
     return Added(len(new), found.ignored)
+
+
+def _check_room(clips: Sequence[Stimulus | StimulusFile]) -> None:
+    for names, most, unit in (
+        ({clip.system for clip in clips}, MAX_SYSTEMS, "systems"),
+        ({(clip.system, clip.utterance) for clip in clips}, MAX_CLIPS, "clips"),
+    ):
+        if len(names) > most:
+            raise TooLarge(f"{len(names):,} {unit} are more than the limit of {most:,} an experiment")
 
 
 def _is_new(clip: Stimulus, present: Mapping[tuple[str, str], Stimulus]) -> bool:
@@ -107,7 +122,7 @@ def _is_new(clip: Stimulus, present: Mapping[tuple[str, str], Stimulus]) -> bool
 
 def _check_all(found: Found, experiment_id: str, staging: Staging) -> list[Stimulus]:
     """Names several bad files at once, to save the experimenter a round for each."""
-    checked, faults = [], []
+    checked, faults, seconds = [], [], 0.0
     for file in found.files:
         try:
             checked.append(_check(file, experiment_id, staging))
@@ -115,6 +130,9 @@ def _check_all(found: Found, experiment_id: str, staging: Staging) -> list[Stimu
             faults.append(fault)
             if len(faults) == _MOST_NAMED:
                 break
+        else:
+            if (seconds := seconds + checked[-1].seconds) > MAX_HOURS * 3600:
+                raise TooLarge(f"the audio lasts longer than the limit of {MAX_HOURS} hours an upload")
     if faults:
         raise type(faults[0])("\n".join(map(str, faults)))
     return checked
