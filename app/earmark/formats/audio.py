@@ -44,6 +44,15 @@ class _Stream(soundfile.SoundFile):  # type: ignore[misc]
         return False
 
 
+class _Bytes(io.BytesIO):
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        """A damaged header leads libsndfile outside the file, and its callback cannot pass an error on."""
+        try:
+            return super().seek(offset, whence)
+        except (ValueError, OverflowError):
+            return self.tell()
+
+
 def read_audio(path: Path) -> Audio:
     return decode_audio(read_bytes(path, most_bytes=MAX_FILE_BYTES), str(path))
 
@@ -57,7 +66,7 @@ def decode_audio(data: bytes, name: str) -> Audio:
     if not data:
         raise BadInput(f"{name}: the file is empty")
     try:
-        stream = _Stream(io.BytesIO(_with_checked_wav_length(data, name)))
+        stream = _Stream(_Bytes(_with_checked_wav_length(data, name)))
     except soundfile.LibsndfileError as error:
         raise BadInput(f"{name}: {_why_unreadable(data)}") from error
     with stream:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from earmark.errors import BadInput
 from earmark.formats.numbers import decimal, is_decimal
+from earmark.formats.table_limits import MAX_NUMBER
 
 Points = NDArray[np.float64]
 
@@ -107,6 +108,6 @@ def _number(row: list[str], column: int, line: int, name: str, *, may_lack: bool
     cell = row[column] if column < len(row) else ""
     if may_lack and cell in _UNVOICED:
         return 0.0
-    if not is_decimal(cell):
+    if not is_decimal(cell) or abs(value := decimal(cell)) > MAX_NUMBER:
         raise BadInput(f"{name}, row {line}: {cell!r} is not a number")
-    return decimal(cell)
+    return value

@@ -106,11 +106,12 @@ def _as_frames(times: Points, f0: Points, ends: tuple[float, float]) -> Track:
 def _log_f0(data: bytes, name: str) -> Points:
     if len(data) % 4:
         raise BadInput(f"{name}: not float32 log F0, or truncated")
-    values = np.frombuffer(data, "<f4")
+    with np.errstate(invalid="ignore"):  # any bytes may be a signalling NaN
+        values = np.frombuffer(data, "<f4").astype(np.float64)
     voiced = (values > np.log(_LOWEST_HZ)) & (values < np.log(_HIGHEST_HZ))
     if not (voiced | (values <= -1e9) | (values == 0)).all():
         raise BadInput(f"{name}: not natural-log F0 in little-endian float32, with -1e10 where unvoiced")
-    return np.where(voiced, np.exp(np.where(voiced, values, 0), dtype=np.float64), 0.0)
+    return np.where(voiced, np.exp(np.where(voiced, values, 0)), 0.0)
 
 
 def _refuse_other_tracks(header: bytes, name: str) -> None:

@@ -9,6 +9,7 @@ MAX_COLUMNS = 16_384  # as in Excel
 MAX_CELLS = 30_000_000  # empty ones too
 MAX_LINE_LENGTH = 1_000_000
 MAX_CELL_LENGTH = 100_000
+MAX_NUMBER = 1e30  # the statistics raise numbers to powers, which must not overflow or vanish
 
 
 def check_table_size(size: int, name: str) -> None:

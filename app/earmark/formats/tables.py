@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -13,7 +12,7 @@ from earmark.errors import BadInput
 from earmark.formats.names import clean_name
 from earmark.formats.numbers import decimal, is_decimal
 from earmark.formats.sheets import File, HeaderRank, find_sheet
-from earmark.formats.table_limits import check_shape
+from earmark.formats.table_limits import MAX_NUMBER, check_shape
 
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "none", "-", "–", "—"}
 # A spreadsheet runs a cell that starts like this; an apostrophe in front keeps it text.
@@ -25,7 +24,9 @@ UNNAMED = "(unnamed)"  # the first column, where pandas and R leave their row na
 @lru_cache(maxsize=4096)
 def parse_number(cell: str) -> float | None:
     cell = cell.replace("−", "-")
-    return value if is_decimal(cell) and math.isfinite(value := decimal(cell)) else None
+    if not is_decimal(cell) or abs(value := decimal(cell)) > MAX_NUMBER:
+        return None
+    return value if abs(value) >= 1 / MAX_NUMBER else 0.0
 
 
 def column_name(heading: str) -> str:
@@ -58,7 +59,8 @@ class Row:
 
     def number(self, column: str) -> float:
         if (value := parse_number(self.text(column))) is None:
-            raise self.error(f"the {column} {self.text(column)!r} is not a number")
+            limit = f" within the limit of ±{MAX_NUMBER:g}" if is_decimal(self.text(column)) else ""
+            raise self.error(f"the {column} {self.text(column)!r} is not a number{limit}")
         return value
 
     def flag(self, column: str, *, default: bool = False) -> bool:

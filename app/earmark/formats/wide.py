@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from earmark.errors import BadInput
-from earmark.formats.columns import is_bookkeeping
+from earmark.formats.columns import is_bookkeeping, no_column
 from earmark.formats.ids import Pattern, likely_split, path_parts
 from earmark.formats.table_limits import check_shape
 from earmark.formats.tables import UNNAMED, Row, Table, parse_number, some_of
@@ -47,7 +47,8 @@ def sums_up(table: Table, column: str, others: Sequence[str]) -> bool:
 def lengthen(table: Table, pattern: Pattern | None) -> Table:
     """A row for each cell that holds a rating."""
     table = _with_listeners(table)
-    stimuli = _stimuli(table, pattern)
+    if not (stimuli := _stimuli(table, pattern)):
+        raise no_column(table, "rating")
     check_shape(table.source, rows=len(stimuli) * len(table.rows))
     keys = [key for key in _KEYS if key in table.columns]
     rows = [

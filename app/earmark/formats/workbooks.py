@@ -1,7 +1,7 @@
 """A workbook's sheets as rows of text, read in a process of their own.
 
-calamine allocates the whole rectangle around a sheet's cells, and aborts the process if it cannot.
-A file of 2 kB with one far-away cell does that.
+calamine allocates the whole rectangle around a sheet's cells and unpacks without limit, so a small file
+can take gigabytes; and it aborts the process when memory runs out.
 """
 
 import io

@@ -30,6 +30,10 @@ _SUFFIXES = {"labels": LABEL_SUFFIXES, "contour": CONTOUR_SUFFIXES, "ema": EMA_S
 _MOST_FILE_BYTES = {"labels": MAX_LABEL_BYTES, "contour": MAX_CONTOUR_BYTES, "ema": MAX_EMA_BYTES}
 MAX_UPLOAD_BYTES = 256 * 2**20  # as files, and again once read: all is held in memory until it is stored
 
+# Given its JSON as text: lists of floats take five times the memory, and would be encoded under the lock.
+_TAKING_TEXT = annotations.to_metadata(sa.MetaData())
+_TAKING_TEXT.c.content.type = sa.types.NullType()
+
 
 @dataclass(frozen=True)
 class Attached:
@@ -131,15 +135,15 @@ def _attach(
     _check_total(sum(entry.size for entry in matched.values()), "hold")
     rows, size = [], 0
     for clip, entry in matched.items():
-        stored = json.dumps(content := parse(entry, clip)).encode()
+        stored = json.dumps(parse(entry, clip))
         size += len(stored)  # two points of F0 can stand for minutes of frames
         _check_total(size, "expand to")
-        rows.append(_row(clip, kind, content, hashlib.sha256(stored).hexdigest()))
+        rows.append(_row(clip, kind, stored))
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
         if not matched.keys() <= set(load_stimuli(connection, experiment.id)):
             raise Conflict("the audio changed during the upload; send it again")
-        upsert(connection, annotations, rows)
+        upsert(connection, _TAKING_TEXT, rows)
         rescore_soon(connection, experiment.id)
     used = {entry.path for entry in matched.values()}
     return Attached(len(rows), [str(entry.path) for entry in entries if entry.path not in used])
@@ -162,12 +166,12 @@ def _match(
     return matched
 
 
-def _row(clip: Stimulus, kind: Kind, content: Any, digest: str) -> dict[str, Any]:
+def _row(clip: Stimulus, kind: Kind, content: str) -> dict[str, Any]:
     return {
         "experiment_id": clip.experiment_id,
         "system": clip.system,
         "utterance": clip.utterance,
         "kind": kind,
-        "digest": digest,
+        "digest": hashlib.sha256(content.encode()).hexdigest(),
         "content": content,
     }
