@@ -1,7 +1,6 @@
 """A case of each kind of fault that benchmarks/fuzz.py looks for and a reader once had."""
 
 import io
-import struct
 
 import numpy as np
 import pytest
@@ -45,7 +44,7 @@ DAMAGED = [
     (decode_contour, "lf0", b"\x01\x00\x80\x7f", "not natural-log F0"),  # a signalling NaN
     (decode_contour, "f0", b"1e999 100\n" * 6, "'1e999' is not a number"),
     (decode_contour, "f0", b"9" * 5000 + b",5\n1,5", "is not a number"),
-    (ratings, "csv", b"id,a\n1,x\n".replace(b"id", b"") + b"2,y\n", "no column is plainly the rating"),
+    (ratings, "csv", b"mean,note\nx,y\n", "no column is plainly the rating"),
     (ratings, "xlsx", needing_zip_version_25(workbook()), "not a zip"),
     (model, "model", ModelFile("inversion", 1, {"notes": ["\ud800"]}, {}).encode(), "not an Earmark model"),
     (
@@ -66,7 +65,7 @@ def test_damage_gives_a_clear_error(read, suffix, data, cause):
 def test_a_header_that_points_before_the_file():
     data = wav(np.zeros(99), format="AIFF")
     with pytest.raises(BadInput, match=r"bad\.aiff"):
-        decode_audio(data[: data.index(b"SSND")] + struct.pack(">2s", b"xx"), "bad.aiff")
+        decode_audio(data[: data.index(b"SSND")] + b"xx", "bad.aiff")
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ PAST = [
     (ratings, "csv", lambda: HEADER + b"a" * 100_001, "100,000 characters"),
     (ratings, "csv", lambda: HEADER + b"a,b,1\n" * 60 + b"a" * 100_001, "100,000 characters"),
     (ratings, "csv", lambda: HEADER + b'"' + b"a,b,1\n" * 30_000, "100,000 characters"),
-    (ratings, "xlsx", lambda: workbook(AF1000000=1), "30,000,000 cells"),
+    (ratings, "xlsx", lambda: workbook(A1000002=1), "1,000,000 rows"),
     (ratings, "xlsx", lambda: stating_size(workbook(), 201 * 2**20), "200 MB"),
     (
         ratings,
