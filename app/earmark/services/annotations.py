@@ -27,7 +27,12 @@ from earmark.storage.schema import annotations
 
 Kind = Literal["labels", "contour", "ema"]
 _SUFFIXES = {"labels": LABEL_SUFFIXES, "contour": CONTOUR_SUFFIXES, "ema": EMA_SUFFIXES}
-_MOST_BYTES = 256 * 2**20  # all of an upload is held in memory until it is stored
+_MOST_FILE_BYTES = {"labels": MAX_LABEL_BYTES, "contour": MAX_CONTOUR_BYTES, "ema": MAX_EMA_BYTES}
+MAX_UPLOAD_BYTES = 256 * 2**20  # as files, and again once read: all is held in memory until it is stored
+
+# Given its JSON as text: lists of floats take five times the memory, and would be encoded under the lock.
+_TAKING_TEXT = annotations.to_metadata(sa.MetaData())
+_TAKING_TEXT.c.content.type = sa.types.NullType()
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,6 @@ def add_labels(
     reference = _reference(context, experiment_id)
 
     def parse(entry: Entry, _: Stimulus) -> Any:
-        check_size(entry.size, str(entry.path), most_bytes=MAX_LABEL_BYTES)
         return [astuple(event) for event in decode_events(entry.read(), str(entry.path), tier=tier)]
 
     return _attach(context, experiment_id, "labels", {reference: upload_entries(file, name)}, parse)
@@ -62,7 +66,6 @@ def add_contours(
     Options(frame_ms=frame_ms)
 
     def parse(entry: Entry, clip: Stimulus) -> Any:
-        check_size(entry.size, str(entry.path), most_bytes=MAX_CONTOUR_BYTES)
         track = decode_contour(entry.read(), str(entry.path))
         times = track.times_within(clip.seconds, frame_ms=frame_ms, name=str(entry.path))
         return [times.tolist(), track.f0.tolist()]
@@ -77,7 +80,6 @@ def add_ema(context: Context, experiment_id: str, entries: Sequence[Entry]) -> A
     """UTTERANCE.ema and the like, measured while the reference was recorded. All or nothing."""
 
     def parse(entry: Entry, _: Stimulus) -> Any:
-        check_size(entry.size, str(entry.path), most_bytes=MAX_EMA_BYTES)
         return pack_ema(decode_ema(entry.read(), str(entry.path)))
 
     return _attach(context, experiment_id, "ema", {_reference(context, experiment_id): entries}, parse)
@@ -128,17 +130,29 @@ def _attach(
             else f"UTTERANCE{_SUFFIXES[kind][0]}"
         )
         raise BadInput(f"no file is named after a stimulus of this experiment. The layout is {layout}")
-    if sum(entry.size for entry in matched.values()) > _MOST_BYTES:
-        raise TooLarge(f"these files hold more than the limit of {_MOST_BYTES // 2**20} MB an upload")
-    rows = [_row(clip, kind, parse(entry, clip)) for clip, entry in matched.items()]
+    for entry in matched.values():
+        check_size(entry.size, str(entry.path), most_bytes=_MOST_FILE_BYTES[kind])
+    _check_total(sum(entry.size for entry in matched.values()), "hold")
+    rows, size = [], 0
+    for clip, entry in matched.items():
+        stored = json.dumps(parse(entry, clip))
+        size += len(stored)  # two points of F0 can stand for minutes of frames
+        _check_total(size, "expand to")
+        rows.append(_row(clip, kind, stored))
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
         if not matched.keys() <= set(load_stimuli(connection, experiment.id)):
             raise Conflict("the audio changed during the upload; send it again")
-        upsert(connection, annotations, rows)
+        upsert(connection, _TAKING_TEXT, rows)
         rescore_soon(connection, experiment.id)
     used = {entry.path for entry in matched.values()}
     return Attached(len(rows), [str(entry.path) for entry in entries if entry.path not in used])
+
+
+def _check_total(size: int, verb: str) -> None:
+    if size > MAX_UPLOAD_BYTES:
+        limit = f"{MAX_UPLOAD_BYTES // 2**20} MB"
+        raise TooLarge(f"these files {verb} more than the limit of {limit} an upload; send them in parts")
 
 
 def _match(
@@ -152,12 +166,12 @@ def _match(
     return matched
 
 
-def _row(clip: Stimulus, kind: Kind, content: Any) -> dict[str, Any]:
+def _row(clip: Stimulus, kind: Kind, content: str) -> dict[str, Any]:
     return {
         "experiment_id": clip.experiment_id,
         "system": clip.system,
         "utterance": clip.utterance,
         "kind": kind,
-        "digest": hashlib.sha256(json.dumps(content).encode()).hexdigest(),
+        "digest": hashlib.sha256(content.encode()).hexdigest(),
         "content": content,
     }
