@@ -39,9 +39,9 @@ class Slider {
     view.labels.forEach((label, at) => {
       if (!label) return;
       const mark = Object.assign(document.createElement("span"), { textContent: label, dir: "auto" });
-      mark.style.setProperty("--at", at / last);
       this.element.querySelector(".marks").append(mark);
     });
+    this.element.classList.toggle("ends", Boolean(view.labels[0])); // else the labels name bands
     const touch = () => {
       this.touched = true;
       this.#describe();
