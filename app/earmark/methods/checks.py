@@ -81,7 +81,7 @@ def _gold(item: Item, method: Method[Any], design: Design, grid: Grid, rng: Rand
 
 
 def _trap(item: Item, method: Method[Any], design: Design, grid: Grid, rng: Random) -> Check:
-    """An ordinary trial, with an instruction in the question's place."""
+    """An ordinary trial, whose page says what to answer."""
     asked = method.asked(design)[0]
     answer = rng.choice(asked.values) if asked.choices else str(rng.randint(100, 999))
     expected = Expected(answer, _slack(asked), told=True)
