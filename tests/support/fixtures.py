@@ -3,6 +3,8 @@
 import os
 import secrets
 import shutil
+from contextlib import ExitStack, closing, contextmanager
+from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sa
@@ -15,6 +17,7 @@ from earmark.settings import Settings
 from earmark.web.app import create_app
 from tests.support.api import TOKEN
 from tests.support.browsing import DESKTOP, FAST_AUDIO
+from tests.support.buckets import Bucket, running_s3
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -26,11 +29,13 @@ def _require(found, advice):
     return found
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def database_url(request):
-    if request.param == "sqlite":
-        yield None
-        return
+def require_program(name, package):
+    advice = f"put {name} on the PATH: micromamba create -p FOLDER -c conda-forge {package}"
+    return _require(shutil.which(name), advice)
+
+
+@contextmanager
+def _postgres_database():
     advice = "install PostgreSQL and set EARMARK_TEST_POSTGRES, such as postgresql:///postgres"
     url = sa.make_url(_require(os.environ.get("EARMARK_TEST_POSTGRES"), advice))
     name = f"earmark_test_{secrets.token_hex(6)}"
@@ -40,6 +45,50 @@ def database_url(request):
         yield url.set(database=name).render_as_string(hide_password=False)
         connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
     admin.dispose()
+
+
+@pytest.fixture
+def new_database():
+    """Gives the URL of an empty database of a kind: None for SQLite."""
+    with ExitStack() as made:
+        yield lambda kind: None if kind == "sqlite" else made.enter_context(_postgres_database())
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, new_database):
+    return new_database(request.param)
+
+
+@pytest.fixture
+def install(tmp_path, new_database):
+    """Opens further installations, each with its `context` and a `client`."""
+    with ExitStack() as opened:
+
+        def opener(name, kind="sqlite", **changes):
+            own = {"data": tmp_path / name, "database_url": new_database(kind), "token": TOKEN} | changes
+            context = Context.open(Settings(**own))
+            opened.callback(context.db.close)
+            client = opened.enter_context(TestClient(create_app(context)))
+            return SimpleNamespace(context=context, client=client)
+
+        yield opener
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    with running_s3(require_program("weed", "seaweedfs"), tmp_path_factory.mktemp("s3")) as port:
+        yield port
+
+
+@pytest.fixture
+def bucket(s3_server, monkeypatch):
+    """An empty prefix on a real S3 server, with the AWS_ variables set for it."""
+    with closing(Bucket(s3_server)) as own:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            monkeypatch.delenv(name)
+        for name, value in own.environment.items():
+            monkeypatch.setenv(name, value)
+        yield own
 
 
 @pytest.fixture

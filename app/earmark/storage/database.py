@@ -1,20 +1,19 @@
 """Connections to SQLite or PostgreSQL."""
 
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
 from earmark.errors import BadInput
 from earmark.settings import Settings
+from earmark.storage import revisions
 
 _WAIT_SECONDS = 60
 
@@ -58,19 +57,40 @@ class Database:
         with self._writer.begin() as connection:
             yield connection
 
-    def migrate(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", str(files("earmark.migrations")).replace("%", "%%"))
-        shown = self.url.render_as_string(hide_password=True)
+    def migrate(self, revision: str = "head") -> None:
+        """Any number of processes may call it at once: they take turns, and all but one find it done."""
+        # SQLite alters a table by dropping it, which with foreign keys on would delete all that refers to it.
+        engine = (
+            _sqlite_engine(self.url, "BEGIN IMMEDIATE", connections=1, foreign_keys=False)
+            if self.is_sqlite
+            else _engine(self.url, connections=1)
+        )
         try:
-            with self.write() as connection:
+            with engine.begin() as connection:
                 take_turn(connection, "migration")
-                config.attributes["connection"] = connection
-                command.upgrade(config, "head")
+                revisions.upgrade(connection, revision)
         except sa.exc.DatabaseError as error:
-            raise BadInput(f"cannot open the database {shown}: {error.orig}") from error
+            raise BadInput(f"cannot open the database {self}: {error.orig}") from error
         except CommandError as error:
-            raise BadInput(f"the database {shown} was written by a newer Earmark ({error})") from error
+            raise BadInput(f"the database {self} was written by a newer Earmark ({error})") from error
+        finally:
+            engine.dispose()
+
+    def require_current(self) -> None:
+        """For commands that only read, which must not upgrade a database under a running service."""
+        revision = None
+        if not self.is_sqlite or Path(str(self.url.database)).exists():
+            with self.read() as connection:
+                revision = revisions.current(connection)
+        if revision is None:
+            raise BadInput(
+                f"there is no Earmark database at {self}; check EARMARK_DATA and EARMARK_DATABASE_URL"
+            )
+        if revision != revisions.known()[0]:
+            raise BadInput(f"the database {self} belongs to another release of Earmark; use that release")
+
+    def __str__(self) -> str:
+        return self.url.render_as_string(hide_password=True)
 
     def close(self) -> None:
         self._writer.dispose()
@@ -102,14 +122,28 @@ def _engine(url: sa.URL, *, connections: int, **options: Any) -> sa.Engine:
     )
 
 
-def _sqlite_engine(url: sa.URL, begin: str, *, connections: int) -> sa.Engine:
+def _sqlite_engine(url: sa.URL, begin: str, *, connections: int, foreign_keys: bool = True) -> sa.Engine:
     engine = _engine(url, connections=connections, connect_args={"timeout": _WAIT_SECONDS})
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        _switch_to_wal(connection)
+        for pragma in ("synchronous=FULL", f"foreign_keys={foreign_keys:d}"):
             connection.execute(f"PRAGMA {pragma}")
 
     sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
     return engine
+
+
+def _switch_to_wal(connection: sqlite3.Connection) -> None:
+    """When two switch a new file at once, SQLite fails one of them without waiting."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
