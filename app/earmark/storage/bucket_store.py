@@ -1,0 +1,77 @@
+"""The audio store in a bucket. The data folder holds only copies, each checked against its hash."""
+
+import errno
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from earmark.storage.audio_store import AudioStore, Staging, write_durably
+from earmark.storage.bucket import Bucket
+from earmark.storage.database import Database
+from earmark.storage.file_uses import delete_unused, files_in_use
+
+_REQUESTS_AT_ONCE = 16
+
+
+class BucketStore(AudioStore):
+    _FOLDER = "cache"  # not `audio`, whose files may be the only ones
+
+    def __init__(self, data: Path, bucket: Bucket, db: Database) -> None:
+        super().__init__(data)
+        self._bucket, self._db = bucket, db
+
+    def path(self, digest: str) -> Path:
+        """Fetches the file if need be. As in a folder, the path of a deleted file does not exist."""
+        if not (path := super().path(digest)).exists():
+            try:
+                self._fetch(path)
+            except FileNotFoundError:
+                with self._db.read() as connection:
+                    if files_in_use(connection, [digest]):  # a wrong bucket is no fault of the audio
+                        raise
+        return path
+
+    def chunks(self, digest: str) -> Iterator[bytes]:
+        return self._bucket.chunks(digest)
+
+    def check(self) -> None:
+        self._bucket.check()
+
+    def tidy(self) -> None:
+        here = {path.name for folder in (self._originals, self._playback) for path in folder.iterdir()}
+        with self._db.read() as connection:
+            self._delete_here(here - files_in_use(connection))
+
+    @contextmanager
+    def staging(self) -> Iterator[Staging]:
+        """Files are sent as they are added, so no transaction waits for the bucket."""
+        with self.workspace() as folder:
+            staging = Staging(folder, self._originals, self._bucket.put)
+            try:
+                yield staging
+            except BaseException:
+                delete_unused(self._db, self, staging.added)
+                raise
+            if not staging.kept:
+                delete_unused(self._db, self, staging.added)
+                return
+            # Until the commit, deleting another experiment could take a file that both have. Now nothing can.
+            with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+                list(pool.map(self._send_if_gone, staging.added))
+
+    def delete(self, *digests: str) -> None:
+        super().delete(*digests)
+        self._bucket.delete(digests)
+
+    def _send_if_gone(self, digest: str) -> None:
+        if not self._bucket.has(digest):
+            self._bucket.put(self._originals / digest)
+
+    def _fetch(self, path: Path) -> None:
+        with self.workspace() as folder:
+            if write_durably(folder / path.name, self._bucket.chunks(path.name)) != path.name:
+                raise OSError(
+                    errno.EIO, "the file does not match its hash", f"{self._bucket.url}/{path.name}"
+                )
+            (folder / path.name).replace(path)
