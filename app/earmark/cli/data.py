@@ -1,0 +1,109 @@
+"""The commands that move data in and out: backup, restore, export and import; and the health check."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from earmark.errors import BadInput
+
+if TYPE_CHECKING:
+    from earmark.services.archive_files import Contents
+    from earmark.services.context import Context
+
+
+def backup(file: Annotated[Path, Argument(help="The zip to write.")]) -> None:
+    """Write everything to one file. The service may be running."""
+    from earmark.services.backups import back_up
+
+    with _installation() as context:
+        _remark(f"Backed up {_in_words(back_up(context, file))}.")
+    print(file)
+
+
+def restore(file: Annotated[Path, Argument(help="A file from `earmark backup`.")]) -> None:
+    """Fill an empty installation from a backup, on either database."""
+    from earmark.services import backups
+
+    with _installation(writing=True) as context:
+        restored = backups.restore(context, file)
+    _remark(f"Restored {_in_words(restored.contents)}.")
+    if restored.token_file and context.settings.token:
+        _remark("EARMARK_TOKEN is set, and overrides the restored token.")
+    elif not restored.token_file and not context.settings.token:
+        _remark("The backup holds no token. To keep the old one, set EARMARK_TOKEN as it was.")
+
+
+def export(
+    experiment: Annotated[str, Argument(help="Its id, its name, or the code in its link.")],
+    out: Annotated[Path | None, Option(help="Default: earmark-ID.zip.")] = None,
+) -> None:
+    """Write one experiment, with its audio, ratings and scores, to a zip."""
+    from earmark.services.archive_files import new_file
+    from earmark.services.exporting import export_experiment, find_experiment
+
+    with _installation() as context:
+        experiment_id = find_experiment(context, experiment)
+        with new_file(path := out or Path(f"earmark-{experiment_id}.zip")) as hidden:
+            contents = export_experiment(context, experiment_id, hidden)
+    _remark(f"Exported {_in_words(contents)}.")
+    print(path)
+
+
+def import_(
+    file: Annotated[Path, Argument(help="A file from `earmark export`.")],
+    owner: Annotated[str | None, Option(help="An experimenter's name. Default: the first one.")] = None,
+) -> None:
+    """Add an exported experiment, and print its new id."""
+    from earmark.services.importing import find_owner, import_experiment
+
+    with _installation(writing=True) as context:
+        print(import_experiment(context, file, str(file), owner_id=find_owner(context, owner)))
+    _remark("Imported. It has a new link, and takes no listeners until you open it.")
+
+
+def health() -> None:
+    """Fail unless the database and the audio store answer, and a worker is running."""
+    from earmark.services.health import check_scoring
+
+    with _installation() as context:
+        print(f"Workers running: {check_scoring(context)}")
+
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "backup": backup,
+    "restore": restore,
+    "export": export,
+    "import": import_,
+    "health": health,
+}
+
+
+@contextmanager
+def _installation(*, writing: bool = False) -> Iterator["Context"]:
+    from sqlalchemy.exc import DBAPIError
+
+    from earmark.services.context import Context
+    from earmark.settings import load_settings
+
+    context = (Context.open if writing else Context.connect)(load_settings())
+    try:
+        with closing(context.db):
+            context.db.require_current()
+            yield context
+    except OSError as error:
+        raise BadInput(f"{error.filename or context.settings.data}: {error.strerror}") from error
+    except DBAPIError as error:
+        raise BadInput(f"the database or the disk is not available: {error.orig}") from error
+
+
+def _in_words(contents: "Contents") -> str:
+    counts = {"experiment": contents.experiments, "rating": contents.ratings, "file": contents.files}
+    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+
+
+def _remark(text: str) -> None:
+    print(text, file=sys.stderr)

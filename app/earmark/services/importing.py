@@ -1,0 +1,77 @@
+"""An experiment from another installation's archive, all or nothing."""
+
+import secrets
+from dataclasses import replace
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from earmark.errors import NotFound
+from earmark.services import import_checks
+from earmark.services.context import Context
+from earmark.services.imported_scores import imported_prefix
+from earmark.services.records import Experiment
+from earmark.storage import archive
+from earmark.storage.copying import Row, batches, insert_all
+from earmark.storage.experiment_rows import copy_renumbered
+from earmark.storage.file_uses import lock_files
+from earmark.storage.schema import FIRST_USER, experiments, listeners, models, scores, stimuli, users
+
+
+def import_experiment(context: Context, path: Path, name: str, *, owner_id: int = FIRST_USER) -> str:
+    """Its new id. It gets a new link, and is closed if it was open. `name` is for the error messages."""
+    limits = archive.Limits(context.settings.max_files, context.settings.max_upload_bytes)
+    with (
+        archive.reading(path, "experiment", name=name, limits=limits) as given,
+        context.audio.workspace() as folder,
+        given.database(folder) as database,
+        context.audio.staging() as staging,
+    ):
+        snapshot = replace(context, db=database)
+        experiment = import_checks.check_rows(snapshot)
+        import_checks.rehearse(snapshot, experiment)
+        import_checks.check_files(snapshot, experiment, given, staging)
+        with database.read() as source, context.db.write() as target:
+            experiment_id = _copy_in(source, target, experiment, owner_id)
+            lock_files(target)
+            staging.keep()
+    return experiment_id
+
+
+def find_owner(context: Context, name: str | None) -> int:
+    if name is None:
+        return FIRST_USER
+    with context.db.read() as connection:
+        ids = {row.name: int(row.id) for row in connection.execute(sa.select(users.c.name, users.c.id))}
+    if name not in ids:
+        raise NotFound(f"there is no experimenter {name!r}; choose from {', '.join(sorted(ids))}")
+    return ids[name]
+
+
+def _copy_in(source: sa.Connection, target: sa.Connection, experiment: Experiment, owner_id: int) -> str:
+    experiment_id = secrets.token_hex(6)
+    model_id = secrets.token_hex(6) if experiment.scoring.inversion else None
+    anew = {
+        "code": secrets.token_hex(8),
+        "owner_id": owner_id,
+        "state": "draft" if experiment.state == "draft" else "closed",
+        "design": experiment.design.model_dump(),
+        "scoring": experiment.scoring.model_dump() | {"inversion": model_id},
+        "revision": 0,
+        "demo": False,
+    }
+
+    def adapt(table: sa.Table, row: Row) -> Row:
+        if table is listeners:
+            return row | {"token_hash": secrets.token_hex(32)}  # of a token that nobody has
+        return row | anew if table is experiments else row
+
+    copy_renumbered(source, target, experiment_id, adapt)
+    for batch in batches(source, models):
+        insert_all(target, models, [[row | {"id": model_id, "owner_id": owner_id} for row in batch]])
+    audio, prefix = sa.select(stimuli.c.audio), imported_prefix(experiment_id)
+    # One that failed there gets another try here.
+    usable = (scores.c.reference_audio.in_(audio), scores.c.test_audio.in_(audio), ~scores.c.failed)
+    for batch in batches(source, scores, *usable):
+        insert_all(target, scores, [[row | {"recipe": prefix + row["recipe"]} for row in batch]])
+    return experiment_id

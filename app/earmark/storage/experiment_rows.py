@@ -1,0 +1,58 @@
+"""The rows that make up one experiment, found by the schema's foreign keys, and their move to new ids."""
+
+from collections.abc import Callable
+
+import sqlalchemy as sa
+
+from earmark.storage.copying import Row, batches
+from earmark.storage.schema import experiments, metadata, users
+
+
+def _parents(table: sa.Table) -> set[sa.Table]:
+    return {key.referred_table for key in table.foreign_key_constraints}
+
+
+def experiment_tables() -> list[sa.Table]:
+    """Parents first. Who may see an experiment is no part of it."""
+    found = [experiments]
+    for table in metadata.sorted_tables:
+        if (parents := _parents(table)).intersection(found) and users not in parents:
+            found.append(table)
+    return found
+
+
+def belongs_to(table: sa.Table, experiment_id: str) -> sa.ColumnElement[bool]:
+    if table is experiments:
+        return table.c.id == experiment_id
+    if "experiment_id" in table.c:
+        return table.c.experiment_id == experiment_id
+    key = next(key for column in table.c if not column.nullable for key in column.foreign_keys)
+    return key.parent.in_(sa.select(key.column).where(belongs_to(key.column.table, experiment_id)))
+
+
+def copy_renumbered(
+    source: sa.Connection, target: sa.Connection, experiment_id: str, adapt: Callable[[sa.Table, Row], Row]
+) -> None:
+    """Adds the one experiment in `source` as `experiment_id`. `target` numbers the rows anew."""
+    tables = experiment_tables()
+    referred = {key.column for table in tables for key in table.foreign_keys}
+    new_ids: dict[sa.ColumnElement[int], dict[int, int]] = {}
+    for table in tables:
+        serial = table.autoincrement_column
+        own = {"id" if table is experiments else "experiment_id"}.intersection(table.c.keys())
+        links = {key.parent.name: new_ids[key.column] for key in table.foreign_keys if key.column in new_ids}
+        if serial is not None and serial in referred:
+            new_ids[serial] = {}
+        for batch in batches(source, table):
+            old = [row.pop(serial.name) for row in batch] if serial is not None else []
+            rows = [
+                adapt(table, row)
+                | dict.fromkeys(own, experiment_id)
+                | {name: ids[row[name]] for name, ids in links.items() if row[name] is not None}
+                for row in batch
+            ]
+            if serial is not None and serial in referred:
+                insert = table.insert().returning(serial, sort_by_parameter_order=True)
+                new_ids[serial].update(zip(old, target.scalars(insert, rows), strict=True))
+            else:
+                target.execute(table.insert(), rows)
