@@ -1,0 +1,117 @@
+"""Writes tests/releases/VERSION: this release's data, for every later one to open.
+
+Run it from the top folder, before a release: python -m scripts.make_release_fixture
+"""
+
+import io
+import json
+import shutil
+import tempfile
+import zipfile
+from importlib.metadata import version
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import soundfile
+import soxr
+from fastapi.testclient import TestClient
+
+from earmark.methods import all_methods
+from earmark.services import backups, experiments, exporting, results
+from earmark.services.context import Context
+from earmark.services.demo.simulation import simulate_listener
+from earmark.services.inversion_training import train_on
+from earmark.services.uploads import create_from_path
+from earmark.settings import Settings
+from earmark.web.app import create_app
+from tests.support.api import AUTH, TOKEN, Experiment
+from tests.support.articulation import articulated_corpus, as_entries
+from tests.support.sounds import wav, write_folder, zipped
+from tests.support.working import score_here
+
+FOLDER = Path(__file__).parents[1] / "tests/releases" / version("earmark")
+SPEAKERS = {"reference": 0, "near": 2, "far": 1}
+CLOSENESS = {"reference": 0.95, "near": 0.65, "far": 0.25}
+SENTENCES = {11: "The ferry leaves at noon", 12: "Lemons grow in the garden"}
+LISTENERS = 4
+WITH_MODEL = "preference"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        out, data = Path(scratch, "out"), Path(scratch, "data")
+        context = Context.open(Settings(data=data, database_url=None, audio_url=None, token=TOKEN))
+        with TestClient(create_app(context)) as client:
+            made = _fill(context, client, Path(scratch, "audio"))
+        out.mkdir()
+        (out / "expected.zip").write_bytes(zipped(_exports(context, made)))
+        create_app(Context(context.settings.model_copy(update={"token": None}), context.db, context.audio))
+        backups.back_up(context, out / "backup.zip")  # with the token file that the line above generates
+        exporting.export_experiment(context, made[WITH_MODEL]["id"], out / "experiment.zip")
+        context.db.close()
+        with zipfile.ZipFile(out / "data.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in sorted(path for path in data.rglob("*") if path.is_file()):
+                archive.write(path, path.relative_to(data))
+        shutil.copytree(out, FOLDER, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    print(f"{FOLDER}: {sum(path.stat().st_size for path in FOLDER.iterdir()) // 1024} KB")
+
+
+def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
+    recorded = {
+        system: articulated_corpus(SENTENCES, speaker=speaker, seconds=0.6)
+        for system, speaker in SPEAKERS.items()
+    }
+    for system, files in recorded.items():
+        small = {f"s{number}.flac": _small(files[f"s{number}.wav"]) for number in SENTENCES}
+        write_folder(audio / system, small)
+    made, rng = {}, Random(1)
+    for name, method in all_methods().items():
+        texts = {"texts": {f"s{n}": text for n, text in SENTENCES.items()}}
+        design = texts if "texts" in method.design.model_fields else {}
+        created, _ = create_from_path(
+            context, audio, name=f"Fixture: {name}", method=name, design=design, demo=True
+        )
+        experiment = Experiment(client, created.id)
+        if name == WITH_MODEL:
+            _annotate(experiment, recorded["reference"])
+        score_here(context, experiment)
+        for _ in range(LISTENERS):
+            simulate_listener(context, experiments.get(context, created.id), CLOSENESS, rng)
+        halfway = experiment.join()
+        halfway.answer(limit=3)
+        waiting = [trial["id"] for trial in halfway.page()["trials"]]
+        made[name] = {"id": created.id, "code": created.code, "listener": halfway.url, "trials": waiting}
+    return made
+
+
+def _small(clip: bytes) -> bytes:
+    samples, rate = soundfile.read(io.BytesIO(clip))
+    return wav(np.round(soxr.resample(samples, rate, 8000) * 512) / 512, 8000, "FLAC")
+
+
+def _annotate(experiment: Experiment, reference: dict[str, bytes]) -> None:
+    model = train_on(as_entries(articulated_corpus(3, seconds=0.8)), method="gsc").encode()
+    stored = experiment.client.post("/api/v1/models", files={"file": ("tiny.model", model)}, headers=AUTH)
+    for response in (
+        experiment.call("PATCH", "/scoring", json={"inversion": stored.json()["id"]}),
+        experiment.call("POST", "/ema", files={"file": ("ema.zip", zipped(reference))}),
+        experiment.call("POST", "/labels", files={"file": ("s11.txt", b"0.2\t0.6\tH*\n")}),
+        experiment.call(
+            "POST", "/contours", files={"file": ("c.zip", zipped({"near/s11.f0": "0.2 140\n0.7 160\n"}))}
+        ),
+    ):
+        assert response.is_success, response.text
+
+
+def _exports(context: Context, made: dict[str, dict]) -> dict[str, str]:
+    files = {"experiments.json": json.dumps({"exported": WITH_MODEL, "experiments": made}, indent=2)}
+    for name, about in made.items():
+        files[f"{name}/ratings.csv"] = results.ratings_csv(context, about["id"])
+        files[f"{name}/scores.csv"] = results.scores_csv(context, about["id"])
+        files[f"{name}/report.json"] = results.report_file(context, about["id"], "report.json")
+    return files
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""Whatever a release wrote, this one opens. scripts/make_release_fixture.py wrote tests/releases."""
+
+import json
+import shutil
+import zipfile
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+
+from earmark.services import backups, importing, results
+from earmark.services.context import Context
+from earmark.settings import Settings
+from earmark.storage import revisions
+from earmark.storage.copying import replace_tables
+from earmark.storage.database import Database
+from tests.support.api import AUTH, Experiment, Listener, rows_of
+from tests.support.archives import RELEASES, expected
+
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+KINDS = pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+
+
+def assert_same_tables(context, experiment_id, method, files):
+    """A later release may add columns, and leaves a metric empty until its new version is computed."""
+    then, now = rows_of(files[f"{method}/ratings.csv"]), rows_of(results.ratings_csv(context, experiment_id))
+    assert then and [{column: row[column] for column in then[0]} for row in now] == then
+    then, now = rows_of(files[f"{method}/scores.csv"]), rows_of(results.scores_csv(context, experiment_id))
+    for old, new in zip(then, now, strict=True):
+        kept = {column for column in old if new[column]} - {"signature", "note"}
+        assert len(kept) > 5 and all(new[column] == old[column] for column in kept)
+
+
+def assert_same_report(context, experiment_id, method, files):
+    then, now = json.loads(files[f"{method}/report.json"]), results.report(context, experiment_id).to_dict()
+    assert now["n_ratings"] == then["n_ratings"] > 0
+    for old, new in zip(then["systems"], now["systems"], strict=True):
+        assert (new["system"], new["n"], new["mean"]) == (old["system"], old["n"], pytest.approx(old["mean"]))
+
+
+def assert_goes_on(own, release):
+    about, files = expected(release)
+    for method, made in about["experiments"].items():
+        assert_same_tables(own.context, made["id"], method, files)
+        listener = Listener(own.client, made["listener"].rpartition("/")[2])
+        waiting = listener.page()["trials"]
+        assert [trial["id"] for trial in waiting] == made["trials"] != []
+        assert all(clip.startswith(b"RIFF") for clip in listener.hear(waiting[0]))
+        assert listener.answer(limit=1)
+        experiment = Experiment(own.client, made["id"])
+        assert experiment.code == made["code"] and experiment.join().page()["trials"]
+    (model,) = own.client.get("/api/v1/models", headers=AUTH).json()
+    assert own.client.get(f"/api/v1/models/{model['id']}/file", headers=AUTH).content.startswith(b"PK")
+
+
+def move_unmigrated(folder, url):
+    """Makes the PostgreSQL database that the release would have written."""
+    old = Database(sa.URL.create("sqlite", database=str(folder / "earmark.sqlite")))
+    new = Context.connect(Settings(data=folder, database_url=url)).db
+    with closing(old), closing(new), old.read() as source:
+        new.migrate(revisions.current(source))
+        (schema := sa.MetaData()).reflect(source, only=lambda name, _: name != "alembic_version")
+        for column in (column for table in schema.tables.values() for column in table.c):
+            if isinstance(column.type, sa.JSON):
+                column.type = sa.JSON(none_as_null=column.nullable)
+        with new.write() as target:
+            replace_tables(source, target, schema.sorted_tables)
+    (folder / "earmark.sqlite").unlink()
+
+
+def test_its_data_folder(release, install, tmp_path, database_url):
+    zipfile.ZipFile(release / "data.zip").extractall(tmp_path / "old")
+    if database_url:
+        move_unmigrated(tmp_path / "old", database_url)
+    assert_goes_on(install("old", database_url=database_url), release)
+
+
+@KINDS
+def test_its_backup(release, install, kind):
+    own = install("new", kind)
+    backups.restore(own.context, release / "backup.zip")
+    about, files = expected(release)
+    if kind == "sqlite":  # reports are made from the tables, which are compared on both
+        for method, made in about["experiments"].items():
+            assert_same_report(own.context, made["id"], method, files)
+    assert_goes_on(own, release)
+
+
+def test_its_exported_experiment(release, context):
+    about, files = expected(release)
+    new_id = importing.import_experiment(context, release / "experiment.zip", "experiment.zip")
+    assert_same_report(context, new_id, about["exported"], files)
+
+
+def test_archives_pass_through_a_later_migration(release, install, tmp_path, monkeypatch):
+    """One that rebuilds a table which others refer to, as SQLite must for most changes."""
+    scripts = shutil.copytree(revisions.SCRIPTS, tmp_path / "migrations")
+    (scripts / "versions/later.py").write_text(
+        "from alembic import op\n"
+        f"revision, down_revision = 'later', {revisions.known()[0]!r}\n"
+        "def upgrade():\n"
+        "    with op.batch_alter_table('experiments', recreate='always'):\n"
+        "        pass\n"
+        "    op.execute(\"UPDATE experiments SET name = 'Migrated'\")\n"
+    )
+    monkeypatch.setattr(revisions, "SCRIPTS", str(scripts))
+    own, (about, files) = install("later"), expected(release)
+    backups.restore(own.context, release / "backup.zip")
+    imported = importing.import_experiment(own.context, release / "experiment.zip", "experiment.zip")
+    ratings = rows_of(files[f"{about['exported']}/ratings.csv"])
+    for experiment_id in (about["experiments"][about["exported"]]["id"], imported):
+        status = Experiment(own.client, experiment_id).status()
+        assert (status["name"], status["n_ratings"]) == ("Migrated", len(ratings))
