@@ -29,9 +29,8 @@ def _require(found, advice):
     return found
 
 
-def require_program(name, package):
-    advice = f"put {name} on the PATH: micromamba create -p FOLDER -c conda-forge {package}"
-    return _require(shutil.which(name), advice)
+def require_program(name, package, path=None):
+    return _require(shutil.which(name, path=path), f"install {package}, such as from conda-forge, for {name}")
 
 
 @contextmanager

@@ -100,7 +100,8 @@ def test_forged_scores_reach_no_other_experiment(install, tmp_path):
 
 def test_code_and_claims_in_an_archive_are_ignored(install, tmp_path):
     context = install("own").context
-    sql = """UPDATE stimuli SET rate = 1, peak = 0; UPDATE experiments SET playback = json_set(playback, '$.rate', 1e9);
+    sql = """UPDATE stimuli SET rate = 1, peak = 0;
+        UPDATE experiments SET playback = json_set(playback, '$.rate', 1e9);
         CREATE TRIGGER bomb AFTER UPDATE ON stimuli BEGIN SELECT RAISE(ABORT, 'it ran'); END"""
     path = altered(ARCHIVE, tmp_path, sql=sql, files={"../../escaped": b"words"})
     assert experiments.get(context, importing.import_experiment(context, path, "e.zip")).playback.rate == 8000
