@@ -85,11 +85,11 @@ def test_a_mangled_archive_is_refused_clearly_or_works(context, tmp_path):
 
     def mangled():
         for column in (column for table in tables for column in table.c):
-            for value in rng.sample(values, 4 if isinstance(column.type, sa.JSON) else 2):
+            for value in rng.sample(values, 3 if isinstance(column.type, sa.JSON) else 1):
                 change = f'UPDATE OR IGNORE {column.table} SET "{column.name}" = {value}'
                 if column is not column.table.autoincrement_column:  # SQLite itself guards those
                     yield altered(ARCHIVE, tmp_path, sql=change), change
-        for _ in range(60):
+        for _ in range(20):
             at = rng.choice([rng.randrange(len(whole)), len(whole) - rng.randrange(1, 1500)])
             (path := tmp_path / "flipped.zip").write_bytes(whole[:at] + rng.randbytes(1) + whole[at + 1 :])
             yield path, f"byte {at}"

@@ -15,7 +15,6 @@ from earmark.errors import BadInput, Conflict, NotFound
 from earmark.formats.audio import MAX_FILE_BYTES, decode_audio
 from earmark.formats.ema import MAX_EMA_BYTES
 from earmark.formats.model_files import MAX_MODEL_BYTES
-from earmark.methods.base import Line
 from earmark.services import results, status
 from earmark.services.context import Context
 from earmark.services.models import StoredModel
@@ -31,7 +30,7 @@ from earmark.voice.inversion.model import decode_model
 
 _Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 _SHAPES: dict[sa.Column[Any], Any] = {
-    experiments.c.name: Line,
+    experiments.c.name: Annotated[str, Field(min_length=1, max_length=200)],
     experiments.c.state: Literal["draft", "open", "closed"],
     stimuli.c.system: _Name,
     stimuli.c.utterance: _Name,

@@ -39,7 +39,7 @@ class BucketStore(AudioStore):
         self._bucket.check()
 
     def tidy(self) -> None:
-        here = {path.name for folder in (self._originals, self._playback) for path in folder.iterdir()}
+        here = {path.name for folder in (self._originals, self._playback) for path in folder.glob("?" * 64)}
         with self._db.read() as connection:
             self._delete_here(here - files_in_use(connection))
 

@@ -26,8 +26,8 @@ def readable_rows() -> Iterator[None]:
     except ValidationError as error:
         raise BadInput(f"its database is damaged ({explain_validation(error.errors()):.300})") from error
     except sa.exc.StatementError as error:
-        if isinstance(error, sa.exc.OperationalError):  # the disk's fault, or the server's
-            raise
+        if isinstance(error, sa.exc.OperationalError | sa.exc.ProgrammingError):
+            raise  # the disk's fault, or the server's
         raise BadInput(f"its database is damaged ({error.orig!s:.300})") from error
     except (
         ValueError,

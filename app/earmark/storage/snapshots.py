@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from earmark.errors import BadInput
 from earmark.storage import revisions
 from earmark.storage.database import Database
+from earmark.storage.row_checks import readable_rows
 
 _MOST_VALUE_BYTES = 256 * 2**20
 _OWN_TABLES = """SELECT name FROM main.sqlite_master
@@ -39,9 +40,11 @@ def opened_snapshot(foreign: Path, revision: str) -> Iterator[Database]:
             with closing(sqlite3.connect(path)) as connection:
                 _take_rows(connection, foreign)
         except (sqlite3.Error, UnicodeDecodeError) as error:
-            raise BadInput(f"its database is damaged ({error})") from error
+            full = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+            raise BadInput(f"its database {'does not fit' if full else 'is damaged'} ({error})") from error
         foreign.unlink()
-        snapshot.migrate()
+        with readable_rows():
+            snapshot.migrate()
         yield snapshot
 
 
