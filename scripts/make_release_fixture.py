@@ -26,6 +26,7 @@ from earmark.services.uploads import create_from_path
 from earmark.settings import Settings
 from earmark.web.app import create_app
 from tests.support.api import AUTH, TOKEN, Experiment
+from tests.support.archives import any_answer
 from tests.support.articulation import articulated_corpus, as_entries
 from tests.support.sounds import wav, write_folder, zipped
 from tests.support.working import score_here
@@ -68,7 +69,7 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
     made, rng = {}, Random(1)
     for name, method in all_methods().items():
         texts = {"texts": {f"s{n}": text for n, text in SENTENCES.items()}}
-        design = texts if "texts" in method.design.model_fields else {}
+        design = {"practice_trials": 0} | (texts if "texts" in method.design.model_fields else {})
         created, _ = create_from_path(
             context, audio, name=f"Fixture: {name}", method=name, design=design, demo=True
         )
@@ -79,7 +80,7 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
         for _ in range(LISTENERS):
             simulate_listener(context, experiments.get(context, created.id), CLOSENESS, rng)
         halfway = experiment.join()
-        halfway.answer(limit=3)
+        halfway.answer(any_answer, limit=1)
         waiting = [trial["id"] for trial in halfway.page()["trials"]]
         made[name] = {"id": created.id, "code": created.code, "listener": halfway.url, "trials": waiting}
     return made

@@ -42,15 +42,15 @@ def test_to_postgresql_and_back_changes_nothing(install, tmp_path):
 def test_a_backup_is_one_moment(client, context, install, tmp_path, monkeypatch):
     experiment = Experiment.opened(client, files=corpus(utterances=1), practice_trials=0)
     experiment.join().answer(limit=1)
-    before, batches = everything(context), copying.batches
+    before, streamed = everything(context), copying._streamed
 
-    def with_a_new_listener(source, table):
+    def with_a_new_listener(source, table, query):
         if table.name == "trials":  # the listeners have been copied
             experiment.join().answer(limit=1)
-        return batches(source, table)
+        return streamed(source, table, query)
 
     with monkeypatch.context() as patch:
-        patch.setattr(copying, "batches", with_a_new_listener)
+        patch.setattr(copying, "_streamed", with_a_new_listener)
         backups.back_up(context, tmp_path / "backup.zip")
     backups.restore(restored := install("restored").context, tmp_path / "backup.zip")
     assert (everything(restored), experiment.status()["n_ratings"]) == (before, 2)
@@ -94,9 +94,10 @@ def test_a_damaged_backup_restores_nothing(context, tmp_path):
         ({"files": {"token": b"other"}}, "token is damaged"),
         ({"revision": "9999"}, "newer Earmark"),
         ({"kind": "experiment"}, "for `earmark import`"),
-        ({"sql": "UPDATE trials SET answered_at = 'noon' WHERE id = 9"}, "database is damaged"),
+        ({"sql": "DELETE FROM listeners WHERE id = 2"}, "a row of trials refers to none"),
+        *[({"sql": "UPDATE trials SET comment = char(0)"}, "NUL|0x00")] * (not context.db.is_sqlite),
     ]:
-        with pytest.raises(BadInput, match=f"altered.zip: .*{cause}"):
+        with pytest.raises(BadInput, match=f"altered.zip: .*({cause})"):
             backups.restore(context, altered(BACKUP, tmp_path, **change))
         assert (everything(context), (context.settings.data / "token").exists()) == (before, False)
 

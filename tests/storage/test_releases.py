@@ -15,7 +15,7 @@ from earmark.storage import revisions
 from earmark.storage.copying import replace_tables
 from earmark.storage.database import Database
 from tests.support.api import AUTH, Experiment, Listener, rows_of
-from tests.support.archives import RELEASES, expected
+from tests.support.archives import RELEASES, any_answer, expected
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 KINDS = pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
@@ -46,7 +46,7 @@ def assert_goes_on(own, release):
         waiting = listener.page()["trials"]
         assert [trial["id"] for trial in waiting] == made["trials"] != []
         assert all(clip.startswith(b"RIFF") for clip in listener.hear(waiting[0]))
-        assert listener.answer(limit=1)
+        assert listener.answer(any_answer, limit=1)
         experiment = Experiment(own.client, made["id"])
         assert experiment.code == made["code"] and experiment.join().page()["trials"]
     (model,) = own.client.get("/api/v1/models", headers=AUTH).json()
@@ -60,9 +60,6 @@ def move_unmigrated(folder, url):
     with closing(old), closing(new), old.read() as source:
         new.migrate(revisions.current(source))
         (schema := sa.MetaData()).reflect(source, only=lambda name, _: name != "alembic_version")
-        for column in (column for table in schema.tables.values() for column in table.c):
-            if isinstance(column.type, sa.JSON):
-                column.type = sa.JSON(none_as_null=column.nullable)
         with new.write() as target:
             replace_tables(source, target, schema.sorted_tables)
     (folder / "earmark.sqlite").unlink()

@@ -10,10 +10,17 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from earmark.formats.names import natural_key
 from earmark.storage.schema import metadata
 from tests.support.sounds import zipped
 
-RELEASES = sorted((Path(__file__).parents[1] / "releases").iterdir())
+RELEASES = sorted(
+    (Path(__file__).parents[1] / "releases").glob("[0-9]*"), key=lambda path: natural_key(path.name)
+)
+
+
+def any_answer(trial):
+    return (trial["choices"] or ["the ferry"])[0]
 
 
 def members(archive):

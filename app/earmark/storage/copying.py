@@ -1,6 +1,7 @@
 """Rows from one database to another, of either kind, in bounded memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,12 +15,9 @@ def batches(
     source: sa.Connection, table: sa.Table, *conditions: sa.ColumnElement[bool]
 ) -> Iterator[list[Row]]:
     """In the order of the primary key."""
-    size = 20 if table is annotations else 2000  # one row there holds a whole track
-    query = sa.select(table).where(*conditions).order_by(*table.primary_key)
-    with source.execute(query.execution_options(yield_per=size)) as result:
-        names = [str(name) for name in result.keys()]  # noqa: SIM118
-        for rows in result.partitions():
-            yield [dict(zip(names, row, strict=True)) for row in rows]
+    names = table.c.keys()
+    for rows in _streamed(source, table, sa.select(table).where(*conditions)):
+        yield [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def insert_all(target: sa.Connection, table: sa.Table, rows: Iterable[list[Row]]) -> None:
@@ -32,7 +30,8 @@ def replace_tables(source: sa.Connection, target: sa.Connection, tables: list[sa
     for table in reversed(tables):
         target.execute(table.delete())
     for table in tables:
-        insert_all(target, table, batches(source, table))
+        for rows in _streamed(source, table, sa.select(*(_undecoded(source, column) for column in table.c))):
+            _insert_undecoded(target, table, rows)
         if target.dialect.name == "postgresql" and (serial := table.autoincrement_column) is not None:
             sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
             target.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
@@ -43,3 +42,37 @@ def lock_tables(connection: sa.Connection, tables: list[sa.Table]) -> None:
     if connection.dialect.name == "postgresql":
         names = map(connection.dialect.identifier_preparer.format_table, tables)
         connection.exec_driver_sql(f"LOCK TABLE {', '.join(names)} IN EXCLUSIVE MODE")
+
+
+def _streamed(
+    source: sa.Connection, table: sa.Table, query: sa.Select[Any]
+) -> Iterator[Sequence[sa.Row[Any]]]:
+    size = 20 if table is annotations else 2000  # one row there holds a whole track
+    with source.execute(query.order_by(*table.primary_key).execution_options(yield_per=size)) as result:
+        yield from result.partitions()
+
+
+def _undecoded(source: sa.Connection, column: sa.Column[Any]) -> sa.ColumnElement[Any]:
+    """JSON and times as the text that SQLite stores. Converting them would take most of the time."""
+    if isinstance(column.type, sa.DateTime) and source.dialect.name == "postgresql":
+        return sa.func.to_char(column, "YYYY-MM-DD HH24:MI:SS.US")
+    if isinstance(column.type, sa.JSON | sa.DateTime):
+        return sa.cast(column, sa.Text).label(None)
+    return column
+
+
+def _insert_undecoded(target: sa.Connection, table: sa.Table, rows: Sequence[sa.Row[Any]]) -> None:
+    quoting = target.dialect.identifier_preparer
+    into = f"{quoting.format_table(table)} ({', '.join(map(quoting.format_column, table.c))})"
+    if target.dialect.name == "sqlite":
+        target.exec_driver_sql(
+            f"INSERT INTO {into} VALUES ({', '.join('?' * len(table.c))})", [*map(tuple, rows)]
+        )
+        return
+    any_error = target.dialect.loaded_dbapi.Error
+    try:
+        with closing(target.connection.cursor()) as cursor, cursor.copy(f"COPY {into} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+    except any_error as error:  # as SQLAlchemy would raise it, if it knew COPY
+        raise sa.exc.DBAPIError.instance(None, None, error, any_error) from error
