@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import analysis, audio, convert, inversion, recipe, service
+from earmark.cli import analysis, audio, convert, data, inversion, recipe, service
 from earmark.errors import EarmarkError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ for command in (
     recipe.recipe,
 ):
     app.command()(command)
+for name, function in data.COMMANDS.items():
+    app.command(name)(function)
 app.add_typer(inversion.app, name="inversion")
 app.add_typer(convert.app, name="convert")
 

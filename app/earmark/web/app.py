@@ -18,6 +18,7 @@ from earmark.services.access import Access
 from earmark.services.context import Context
 from earmark.services.score_pair import PairScorer
 from earmark.web import (
+    data_api,
     experiment_api,
     listener_api,
     model_api,
@@ -47,6 +48,7 @@ def create_app(context: Context) -> FastAPI:
     app.state.context, app.state.access, app.state.pair_scorer = context, Access(context), pair_scorer
     for router in (
         listener_api.router,
+        data_api.router,
         experiment_api.router,
         report_api.router,
         report_pages.router,
