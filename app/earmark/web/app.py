@@ -18,6 +18,7 @@ from earmark.services.access import Access
 from earmark.services.context import Context
 from earmark.services.score_pair import PairScorer
 from earmark.web import (
+    data_api,
     experiment_api,
     listener_api,
     listener_pages,
@@ -54,6 +55,7 @@ def create_app(context: Context) -> FastAPI:
         listener_pages.private,
         panel_api.router,
         panel_pages.router,
+        data_api.router,
         experiment_api.router,
         report_api.router,
         report_pages.router,
