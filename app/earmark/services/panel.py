@@ -146,6 +146,7 @@ def erase(context: Context, experiment_id: str, who: str) -> None:
         }
         times = dict.fromkeys(("started_at", "seen_at"), experiment.created_at)
         connection.execute(listeners.update().where(listeners.c.id == found[0].id).values(blank | times))
+    context.db.scrub()
 
 
 def _member(experiment: Experiment, row: sa.Row[Any], faults: list[str], answers: dict[str, Any]) -> Member:

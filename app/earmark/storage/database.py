@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +89,12 @@ class Database:
         if revision != revisions.known()[0]:
             raise BadInput(f"the database {self} belongs to another release of Earmark; use that release")
 
+    def scrub(self) -> None:
+        """Empties SQLite's log, which still holds deleted rows. It holds up writers, so it soon gives up."""
+        if self.is_sqlite:
+            with closing(sqlite3.connect(str(self.url.database), timeout=2)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def __str__(self) -> str:
         return self.url.render_as_string(hide_password=True)
 
@@ -129,7 +135,7 @@ def _sqlite_engine(url: sa.URL, begin: str, *, connections: int, foreign_keys: b
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None
         _switch_to_wal(connection)
-        for pragma in ("synchronous=FULL", f"foreign_keys={foreign_keys:d}"):
+        for pragma in ("synchronous=FULL", "secure_delete=ON", f"foreign_keys={foreign_keys:d}"):
             connection.execute(f"PRAGMA {pragma}")
 
     sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
