@@ -3,11 +3,16 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from earmark.errors import BadInput
+
+if TYPE_CHECKING:
+    from earmark.services.checks import CheckGrid
+
+_MOST_NAMED = 5
 
 Host = Annotated[str, Option(help="The address to listen on; 0.0.0.0 for every one.")]
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
@@ -41,32 +46,49 @@ def worker(workers: Workers = None) -> None:
 
 
 def create(
-    folder: Annotated[Path, Argument(help="A folder or zip of SYSTEM/UTTERANCE.wav.")],
-    method: Annotated[str, Option(help="mos, preference, abx or intonation.")],
+    path: Annotated[
+        Path,
+        Argument(help="A folder or zip of SYSTEM/UTTERANCE.wav, an experiment file or a webMUSHRA config."),
+    ],
+    method: Annotated[str | None, Option(help="Such as mos, mushra or abx. A YAML file needs none.")] = None,
     reference: Annotated[str | None, Option(help="Default: the system called `reference`.")] = None,
-    name: Annotated[str | None, Option(help="Default: the folder's.")] = None,
+    name: Annotated[str | None, Option(help="Default: the folder's, or the one in the file.")] = None,
     settings: Annotated[
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A setting, such as max_trials=40. Repeatable."),
     ] = None,
+    texts: Annotated[Path | None, Option(help="A prompt file: each utterance's text.")] = None,
+    audio: Annotated[Path | None, Option(help="A folder or zip, in place of the YAML file's audio.")] = None,
+    web_root: Annotated[
+        Path | None, Option(help="Where a webMUSHRA config's paths start. Default: found above it.")
+    ] = None,
 ) -> None:
-    """Make an open experiment from a folder, and print the listeners' link."""
+    """Make an open experiment, and print the listeners' link."""
+    from earmark.formats.sheets import File
     from earmark.services.checks import check_grid
     from earmark.services.context import Context
-    from earmark.services.uploads import create_from_path
+    from earmark.services.creation import Overrides, create_from_disk
     from earmark.settings import load_settings
 
-    design = {"reference": reference} | dict(map(_parse_setting, settings or ()))
+    named = {"name": name, "method": method, "reference": reference}
+    values = {key: value for key, value in named.items() if value} | dict(map(_parse_setting, settings or ()))
+    overrides = Overrides(values, File.read(texts) if texts else None, audio, web_root)
     context = Context.open(load_settings())
-    experiment, added = create_from_path(
-        context, folder, name=name or folder.resolve().stem, method=method, design=design
-    )
-    cells = [cell for row in check_grid(context, experiment.id).rows for cell in row]
-    remarks = [f"Opened experiment {experiment.id} with {added.added} clips."]
-    remarks += [f"Left out, not being audio: {path}" for path in added.ignored]
-    remarks += [f"{c.system}/{c.utterance}: {', '.join(c.problems.values())}" for c in cells if c.problems]
+    made = create_from_disk(context, path, overrides)
+    remarks = [f"Opened experiment {made.experiment.id} with {made.clips} clips.", *made.notes]
+    remarks += _problems(check_grid(context, made.experiment.id))
     print(*remarks, *filter(None, [context.settings.link_advice]), sep="\n", file=sys.stderr)
-    print(context.settings.link(experiment.code))
+    print(context.settings.link(made.experiment.code))
+
+
+def _problems(grid: "CheckGrid") -> list[str]:
+    """A few of each kind: a test whose pages differ in their systems lacks many clips by design."""
+    lines = []
+    for kind, count in grid.problems.items():
+        cells = [cell for row in grid.rows for cell in row if kind in cell.problems][:_MOST_NAMED]
+        lines += [f"{cell.system}/{cell.utterance}: {cell.problems[kind]}" for cell in cells]
+        lines += [f"The dashboard shows {count - len(cells)} more like these."] * (count > len(cells))
+    return lines
 
 
 def _parse_setting(setting: str) -> tuple[str, Any]:

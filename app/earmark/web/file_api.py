@@ -1,0 +1,71 @@
+"""The REST calls for experiment files and prompt files."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import Response, UploadFile
+
+from earmark.formats.documents import MAX_DOCUMENT_BYTES
+from earmark.formats.prompts import MAX_PROMPT_BYTES
+from earmark.formats.sheets import File
+from earmark.formats.sources import Uploaded
+from earmark.services import creation, experiment_files, status
+from earmark.services import texts as prompt_files
+from earmark.services.experiment_schema import file_schema
+from earmark.web.guards import Ctx, OneFile, experimenter_router
+
+router = experimenter_router()
+
+
+@dataclass(frozen=True)
+class Imported:
+    id: str
+    code: str
+    link: str
+    state: str
+    clips: int
+    notes: list[str]
+
+
+@router.get("/experiment-files/schema.json")
+def experiment_file_schema() -> dict[str, Any]:
+    """The JSON schema of an experiment file."""
+    return file_schema()
+
+
+@router.post("/experiment-files", status_code=201)
+def create_from_file(
+    file: OneFile, context: Ctx, audio: UploadFile | None = None, texts: UploadFile | None = None
+) -> Imported:
+    """An experiment file or webMUSHRA config. Its paths lead into the zip `audio`; with that, it opens."""
+    made = creation.create_from_upload(
+        context,
+        _read(file, MAX_DOCUMENT_BYTES),
+        Uploaded(audio.file, audio.filename or "audio") if audio else None,
+        _read(texts, MAX_PROMPT_BYTES) if texts else None,
+    )
+    own = status.summary(context, made.experiment)
+    return Imported(own.id, own.code, own.link, own.state, made.clips, made.notes)
+
+
+@router.get("/experiments/{id}/experiment.yaml")
+def experiment_file(id: str, context: Ctx) -> Response:
+    """Its name, method and settings."""
+    saved = {"content-disposition": 'attachment; filename="experiment.yaml"'}
+    return Response(experiment_files.describe(context, id), media_type="application/yaml", headers=saved)
+
+
+@router.post("/experiments/{id}/texts")
+def set_texts(id: str, file: OneFile, context: Ctx) -> prompt_files.TextsSet:
+    """A prompt file, which replaces all texts."""
+    return prompt_files.set_from_file(context, id, _read(file, MAX_PROMPT_BYTES))
+
+
+@router.delete("/experiments/{id}/texts", status_code=204)
+def remove_texts(id: str, context: Ctx) -> None:
+    prompt_files.clear(context, id)
+
+
+def _read(upload: UploadFile, most_bytes: int) -> File:
+    """One byte past the limit is enough for the reader to refuse it."""
+    return File(upload.filename or "upload", upload.file.read(most_bytes + 1))
