@@ -39,6 +39,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
             "line 2: text with `: ` in it is not YAML; put the whole text in quotes",
         ),
         ("a: 1\n  b: 2", "line 2: .*line it up"),
+        ("a:\xa01\nb: 2", "line 1: a no-break space"),
         ("a:\n\tb: 2", "line 2: indented with a tab"),
         ('a: 1\nb: "open\nc: 2\n', "line 2: a quote is not closed"),
         ('a: "C:\\Users\\me"', "line 1: a backslash"),

@@ -19,8 +19,8 @@ FORMS = {
     "tabs from a spreadsheet": f"001\t{QUOTED[0]}\nb.2\t{QUOTED[1]}\n",
     "common voice": f"who\tpath\tsentence_id\tsentence\nx\t001.mp3\t7\t{FIRST}\ny\tb.2.mp3\t8\t{SECOND}",
     "csv": f"\ufeff001,{QUOTED[0]},\nb.2, {QUOTED[1]},\n,,\n",
-    "csv with a title": f"Mine, 2024\n\nText;Speaker;File name\n{QUOTED[0]};a;001\n{QUOTED[1]};b;b.2\n",
-    "a row for each system": f"file,text\na/001.wav,{QUOTED[0]}\nb/001.wav,{QUOTED[0]}\nb.2,{QUOTED[1]}\nc,\n",
+    "titled csv": f"Mine, 2024\n\nText;Speaker;File name\n{QUOTED[0]};a;001\n{QUOTED[1]};b;b.2\n",
+    "repeated rows": f"file,text\na/001.wav,{QUOTED[0]}\nb/001.wav,{QUOTED[0]}\nb.2,{QUOTED[1]}\nc,\n",
 }
 
 
@@ -31,6 +31,10 @@ def test_every_form_keeps_commas_and_quotes(form):
 
 def test_a_quote_that_spans_two_sentences_joins_nothing():
     assert read_prompts(File("p.csv", b'a|"One\nb|two"\n')) == {"a": '"One', "b": 'two"'}
+
+
+def test_a_quoted_cell_may_have_two_lines():
+    assert read_prompts(File("p.csv", b'id,text\na,"Well, one\ntwo"')) == {"a": "Well, one\ntwo"}
 
 
 def test_json():
@@ -59,6 +63,7 @@ def test_a_workbook(header):
         ("a.wav|Some words|12\nb.wav|More words|13", "line 1: 3 cells in place of 2; name all columns"),
         ("The first sentence\nThe second", "line 2: 'The' has another text on line 1"),
         ('( a "One" )\n( b "Two )', "line 2: expected"),
+        ('a\t"One\ntwo"\nb\tThree', "line 2: .* keep each sentence on one line"),
         ("a,One\n,Two", "line 2: the utterance's name is empty"),
         ("utterance,text\n", "no texts found"),
     ],

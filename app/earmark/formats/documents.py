@@ -15,6 +15,7 @@ MAX_DOCUMENT_BYTES = 16 * 2**20
 SUFFIXES = frozenset({".yaml", ".yml", ".json"})
 _MOST_VALUES, _DEEPEST, _MOST_NAMED = 200_000, 30, 10
 _NULLS = {"", "~", "null", "Null", "NULL"}
+_PASTED = re.compile(r" *(\w+:)?\xa0")
 QUOTE_IT = "put the whole text in quotes, or start it on the next line after `|`"
 
 KeyPath = tuple[str | int, ...]
@@ -149,11 +150,13 @@ class _Reader:
 
 def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
     assert error.problem_mark
-    problem, at, lines = str(error.problem), error.problem_mark.line, [*text.split("\n"), ""]
-    line = lines[min(at, len(lines) - 1)]
-    began = error.context_mark.line if error.context_mark else at
+    problem, lines = str(error.problem), text.split("\n")
+    line = lines[at := min(error.problem_mark.line, len(lines) - 1)]
+    began = min(at, error.context_mark.line) if error.context_mark else at
     if re.match(r" *\t", line):
         cause = "indented with a tab; YAML takes only spaces"
+    elif (odd := next((n for n in (began, max(0, at - 1), at) if _PASTED.match(lines[n])), None)) is not None:
+        at, cause = odd, "a no-break space, as left by pasting; type a plain one"
     elif "mapping values are not allowed" in problem:
         cause = f"text with `: ` in it is not YAML; {QUOTE_IT}"
         if re.fullmatch(r"\s*\w+:", line[: error.problem_mark.column + 1]):

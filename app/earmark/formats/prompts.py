@@ -134,7 +134,9 @@ def _csv_rows(file: File, lines: Sequence[str], start: int, mark: str) -> Iterat
             if any(re.search(rf"\n[^\s{mark}]+{mark}", cell) for cell in cells):
                 raise csv.Error("a quote runs on into the next row")
             if not _is_blank("".join(cells)):
-                if spaced(lines[at - 1]) and not spaced(lines[start - 1]):
+                if spaced("".join(lines[at - 1 : start - 1 + reader.line_num])) and not spaced(
+                    lines[start - 1]
+                ):
                     raise _error(
                         file, at, f"the {mark!r} before a space may be the sentence's; put that in quotes"
                     )
@@ -155,12 +157,14 @@ def _table_pairs(file: File, rows: Rows, mark: str = "") -> Rows:
     else:
         name, texts, width = 0, [1], 2
     padded = max(width, min((len(cells) for _, cells in rows), default=0))
-    pairs = []
+    pairs: Rows = []
     for at, cells in rows:
         if any(map(str.strip, cells[width:])) or (mark in {",", ";"} and len(cells) > padded):
             quote = f"put a sentence with {mark!r} in quotes, and " * (mark in {",", ";"})
             advice = f"{quote}name all columns in a header, with utterance and text among them"
             raise _error(file, at, f"{len(cells)} cells in place of {width}; {advice}")
+        if len(cells) == 1 and pairs and pairs[-1][1][1]:  # above the first text, it is a title
+            raise _error(file, at, f"no {mark!r} after a name; keep each sentence on one line")
         cells = cells + [""] * width
         pairs.append((at, [cells[name], next((cells[own] for own in texts if cells[own].strip()), "")]))
     return pairs
