@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import analysis, audio, convert, inversion, recipe, service
+from earmark.cli import analysis, audio, convert, experiment_files, inversion, recipe, service
 from earmark.errors import EarmarkError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for command in (
     service.serve,
     service.worker,
     service.create,
+    *experiment_files.COMMANDS,
     *audio.COMMANDS,
     *analysis.COMMANDS,
     recipe.recipe,

@@ -19,6 +19,7 @@ from earmark.services.context import Context
 from earmark.services.score_pair import PairScorer
 from earmark.web import (
     experiment_api,
+    file_api,
     listener_api,
     listener_pages,
     model_api,
@@ -53,6 +54,7 @@ def create_app(context: Context) -> FastAPI:
         listener_pages.private,
         panel_api.router,
         experiment_api.router,
+        file_api.router,
         report_api.router,
         report_pages.router,
         score_api.router,
