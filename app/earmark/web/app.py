@@ -20,6 +20,7 @@ from earmark.services.score_pair import PairScorer
 from earmark.web import (
     data_api,
     experiment_api,
+    file_api,
     listener_api,
     listener_pages,
     model_api,
@@ -57,6 +58,7 @@ def create_app(context: Context) -> FastAPI:
         panel_pages.router,
         data_api.router,
         experiment_api.router,
+        file_api.router,
         report_api.router,
         report_pages.router,
         score_api.router,
