@@ -4,13 +4,18 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han: written without spaces, so each counts as a word
+# Kana, Han, Thai, Lao, Burmese and Khmer are written without spaces, so each character counts as a word.
+_UNSPACED = (
+    "\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+)
 
 
 def words_of(text: str) -> list[str]:
     """Without case and punctuation."""
     plain = re.sub("['’]", "", unicodedata.normalize("NFKC", text).casefold())
-    letters = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
+    kinds = ((c, unicodedata.category(c)) for c in plain)
+    # Soft hyphens, joiners and marks of direction cannot be seen, and part no words.
+    letters = "".join(c if kind[0] in "LMN" else " " for c, kind in kinds if kind != "Cf")
     return re.findall(f"[{_UNSPACED}]|[^ {_UNSPACED}]+", letters)
 
 
