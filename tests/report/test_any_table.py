@@ -15,6 +15,13 @@ TASKS = [
     ("mushra", "system,rating", ["{a},100", "{a},95", "{a},20.5"]),
     ("intonation", "system,rating,control", [*(f"{{a}},{n},0" for n in range(5)), "{a},0,1"]),
     ("preference", "system_a,system_b,rating", ["{a},{b},a", "{a},{b},b", "{a},{b},equal"]),
+    ("cmos", "system_a,system_b,rating", ["{a},{b},-3", "{a},{b},0", "{a},{b},2", "{a},{a},1"]),
+    ("similarity", "system,rating", ["{a},1", "{a},3", "{a},4"]),
+    (
+        "transcription",
+        "system,transcript,expected_text",
+        ["{a},,a b", "{a},a,a b c", "{a},x y z,a", "{a},a,a"],
+    ),
     ("abx", "system_a,system_b,rating", ["{a},{b},correct", "{a},{b},incorrect", "{a},{b},undecided"]),
 ]
 SYSTEMS = ["a1", "b1", "reference", "c1"]
@@ -47,6 +54,7 @@ def test_there_is_always_a_report_and_a_plan(drawn):
     data = json.loads(report.to_json())
     for table, figure in {
         "systems": "ci_low",
+        "rates": "ci_low",
         "comparisons": "p",
         "correlations": "ci_low",
         "fits": "r_curved",
@@ -58,7 +66,7 @@ def test_there_is_always_a_report_and_a_plan(drawn):
         assert all(row[figure] is not None or row["reason"] for row in data[table])
     assert "–" not in " ".join(data["summary"])
     assert not any("None" in text for text in files_of(report, "tex").values())
-    pilot = outside_ratings.read(ratings, options)
+    (pilot,) = outside_ratings.read(ratings, options)
     assert (
         0 <= make_plan(pilot.method, pilot.study.scale, Goal(listeners=9, sentences=9), pilot).size.power <= 1
     )

@@ -1,3 +1,4 @@
+from itertools import combinations
 from random import Random
 
 import pytest
@@ -9,6 +10,9 @@ from earmark.services.demo.experiments import CLOSENESS, ensure_demos
 from earmark.services.joining import join
 from tests.support.api import Experiment
 
+ANCHORS = {"anchor35": 0.25 / 0.95, "anchor70": 0.675 / 0.95}  # where simulated listeners put them
+CLOSE_CALL = 0.13  # of the truth's range: six sentences cannot order systems that are nearer
+
 
 def test_each_demo_gives_its_truth_back_and_says_that_it_is_simulated(client, context, tmp_path):
     demos = ensure_demos(context)
@@ -16,11 +20,16 @@ def test_each_demo_gives_its_truth_back_and_says_that_it_is_simulated(client, co
     assert [demo.id for demo in ensure_demos(context)] == [demo.id for demo in demos]
     for demo in demos:
         experiment = Experiment(client, demo.id)
-        report, truth = experiment.report(), CLOSENESS[demo.method.demo_audio]
-        by_mean = [row["system"] for row in sorted(report["systems"], key=lambda row: row["mean"])]
-        assert by_mean == sorted(by_mean, key=truth.get, reverse=demo.method.name == "intonation")
+        report, truth = experiment.report(), CLOSENESS[demo.method.demo_audio] | ANCHORS
+        sign = 1 if report["higher_is_better"] else -1
+        by_mean = [row["system"] for row in sorted(report["systems"], key=lambda row: sign * row["mean"])]
+        for worse, better in combinations(by_mean, 2):
+            assert truth[better] > truth[worse] - CLOSE_CALL, demo.method.name
+        found = [test for test in report["comparisons"] if test["significant"]]
+        assert len(found) >= len(report["comparisons"]) / 2, demo.method.name
+        assert all(sign * test["difference"] * (truth[test["a"]] - truth[test["b"]]) > 0 for test in found)
         assert all(row["listener"].startswith("simulated-") for row in report["listeners"])
-        assert "16 of the 16 listeners are simulated" in experiment.call("GET", "/report.html").text
+        assert "listeners are simulated" in experiment.call("GET", "/report.html").text
         for name in ("ratings", "scores"):
             (tmp_path / f"{name}.csv").write_bytes(experiment.call("GET", f"/{name}.csv").content)
         assert earmark.analyze(tmp_path / "ratings.csv", scores=tmp_path / "scores.csv").to_dict() == report

@@ -67,11 +67,6 @@ def test_a_plan_needs_no_experiment(client):
     assert (plan["listeners"], plan["difference"], round(plan["power"], 1)) == (20, 8, 0.8)
 
 
-def test_mushra_can_be_analysed_but_not_taken(client):
-    refused = client.post("/api/v1/experiments", json={"name": "x", "method": "mushra"}, headers=AUTH)
-    assert "no method 'mushra' with a rating page" in refused.json()["detail"]
-
-
 def test_reports_are_built_in_another_process_which_is_replaced_if_it_dies():
     with pytest.raises(TooLarge, match="out of memory"):
         asyncio.run(apart(os._exit, 1))

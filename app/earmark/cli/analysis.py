@@ -8,9 +8,19 @@ from typer import Argument, Context, Option
 
 Text = str | None
 Method = Annotated[
-    Text, Option(help="mos, mushra, intonation, preference or abx. Default: by the columns, else mos.")
+    Text,
+    Option(
+        help="mos, mushra, dmos, similarity, cmos, preference, abx, intonation or transcription. "
+        "Default: by the columns, else mos."
+    ),
 ]
-Scale = Annotated[Text, Option(metavar="LO-HI", help="Such as 0-100. Default: the method's own.")]
+Scale = Annotated[
+    Text,
+    Option(
+        metavar="LO-HI",
+        help="Such as 0-100, or QUESTION=1-7,OTHER=1-4. Default: the table's or the method's.",
+    ),
+]
 Reference = Annotated[Text, Option(metavar="SYSTEM", help="Default: the system called `reference`.")]
 NoScreening = Annotated[bool, Option("--no-screening", help="Keep every listener.")]
 Column = Annotated[Text, Option(metavar="COLUMN", help="Its column, if the name is not a usual one.")]
@@ -20,6 +30,13 @@ Pattern = Annotated[
 Where = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Read only these rows.")]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMNS", help="Pass over these columns.")]
 Sheet = Annotated[Text, Option(metavar="NAME", help="The workbook's sheet.")]
+Questions = Annotated[
+    Text,
+    Option(
+        metavar="COLUMNS",
+        help="The column that names each row's question, or a column for each: sig,bak,ovrl.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
 
 
@@ -41,6 +58,9 @@ def analyze(
     anchor: Annotated[
         Text, Option(metavar="SYSTEM", help="MUSHRA: the 7 kHz anchor. Default: anchor70.")
     ] = None,
+    positive: Annotated[
+        Text, Option(metavar="a|b", help="CMOS: the side that a positive rating favours. Default: b.")
+    ] = None,
     no_screening: NoScreening = False,
     drop_narrow_range: Annotated[
         bool, Option("--drop-narrow-range", help="Intonation: exclude who never answered 4.")
@@ -53,6 +73,9 @@ def analyze(
     system_b: Column = None,
     file: Column = None,
     group: Column = None,
+    transcript: Column = None,
+    expected_text: Column = None,
+    questions: Questions = None,
     pattern: Pattern = None,
     where: Where = None,
     ignore: Ignore = None,
@@ -66,15 +89,19 @@ def analyze(
     json: Json = False,
 ) -> None:
     """Print the report for ratings from anywhere."""
+    from earmark.report.wording import printable
     from earmark.services import analyze_files
 
     report = analyze_files.analyze(**{name: value for name, value in call.params.items() if name != "json"})
-    what = "a table of means" if report.n_ratings is None else f"{report.n_ratings} ratings"
-    on_scale = f" on the scale {report.scale[0]:g}-{report.scale[1]:g}" * report.method.compares_means
-    print(f"Read {what} as {report.method.name}{on_scale}.", file=sys.stderr)
+    for one in report.questions:
+        what = "a table of means" if one.n_ratings is None else f"{one.n_ratings} ratings"
+        about = f" of {printable(one.question)}" if one.question else ""
+        joint = " to " if one.scale[0] < 0 else "-"
+        on_scale = f" on the scale {one.scale[0]:g}{joint}{one.scale[1]:g}" * one.has_scale
+        print(f"Read {what}{about} as {one.method.name}{on_scale}.", file=sys.stderr)
     if json:
-        for warning in report.warnings:
-            print(warning, file=sys.stderr)
+        for warning in report.all_warnings():
+            print(printable(warning), file=sys.stderr)
         print(report.to_json())
     else:
         from earmark.cli.terminal import print_report
@@ -106,6 +133,9 @@ def plan(
     system: Column = None,
     utterance: Column = None,
     rating: Column = None,
+    transcript: Column = None,
+    expected_text: Column = None,
+    questions: Questions = None,
     pattern: Pattern = None,
     where: Where = None,
     ignore: Ignore = None,

@@ -18,7 +18,16 @@ _MOST_ROWS = 200
 
 
 def print_report(report: Report) -> None:
-    _print_lines([*report.warnings, *report.summary, *report.notes])
+    _print_lines(report.all_warnings())
+    for number, own in enumerate(questions := report.questions, 1):
+        if report.further:
+            text = f" “{own.question_text}”" if own.question_text else ""
+            _print_lines(["", f"=== Question {number} of {len(questions)}: {own.question}{text} ==="])
+        _print_question(own)
+
+
+def _print_question(report: Report) -> None:
+    _print_lines([*report.summary, *report.notes])
     for name, shown in shown_tables(report).items():
         _print_table(shown, most=10 if name == "unjoined" else _MOST_ROWS)
     if report.listeners:

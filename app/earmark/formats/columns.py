@@ -18,16 +18,26 @@ _USUAL_NAMES = {
     "utterance": ("utterance sentence item utt sample", "text prompt phrase excerpt track"),
     "rating": (
         "rating score mos vote avg_score mean_score mean_rating opinion_score winner preferred preference",
-        "answer response choice value grade mean average",
+        "answer response choice value grade mean average cmos ccr dmos",
     ),
     "system_a": ("system_a model_a condition_a system_1 system1", "a left"),
     "system_b": ("system_b model_b condition_b system_2 system2", "b right"),
+    "transcript": ("transcript transcription hypothesis hyp typed typed_text", ""),
+    "expected_text": (
+        "expected_text reference_text ref_text target_text prompt_text true_text ground_truth",
+        "expected text prompt reference ref target truth",
+    ),
     "file": (
         "file filename file_path filepath file_url path wav wav_path audio audio_file audio_path url "
         "clip key",
         "short_file_name stimulus stimuli",
     ),
 }
+# With these an export's header outranks any line of a listener's comment.
+_EXPORTED = (
+    "group reference_system position seconds plays comment answered_at finished simulated screened_out "
+    "question_name test_method test_question test_labels test_scale test_screening"
+)
 _ENDINGS = ("", "_id", "id", "_name")
 _TIERS = {
     role: [{name + ending for name in tier.split() for ending in _ENDINGS} for tier in tiers]
@@ -50,7 +60,8 @@ def is_bookkeeping(column: str) -> bool:
 def header_rank(more_names: Sequence[str] = ()) -> HeaderRank:
     """A header has the most known names, then the fewest numbers, and is as wide as the table."""
     known = {name for tiers in _TIERS.values() for tier in tiers for name in tier if len(name) > 1}
-    known |= set(map(column_name, more_names))
+    known -= {"reference", "ref", "target"}  # more often a system, in a row of ratings
+    known |= {*_EXPORTED.split(), *map(column_name, more_names)}
 
     def rank(cells: Sequence[str]) -> tuple[int, ...] | None:
         filled = [cell.strip() for cell in cells if cell.strip()]
@@ -82,7 +93,7 @@ def name_roles(
 def no_column(table: Table, role: str) -> BadInput:
     return BadInput(
         f"{table.source}: no column is plainly the {role}; "
-        f"name one of {table.listed(table.columns)} with --{role}"
+        f"name one of {table.listed(table.columns)} with --{role.replace('_', '-')}"
     )
 
 

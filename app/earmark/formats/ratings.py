@@ -7,14 +7,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from earmark.errors import BadInput
-from earmark.formats import choices, slips, webmushra, wide
+from earmark.formats import choices, questions, slips, webmushra, wide
 from earmark.formats.columns import header_rank, name_roles, no_column
 from earmark.formats.ids import Pattern, likely_split, path_parts, without_system
 from earmark.formats.sheets import File
-from earmark.formats.tables import Table, column_name, find_table, some_of
+from earmark.formats.tables import Table, column_name, find_table, parse_number, some_of
 
 ONE_SYSTEM = "all"
 _ROLES = ("listener", "system", "utterance", "rating", "file")
+_TEXTS = ("transcript", "expected_text")
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,43 @@ class Layout:
     where: Mapping[str, str] = field(default_factory=dict)  # only rows with these cells are read
     ignore: Sequence[str] = ()
     sheet: str | None = None
+    questions: Sequence[str] = ()  # the column that names each row's question, or a column for each
 
 
 def read_ratings(file: File, layout: Layout) -> Table:
-    table = find_table(file, header_rank([*webmushra.COLUMNS, *layout.columns.values()]), sheet=layout.sheet)
-    if table is None:
+    named = [*webmushra.COLUMNS, *layout.columns.values(), *layout.questions]
+    if (table := find_table(file, header_rank(named), sheet=layout.sheet)) is None:
         raise BadInput(f"{file.name}: found no header row, such as listener, system, utterance, rating")
-    table = _with_roles(_selected(slips.without_summaries(table), layout), layout.columns)
-    if "rating" in table.columns:
+    table = _selected(slips.without_summaries(table), layout)
+    if len(layout.questions) > 1:
+        return questions.joined(_from_columns(table, layout))
+    if layout.questions:
+        table = name_roles(table, (), {questions.NAME: layout.questions[0]})
+    if len(parts := questions.by_question(table)) == 1 and not layout.questions:
+        return _one_question(table, layout)
+    return questions.joined(
+        {name: _one_question(part.without([questions.NAME]), layout) for name, part in parts.items()}
+    )
+
+
+def _from_columns(table: Table, layout: Layout) -> dict[str, Table]:
+    """Each question has a column of ratings."""
+    if "rating" in layout.columns:
+        raise BadInput(f"{table.source}: --questions names the columns of ratings; leave out --rating")
+    columns = [*map(column_name, layout.questions)]
+    table.require(*columns)
+    return {
+        table.heading(column): _one_question(
+            table.without(set(columns) - {column}),
+            replace(layout, columns={**layout.columns, "rating": column}),
+        )
+        for column in columns
+    }
+
+
+def _one_question(table: Table, layout: Layout) -> Table:
+    table = _with_roles(table, layout.columns)
+    if "rating" in table.columns or _has_texts(table):
         table = _with_stimuli(table, layout.pattern)
     else:
         table = wide.lengthen(table, layout.pattern)
@@ -41,8 +71,34 @@ def read_ratings(file: File, layout: Layout) -> Table:
         table = webmushra.as_abx(table)
     elif "system_a" in table.columns:
         table.require("system_b")
-        table = choices.as_sides(table)
+        table = table if _is_graded(table) else choices.as_sides(table)
     return slips.check_repeats(slips.check_spelling(table))
+
+
+def _is_graded(table: Table) -> bool:
+    """Its ratings of pairs are numbers, and not the names of systems that are called 1 and 2."""
+    return bool(table.values("test_scale")) or any(
+        parse_number(cell := row.text("rating")) is not None
+        and cell not in {row.text("system_a"), row.text("system_b")}
+        for row in table.rows
+    )
+
+
+def _has_texts(table: Table) -> bool:
+    return set(_TEXTS) <= set(table.columns)
+
+
+def _texts_among(table: Table, named: Mapping[str, str]) -> dict[str, str]:
+    """The headings of what listeners typed and of what was said, if the table has both."""
+    found = name_roles(table, ["transcript"], named)
+    if "transcript" not in found.columns:
+        return {}
+    # Beside ratings, a transcript and a `reference` or `text` more likely describe the stimulus.
+    rated = "rating" in name_roles(table, ["rating"], named, surely=True).columns
+    found = name_roles(table, _TEXTS, named, surely=rated and "transcript" not in named)
+    if not _has_texts(found) and "transcript" in named:
+        raise no_column(table, "expected_text")
+    return {role: found.heading(role) for role in _TEXTS} if _has_texts(found) else {}
 
 
 def _selected(table: Table, layout: Layout) -> Table:
@@ -61,9 +117,11 @@ def _selected(table: Table, layout: Layout) -> Table:
 
 
 def _with_roles(table: Table, named: Mapping[str, str]) -> Table:
-    """Without a `rating` column afterwards, the table is wide."""
+    """With neither a `rating` column nor transcripts afterwards, the table is wide."""
     if webmushra.is_results(table):
         return webmushra.with_roles(table, named)
+    if texts := _texts_among(table, named):
+        return name_roles(table, _ROLES, {**named, **texts})
     table = name_roles(table, _ROLES, named)
     if {"system", "file"} & set(table.columns) and "system_a" not in table.columns:
         return _long_or_wide(table)

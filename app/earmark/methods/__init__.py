@@ -1,19 +1,16 @@
 """Test methods, one file each. A module of this package that defines `METHOD` is a method."""
 
-from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from earmark.errors import BadInput
-from earmark.methods.analysis import Analysis
+from earmark.formats.tables import Table, some_of
 from earmark.methods.base import Method
 from earmark.plugins import discover
 
-A = TypeVar("A", bound=Analysis)
-
 
 @cache
-def all_analyses() -> dict[str, Analysis]:
+def all_methods() -> dict[str, Method[Any]]:
     """By name, the plainest first."""
     found = sorted(
         discover(__name__, "METHOD"), key=lambda method: (len(method.telling_columns), method.name)
@@ -21,27 +18,23 @@ def all_analyses() -> dict[str, Analysis]:
     return {method.name: method for method in found}
 
 
-def all_methods() -> dict[str, Method[Any]]:
-    return {name: method for name, method in all_analyses().items() if isinstance(method, Method)}
-
-
-def find_analysis(name: str) -> Analysis:
-    return _find(name, all_analyses(), "")
+all_analyses = all_methods
 
 
 def find_method(name: str) -> Method[Any]:
-    return _find(name, all_methods(), " with a rating page" * (name.strip().lower() in all_analyses()))
-
-
-def _find(name: str, known: Mapping[str, A], kind: str) -> A:
-    if (method := known.get(name.strip().lower())) is None:
-        raise BadInput(f"there is no method {name!r}{kind}; choose from {', '.join(known)}")
+    if (method := all_methods().get(name.strip().lower())) is None:
+        raise BadInput(f"there is no method {name!r}; choose from {', '.join(all_methods())}")
     return method
 
 
-def analysis_for_columns(columns: Sequence[str]) -> Analysis:
-    """The most particular method that the columns of a ratings table allow. Plain numbers are `mos`."""
-    fitting = [
-        own for own in all_analyses().values() if own.telling_columns and {*own.telling_columns} <= {*columns}
-    ]
-    return max(fitting, key=lambda own: len(own.telling_columns), default=all_analyses()["mos"])
+def method_of(table: Table) -> Method[Any]:
+    """The one that a table of ratings names, else the most particular that fits. Plain numbers are `mos`."""
+    if named := table.values("test_method"):
+        if len(named) > 1 or named[0].lower() not in all_methods():
+            raise BadInput(
+                f"{table.source}: test_method is {some_of(named)}, and must be one of "
+                f"{', '.join(all_methods())} throughout; give --method, or choose rows with --where"
+            )
+        return find_method(named[0])
+    fitting = [method for method in all_methods().values() if method.recognises(table)]
+    return max(fitting, key=lambda method: len(method.telling_columns), default=all_methods()["mos"])

@@ -23,7 +23,7 @@ from earmark.methods.findings import (
     within,
 )
 from earmark.methods.grouping import group_by
-from earmark.methods.paired import VOTES, PairedDesign, PairedMethod, by_pair, side_bias
+from earmark.methods.paired import VOTES, PairedDesign, PairedMethod, by_pair
 from earmark.methods.trials import Answer, Choice, Clip, Gold, Grid, Item, Trial
 from earmark.stats.binomial import binomial_p
 from earmark.stats.friedman import Friedman
@@ -47,7 +47,7 @@ class Abx(PairedMethod[AbxDesign]):
     title = "ABX"
     summary = "Listeners say which of two systems is closer to the reference."
     design = AbxDesign
-    beats = "sounds closer to the reference than"
+    terms = replace(PairedMethod.terms, beats="sounds closer to the reference than")
     extra_columns = ("x",)
     telling_columns = ("system_a", "x")
 
@@ -136,7 +136,7 @@ class Abx(PairedMethod[AbxDesign]):
             discriminations=[
                 _discrimination(pair, own, found.get(pair)) for pair, own in by_pair(ratings).items()
             ],
-            side_bias=side_bias(ratings)
+            side_bias=self.side_bias(ratings)
             if sided
             else SideBias(reason="the table does not show X on both sides"),
             judged=[judged for own in pairs.values() for judged in _judged(own, study)],

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from earmark.errors import BadInput
 from earmark.formats.tables import Row, Table
-from earmark.methods.findings import Findings, Rating, Screened, Study
+from earmark.methods.findings import Findings, Rating, Screened, Study, Terms
 from earmark.stats.components import Spread
 from earmark.stats.twoway import TwoWay
 
@@ -15,13 +15,22 @@ class Analysis(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     scale: ClassVar[tuple[float, float]]
-    beats: ClassVar[str]  # between the names of the better system and the worse
+    terms: ClassVar[Terms] = Terms()
+    graded: ClassVar[bool] = True  # the answers are numbers, not a, b and equal
     rates_reference: ClassVar[bool] = False
+    made_systems: ClassVar[tuple[str, ...]] = ()  # the server makes them, so they need have no scores
     telling_columns: ClassVar[tuple[str, ...]] = ()  # by which `analyze` knows a table for this method's
     compares_means: ClassVar[bool]  # a verdict is on two systems' means, not on one pair's votes
     # For planning without a pilot, on the method's own scale.
     typical_spread: ClassVar[Spread]
     typical_difference: ClassVar[float]
+
+    def recognises(self, table: Table) -> bool:
+        return bool(self.telling_columns) and {*self.telling_columns} <= {*table.columns}
+
+    def prepare(self, table: Table) -> Table:
+        """Before anything is read from it."""
+        return table
 
     @abstractmethod
     def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:

@@ -3,11 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
+from statistics import fmean
 
+from earmark.errors import BadInput
+from earmark.formats.columns import no_column
+from earmark.formats.tables import Row, Table, parse_number
+from earmark.methods.analysis import two_way
 from earmark.methods.base import Impression, nearest
-from earmark.methods.paired import PairedDesign, PairedMethod
+from earmark.methods.distributions import distributions
+from earmark.methods.findings import Findings, Rating, SideBias, Study, Terms, within
+from earmark.methods.grouping import group_by
+from earmark.methods.paired import PairedDesign, PairedMethod, votes_of_each_system
 from earmark.methods.scales import numbered
 from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Trial
+from earmark.stats.components import Spread
+from earmark.stats.twoway import Estimate, TwoWay
+
+_ASSUMED_SIGN = (
+    "A positive rating was taken to mean that system_b sounds better than system_a. If it means the "
+    "opposite, every verdict here is reversed: give --positive a. To confirm it, give --positive b."
+)
 
 
 class Cmos(PairedMethod[PairedDesign]):
@@ -16,6 +31,22 @@ class Cmos(PairedMethod[PairedDesign]):
     summary = "Listeners rate one system against another, from -3 to +3."
     design = PairedDesign
     scale = (-3, 3)
+    graded = True
+    telling_columns = ("system_a", "rating")
+    typical_spread = Spread(listener=0.35, sentence=0.42, noise=1)
+    measure = "Mean comparison score"
+    terms = Terms(
+        beats="sounds better than",
+        a_above="A is better",
+        b_above="B is better",
+        answers="comparison scores",
+        direction="above 0 is better",
+        figure="A system's score is how much better it sounded than those that it was compared with, on "
+        "average, so it depends on its rivals. The pairs' own scores are under Differences.",
+        difference="A − B is the pair's CMOS: how much better A sounded than B, whichever was played first.",
+        scoring="Each rating was signed to say how much better one system of the pair sounded than the "
+        "other, whichever was played first, and each pair's mean was tested against 0.",
+    )
 
     def question(self, design: PairedDesign) -> str:
         return "How does B sound, compared with A?"
@@ -40,6 +71,63 @@ class Cmos(PairedMethod[PairedDesign]):
     def simulate(self, trial: Trial, design: PairedDesign, impression: Impression, rng: Random) -> Answer:
         lead = impression(trial.clips[1].system) - impression(trial.clips[0].system)
         return nearest(self.choices(design), 0.5 + 0.6 * lead)
+
+    def recognises(self, table: Table) -> bool:
+        """Not by 0 and 1, 1 and 2 or -1 and +1: such numbers may as well be codes for a side."""
+        if not super().recognises(table):
+            return False
+        numbers = [number for number in map(parse_number, table.values("rating")) if number is not None]
+        return bool(numbers) and min(numbers) < 0 and max(map(abs, numbers)) > 1
+
+    def prepare(self, table: Table) -> Table:
+        rows = [r for r in table.rows if not r.text("system_a") or r.text("system_a") != r.text("system_b")]
+        if not (identical := len(table.rows) - len(rows)):
+            return table
+        return replace(table, rows=rows).noting(f"Rows left out as a system against itself: {identical}.")
+
+    def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
+        table.require("system_a", "system_b")
+        if "listener" not in table.columns:
+            raise no_column(table, "listener")
+        table.check_decimal_marks("rating")
+        if asked and asked[0] != -asked[1]:
+            raise BadInput(f"{table.source}: a comparison's scale has 0 in its middle, such as -3 to 3")
+        return asked or self.scale
+
+    def lead_of_first(self, row: Row, study: Study) -> float:
+        value, (low, high) = row.number("rating"), study.scale
+        if not low <= value <= high:
+            raise row.error(
+                f"the rating {value:g} is off the scale {low:g} to {high:g}; correct it, or give --scale"
+            )
+        return value if study.positive == "a" else -value
+
+    def mean_lead(self, model: TwoWay, condition: tuple[str, ...], study: Study) -> Estimate:
+        return within(model.lead(condition), *study.scale)
+
+    def test_sides(self, ratings: Sequence[Rating], counted: SideBias) -> SideBias:
+        """With each pair's own difference taken out, which would pass for a bias if one order is commoner."""
+        orders = group_by(ratings, lambda rating: rating.systems)
+        means = {order: fmean(r.value for r in own) for order, own in orders.items() if order[::-1] in orders}
+        both = [rating for rating in ratings if rating.systems in means]
+        gains = [(means[r.systems] - means[r.systems[::-1]]) / 2 - r.value for r in both]
+        # Each pair's difference was fitted to these very answers, which leaves them too little spread.
+        mean, widen = fmean(gains), (len(both) / (len(both) - len(means) / 2)) ** 0.5
+        rows = [
+            replace(r, systems=(), value=mean + widen * (g - mean)) for r, g in zip(both, gains, strict=True)
+        ]
+        bias = two_way(rows).lead(())
+        return replace(
+            counted, p=bias.p, reason=bias.reason, advantage=mean, ci_low=bias.ci_low, ci_high=bias.ci_high
+        )
+
+    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
+        scores = group_by(votes_of_each_system(ratings), lambda score: score.systems[0])
+        return replace(
+            super().analyse(ratings, study),
+            distributions=distributions(scores, study.scale),
+            warnings=[] if study.exported or study.positive or not ratings else [_ASSUMED_SIGN],
+        )
 
 
 METHOD = Cmos()

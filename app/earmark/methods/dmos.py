@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from earmark.methods.base import Impression, Method, nearest
+from earmark.methods.base import Impression, nearest
 from earmark.methods.design import Design, setting
-from earmark.methods.scaled import ScaledAnalysis
+from earmark.methods.findings import Terms
+from earmark.methods.null_pairs import NullPairMethod
 from earmark.methods.scales import numbered
 from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 
@@ -15,13 +16,22 @@ class DmosDesign(Design):
     include_reference: bool = setting(True, "Have the reference rated against itself too.")
 
 
-class Dmos(ScaledAnalysis, Method[DmosDesign]):
+class Dmos(NullPairMethod[DmosDesign]):
     name = "dmos"
     title = "Degradation MOS"
     summary = "Listeners hear the reference, then a system, and rate the degradation from 1 to 5."
     design = DmosDesign
     scale = (1, 5)
     own_scales = True
+    lowest_for_reference = 4
+    terms = Terms(
+        beats="is less degraded than",
+        a_above="A is less degraded",
+        b_above="B is less degraded",
+        direction="higher is less degraded",
+        figure="A higher rating means less degradation.",
+        scoring="Each sample was heard after the reference; a higher rating means less degradation.",
+    )
 
     def question(self, design: DmosDesign) -> str:
         return "How much is the Sample degraded, compared with the Reference?"

@@ -15,10 +15,11 @@ class Rating:
     listener: str
     systems: tuple[str, ...]  # one, or two in the order they were played
     utterance: str  # "" if the table names none
-    value: float  # for two systems: +1 the first, -1 the second, 0 equal
+    value: float  # for two systems: above 0 for the first, below for the second
     control: bool = False
     truth: float | None = None  # the right answer, where there is one
     group: str = ""
+    words: int = 0  # of the sentence, where the value is a rate per word and they are known
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,30 @@ class Study:
     reference: str | None = None
     drop_narrow_range: bool = False
     anchor: str | None = None
+    reference_is_rated: bool = False
+    positive: str | None = None  # the side that a positive comparison favours, if the user says so
+    exported: bool = False  # the table names its method, so nothing about it is a guess
+    question: str | None = None  # its name, if the experimenter wrote their own
+    question_text: str | None = None
+    labels: str | None = None
+    step: float | None = None
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How a report words a method's figures."""
+
+    beats: str = "is rated higher than"  # between the names of the better system and the worse
+    a_above: str = "A is higher"  # the verdict on a positive difference
+    b_above: str = "B is higher"
+    answers: str = "ratings"
+    unit: str = ""  # after a mean
+    gap_unit: str = ""  # after a difference
+    direction: str = ""  # beside the measure in a plot, where readers might guess wrong
+    figure: str = ""  # what a system's figure is
+    difference: str = ""  # what a pair's difference is
+    task: str = ""  # completes "Listeners were asked ... and", if they did not pick from labels
+    scoring: str = ""  # how answers became figures, for the methods paragraph
 
 
 @dataclass(frozen=True)
@@ -68,6 +93,28 @@ class Frequency:
     rating: str  # a point of the scale, or a band of it
     n: int
     share: float
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A method's second figure for a system: so many of so many."""
+
+    system: str
+    measure: str
+    count: int
+    total: int
+    percent: float
+    ci_low: float | None
+    ci_high: float | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class RateTerms:
+    measure: str
+    count: str  # headings
+    total: str
+    meaning: str  # a sentence
 
 
 @dataclass(frozen=True)
@@ -131,6 +178,10 @@ class SideBias:
     n_second: int | None = None
     p: float | None = None
     reason: str | None = None
+    # Where answers are graded: the points that a clip gains by being B.
+    advantage: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -154,10 +205,13 @@ class Judged:
 class Findings:
     measure: str  # what the leading figures are
     friedman: Friedman
+    terms: Terms = Terms()
     rescaled_leads: bool = False
     systems: Sequence[SystemSummary] = ()
     stimuli: Sequence[StimulusSummary] = ()
     distributions: Sequence[Frequency] = ()
+    rates: Sequence[Rate] = ()
+    rate_terms: RateTerms | None = None
     comparisons: Sequence[Comparison] = ()
     post_hoc: Sequence[PostHoc] = ()
     bradley_terry: Sequence[Worth] = ()

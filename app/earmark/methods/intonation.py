@@ -10,10 +10,10 @@ from pydantic import Field
 from earmark.errors import BadInput, Conflict
 from earmark.formats.names import in_order
 from earmark.formats.tables import Row, Table
-from earmark.methods.base import Impression, Method, Scores
+from earmark.methods.base import Impression, Scores
 from earmark.methods.design import QUALITY, Design, Line, Record, setting
-from earmark.methods.findings import Rating, Screened, Study
-from earmark.methods.scaled import ScaledAnalysis
+from earmark.methods.findings import Rating, Screened, Study, Terms
+from earmark.methods.scaled import ScaledMethod
 from earmark.methods.trials import Answer, Choice, Clip, Example, Expected, Gold, Grid, Item, Trial
 
 _PAGE = 6  # one pair in six is a control
@@ -35,7 +35,7 @@ class IntonationDesign(Design):
         return {"drop_narrow_range": self.drop_narrow_range}
 
 
-class Intonation(ScaledAnalysis, Method[IntonationDesign]):
+class Intonation(ScaledMethod[IntonationDesign]):
     name = "intonation"
     title = "Intonation difference"
     summary = "Listeners rate from 0 to 4 how far a system's melody is from the reference's."
@@ -50,7 +50,7 @@ class Intonation(ScaledAnalysis, Method[IntonationDesign]):
     measure = "Rescaled difference"
     rescaled_leads = True
     high_is_close = False
-    beats = "sounds closer to the reference than"
+    terms = Terms(beats="sounds closer to the reference than")
 
     def question(self, design: IntonationDesign) -> str:
         return "How different is the intonation?"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from earmark.methods.base import Impression, Method, nearest
+from earmark.methods.base import Impression, nearest
 from earmark.methods.design import WORDS, Design, Line, setting
 from earmark.methods.findings import Findings, Rating, Study
-from earmark.methods.scaled import ScaledAnalysis
+from earmark.methods.scaled import ScaledMethod
 from earmark.methods.scales import numbered
 from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 
@@ -23,7 +23,7 @@ class MosDesign(Design):
     include_reference: bool = setting(True, "Have the reference rated like any system.")
 
 
-class Mos(ScaledAnalysis, Method[MosDesign]):
+class Mos(ScaledMethod[MosDesign]):
     name = "mos"
     title = "Mean opinion score"
     summary = "Listeners rate one clip at a time, from 1 to 5."
@@ -59,7 +59,7 @@ class Mos(ScaledAnalysis, Method[MosDesign]):
 
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         findings = super().analyse(ratings, study)
-        if study.reference and study.scale == (0, 100):
+        if study.reference and study.scale == (0, 100) and not study.exported:
             advice = "If this was a MUSHRA test, --method mushra screens its listeners."
             return replace(findings, notes=[*findings.notes, advice])
         return findings

@@ -8,11 +8,11 @@ from statistics import fmean
 from earmark.dsp.effects import STOP_BAND, low_pass
 from earmark.errors import Conflict
 from earmark.methods.assignment import Block, Tally, assign_sentences
-from earmark.methods.base import Impression, Method, nearest
+from earmark.methods.base import Impression, nearest
 from earmark.methods.design import Design, setting
 from earmark.methods.findings import Findings, Rating, Screened, Study
 from earmark.methods.grouping import group_by
-from earmark.methods.scaled import ScaledAnalysis
+from earmark.methods.scaled import ScaledMethod
 from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 from earmark.stats.components import Spread
 
@@ -33,7 +33,7 @@ class MushraDesign(Design):
     anchor70: bool = setting(True, "Add the reference low-passed at 7 kHz, if its rate is above 16 kHz.")
 
 
-class Mushra(ScaledAnalysis, Method[MushraDesign]):
+class Mushra(ScaledMethod[MushraDesign]):
     name = "mushra"
     title = "MUSHRA"
     summary = "Listeners rate all systems of a sentence side by side, from 0 to 100."
@@ -41,6 +41,7 @@ class Mushra(ScaledAnalysis, Method[MushraDesign]):
     layout = "switched"
     scale = (0, 100)
     rates_reference = True
+    made_systems = tuple(_CUTOFFS_HZ)
     typical_spread = Spread(listener=7.5, sentence=8, noise=14.5, occasion=7)
     typical_difference = 8
 
@@ -150,10 +151,9 @@ class Mushra(ScaledAnalysis, Method[MushraDesign]):
         findings = super().analyse(ratings, study)
         if study.reference or not ratings:
             return findings
-        advice = (
-            "No system is called reference, so nobody is screened on it; --reference names the hidden one."
-        )
-        return replace(findings, warnings=[*findings.warnings, advice])
+        note = "There is no hidden reference, so nobody is screened on one."
+        advice = " If there was one, --reference names it." * (not study.exported)
+        return replace(findings, notes=[*findings.notes, note + advice])
 
 
 def _anchor(name: str, reference: str) -> Clip:

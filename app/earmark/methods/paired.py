@@ -1,15 +1,15 @@
-"""Trials, reading and analysis for methods whose answer is A, B or equal."""
+"""Trials, reading and analysis for methods that set two systems against each other."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from random import Random
 from statistics import fmean
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from earmark.errors import BadInput
 from earmark.formats.names import in_order
-from earmark.formats.tables import Row, Table
+from earmark.formats.tables import Row, Table, parse_number
 from earmark.methods.analysis import two_way
 from earmark.methods.base import Impression, Method
 from earmark.methods.design import Design, setting
@@ -21,6 +21,7 @@ from earmark.methods.findings import (
     SideBias,
     Study,
     SystemSummary,
+    Terms,
     compare,
     within,
 )
@@ -31,6 +32,7 @@ from earmark.stats.binomial import binomial_p
 from earmark.stats.bradley_terry import Worth, bradley_terry
 from earmark.stats.components import Spread
 from earmark.stats.friedman import friedman
+from earmark.stats.twoway import Estimate, TwoWay
 
 VOTES = {"a": 1, "b": -1, "equal": 0}
 
@@ -44,7 +46,14 @@ P = TypeVar("P", bound=PairedDesign)
 
 class PairedMethod(Method[P]):
     scale = (-1, 1)
-    beats = "is preferred to"
+    measure: ClassVar[str] = "Net preference"
+    terms = Terms(
+        beats="is preferred to",
+        figure="Net preference is a system's wins minus its losses, over all the trials that it was in.",
+        difference="A − B is the share who chose A minus the share who chose B.",
+        scoring="Answers were scored +1, 0 (equal) and −1.",
+    )
+    graded = False
     compares_means = False
     typical_spread = Spread(listener=0.25, sentence=0.3, noise=0.85)
     typical_difference = 0.3
@@ -85,27 +94,50 @@ class PairedMethod(Method[P]):
             raise BadInput(f"{table.source}: answers of a, b and equal have no scale; leave out --scale")
         return self.scale
 
+    def lead_of_first(self, row: Row, study: Study) -> float:
+        if (answer := row.text("rating").lower()) not in VOTES:
+            advice = "; for graded comparisons give --method cmos" * (parse_number(answer) is not None)
+            raise row.error(
+                f"the rating {row.text('rating')!r} is not a, b, equal or one of the two systems{advice}"
+            )
+        return VOTES[answer]
+
+    def mean_lead(self, model: TwoWay, condition: tuple[str, ...], study: Study) -> Estimate:
+        return within(model.mean(condition, signed=True), -1, 1)
+
     def read(self, row: Row, study: Study) -> Rating:
-        answer, systems = row.text("rating").lower(), (row.name("system_a"), row.name("system_b"))
-        if answer not in VOTES:
-            raise row.error(f"the rating {row.text('rating')!r} is not a, b, equal or one of the two systems")
+        lead, systems = self.lead_of_first(row, study), (row.name("system_a"), row.name("system_b"))
         if systems[0] == systems[1]:
             raise row.error(f"{systems[0]} is compared with itself")
         utterance = row.name("utterance") if "utterance" in row.cells else ""
-        return Rating(row.name("listener"), systems, utterance, VOTES[answer], group=row.text("group"))
+        return Rating(row.name("listener"), systems, utterance, lead, group=row.text("group"))
 
     def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
         return [rating for own in by_pair(ratings).values() for rating in own]
+
+    def side_bias(self, ratings: Sequence[Rating]) -> SideBias | None:
+        if not ratings:
+            return None
+        played = {rating.systems for rating in ratings}
+        if not any(pair[::-1] in played for pair in played):
+            return SideBias(reason="no pair is listed in both orders, so a side cannot be told from a system")
+        first, second = sum(r.value > 0 for r in ratings), sum(r.value < 0 for r in ratings)
+        return self.test_sides(ratings, SideBias(first, second))
+
+    def test_sides(self, ratings: Sequence[Rating], counted: SideBias) -> SideBias:
+        sides = two_way([replace(rating, systems=()) for rating in ratings]).mean((), signed=True)
+        return replace(counted, p=sides.p, reason=sides.reason)
 
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         pairs = by_pair(ratings)
         turned = [rating for own in pairs.values() for rating in own]
         model = two_way(turned)
-        votes = _votes_of_each_system(ratings)
+        votes = votes_of_each_system(ratings)
         net, own_votes = two_way(votes), group_by(votes, lambda vote: vote.systems[0])
-        means = {system: within(net.mean((system,), signed=True), -1, 1) for system in in_order(own_votes)}
+        means = {system: self.mean_lead(net, (system,), study) for system in in_order(own_votes)}
         return Findings(
-            measure="Net preference",
+            measure=self.measure,
+            terms=self.terms,
             friedman=friedman(
                 [v.value for v in votes], [v.listener for v in votes], [v.systems for v in votes]
             ),
@@ -113,11 +145,11 @@ class PairedMethod(Method[P]):
                 SystemSummary(system, len(own_votes[system]), m.value, m.ci_low, m.ci_high, reason=m.reason)
                 for system, m in means.items()
             ],
-            comparisons=compare({pair: within(model.mean(pair, signed=True), -1, 1) for pair in pairs}),
+            comparisons=compare({pair: self.mean_lead(model, pair, study) for pair in pairs}),
             post_hoc=post_hoc(votes),
-            bradley_terry=_worths(turned) if len(means) > 2 else (),
+            bradley_terry=_worths(turned) if len(means) > 2 and not self.graded else (),
             preferences=[_shares(pair, own) for pair, own in pairs.items()],
-            side_bias=side_bias(ratings),
+            side_bias=self.side_bias(ratings),
             judged=_judged([rating for rating in ratings if study.reference not in rating.systems]),
         )
 
@@ -128,17 +160,6 @@ def by_pair(ratings: Sequence[Rating]) -> dict[tuple[str, str], list[Rating]]:
     turned = (r if place[r.systems[0]] < place[r.systems[1]] else _swapped(r) for r in ratings)
     pairs = group_by(turned, lambda rating: (rating.systems[0], rating.systems[1]))
     return {pair: pairs[pair] for pair in sorted(pairs, key=lambda pair: (place[pair[0]], place[pair[1]]))}
-
-
-def side_bias(ratings: Sequence[Rating]) -> SideBias | None:
-    if not ratings:
-        return None
-    played = {rating.systems for rating in ratings}
-    if not any(pair[::-1] in played for pair in played):
-        return SideBias(reason="no pair is listed in both orders, so a side cannot be told from a system")
-    first, second = sum(r.value > 0 for r in ratings), sum(r.value < 0 for r in ratings)
-    sides = two_way([replace(rating, systems=()) for rating in ratings]).mean((), signed=True)
-    return SideBias(first, second, sides.p, sides.reason)
 
 
 def _swapped(r: Rating) -> Rating:
@@ -156,7 +177,7 @@ def _worths(ratings: Sequence[Rating]) -> list[Worth]:
     return sorted(worths, key=lambda own: -(own.worth or 0))
 
 
-def _votes_of_each_system(ratings: Sequence[Rating]) -> list[Rating]:
+def votes_of_each_system(ratings: Sequence[Rating]) -> list[Rating]:
     return [
         Rating(r.listener, (system,), r.utterance, side * r.value, group=r.group)
         for r in ratings
@@ -165,13 +186,13 @@ def _votes_of_each_system(ratings: Sequence[Rating]) -> list[Rating]:
 
 
 def _shares(pair: tuple[str, str], ratings: Sequence[Rating]) -> Preference:
-    a, b, equal = (sum(rating.value == vote for rating in ratings) for vote in VOTES.values())
-    n = len(ratings)
+    n, a, b = len(ratings), sum(r.value > 0 for r in ratings), sum(r.value < 0 for r in ratings)
+    equal = n - a - b
     return Preference(*pair, a, b, equal, a / n, b / n, equal / n, binomial_p(a, a + b) if a + b else None)
 
 
 def _judged(ratings: Sequence[Rating]) -> list[Judged]:
-    votes = group_by(_votes_of_each_system(ratings), lambda vote: vote.systems[0])
+    votes = group_by(votes_of_each_system(ratings), lambda vote: vote.systems[0])
     net = {system: fmean(vote.value for vote in own) for system, own in votes.items()}
     judged = [Judged((system,), None, net[system], own) for system, own in votes.items()]
     for (a, b), own in by_pair(ratings).items():

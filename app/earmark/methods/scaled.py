@@ -1,26 +1,25 @@
 """Reading and analysis for methods whose answer is a number for one system."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import combinations
 from statistics import fmean
 from typing import ClassVar
 
-import numpy as np
-
 from earmark.formats.names import in_order
 from earmark.formats.tables import Row, Table, some_of
-from earmark.methods.analysis import Analysis, two_way
+from earmark.methods.analysis import two_way
+from earmark.methods.base import D, Method
+from earmark.methods.distributions import MOST_POINTS, distributions
 from earmark.methods.findings import (
     Findings,
-    Frequency,
     Judged,
     Rating,
     StimulusSummary,
     Study,
     SystemSummary,
+    Terms,
     compare,
     within,
 )
@@ -32,17 +31,31 @@ from earmark.stats.rescale import rescale
 from earmark.stats.twoway import usual_interval
 
 MEANS_ONLY = "a table of means holds no single ratings"
-_MOST_POINTS, _BANDS = 11, 5  # a finer scale's ratings are counted in bands
 
 
-class ScaledAnalysis(Analysis):
-    beats = "is rated higher than"
+class ScaledMethod(Method[D]):
     compares_means = True
     typical_spread = Spread(listener=0.25, sentence=0.3, noise=0.7, occasion=0.15)
     typical_difference = 0.3
     measure: ClassVar[str] = "Mean rating"
     rescaled_leads: ClassVar[bool] = False
     high_is_close: ClassVar[bool] = True
+    # A count of errors, unlike an opinion, has no top and is not stretched to suit its listener.
+    counts_errors: ClassVar[bool] = False
+
+    def has_usual_scale(self, study: Study) -> bool:
+        """If not, nothing is known of what the ratings mean."""
+        if not self.own_scales:
+            return True
+        labels = [choice.label for choice in self.choices(self.design())]
+        relabelled = study.question and not all(label in (study.labels or "") for label in labels)
+        return study.scale == self.scale and not relabelled
+
+    def _terms(self, study: Study) -> Terms:
+        return self.terms if self.has_usual_scale(study) else Terms()
+
+    def _limits(self, study: Study) -> tuple[float, float]:
+        return study.scale[0], math.inf if self.counts_errors else study.scale[1]
 
     def treatment(self, rating: Rating) -> object:
         """What Friedman's test ranks."""
@@ -59,7 +72,9 @@ class ScaledAnalysis(Analysis):
         return (0, 100) if plainly_wide else self.scale
 
     def read(self, row: Row, study: Study) -> Rating:
-        value, (low, high) = row.number("rating"), study.scale
+        value, (low, high) = row.number("rating"), self._limits(study)
+        if value < low and self.counts_errors:
+            raise row.error(f"the error rate {value:g} is negative")
         if not low <= value <= high:
             raise row.error(
                 f"the rating {value:g} is off the scale {low:g}-{high:g}; correct it, or give --scale"
@@ -89,8 +104,9 @@ class ScaledAnalysis(Analysis):
         systems = group_by((mean for mean in means if not mean.control), lambda mean: mean.systems[0])
         stimuli = _by_stimulus(means)
         return Findings(
-            measure="Mean rating",
+            measure=ScaledMethod.measure if self.rescaled_leads else self.measure,
             friedman=Friedman(reason=MEANS_ONLY),
+            terms=self._terms(study),
             systems=[
                 SystemSummary(s, None, _mean(systems[s]), None, None, reason=MEANS_ONLY)
                 for s in in_order(systems)
@@ -103,25 +119,29 @@ class ScaledAnalysis(Analysis):
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         listeners = [rating.listener for rating in ratings]
         values = [rating.value for rating in ratings]
-        rescaled = self._rescaled(ratings, study)
+        rescaled = [] if self.counts_errors else self._rescaled(ratings, study)
         raw_means, rescaled_means = _Means(ratings), _Means(rescaled)
         means = rescaled_means if self.rescaled_leads else raw_means
         pairs = combinations(means.systems, 2)
-        flat = in_order(set(listeners) - {rating.listener for rating in rescaled})
+        flat = [] if self.counts_errors else in_order(set(listeners) - {r.listener for r in rescaled})
+        beside = None if self.counts_errors else rescaled_means
         return Findings(
             measure=self.measure,
             friedman=friedman(values, listeners, [self.treatment(rating) for rating in ratings]),
+            terms=self._terms(study),
             rescaled_leads=self.rescaled_leads,
-            systems=[_summarise(system, raw_means, rescaled_means, study) for system in raw_means.systems],
+            systems=[
+                _summarise(system, raw_means, beside, self._limits(study)) for system in raw_means.systems
+            ],
             stimuli=_summarise_stimuli(raw_means, rescaled_means),
-            distributions=_distributions(raw_means, study),
+            distributions=distributions(raw_means.ratings, study.scale),
             post_hoc=post_hoc([rating for rating in ratings if not rating.control]),
             comparisons=compare({(a, b): means.model.difference((a,), (b,)) for a, b in pairs}),
             judged=_judged(means.ratings, means.stimuli, study),
             high_is_close=self.high_is_close,
             notes=[f"Left out of the rescaled figures, having given one value only: {some_of(flat)}."]
             * bool(flat),
-            warnings=_scale_warnings(values, study),
+            warnings=[] if self.counts_errors or study.exported else _scale_warnings(values, study),
         )
 
 
@@ -136,9 +156,11 @@ class _Means:
         self.model = two_way(real)
 
 
-def _summarise(system: str, raw: _Means, rescaled: _Means, study: Study) -> SystemSummary:
+def _summarise(
+    system: str, raw: _Means, rescaled: _Means | None, limits: tuple[float, float]
+) -> SystemSummary:
     values = [rating.value for rating in raw.ratings[system]]
-    mean = within(raw.model.mean((system,)), *study.scale)
+    mean = within(raw.model.mean((system,)), *limits)
     usual_low, usual_high = usual_interval(values)
     summary = SystemSummary(
         system,
@@ -150,9 +172,11 @@ def _summarise(system: str, raw: _Means, rescaled: _Means, study: Study) -> Syst
         usual_high,
         reason=mean.reason,
     )
+    if rescaled is None:
+        return summary
     if system not in rescaled.ratings:
         return replace(summary, reason=mean.reason or "no listener of this system can be rescaled")
-    other = within(rescaled.model.mean((system,)), *study.scale)
+    other = within(rescaled.model.mean((system,)), *limits)
     return replace(
         summary,
         rescaled_mean=other.value,
@@ -181,28 +205,9 @@ def _summarise_stimuli(raw: _Means, rescaled: _Means) -> list[StimulusSummary]:
     ]
 
 
-def _distributions(raw: _Means, study: Study) -> list[Frequency]:
-    low, high = study.scale
-    counts = {system: Counter(rating.value for rating in raw.ratings[system]) for system in raw.systems}
-    values = {float(value) for value in set(study.scale).union(*counts.values())}
-    if high - low < _MOST_POINTS and all(value.is_integer() for value in values):
-        points = np.arange(low, high + 1)
-        labels, edges = [f"{point:g}" for point in points], points[:-1] + 0.5
-    else:
-        ends = np.linspace(low, high, _BANDS + 1)
-        labels, edges = [f"{start:g} to {end:g}" for start, end in pairwise(ends)], ends[1:-1]
-    return [
-        Frequency(system, label, int(n), float(n / own.total()))
-        for system, own in counts.items()
-        for label, n in zip(
-            labels, np.bincount(np.digitize(list(own), edges), list(own.values()), len(labels)), strict=True
-        )
-    ]
-
-
 def _scale_warnings(values: Sequence[float], study: Study) -> list[str]:
     low, high = study.scale
-    if not values or high - low <= _MOST_POINTS or max(values) - low > (high - low) / 10:
+    if not values or high - low <= MOST_POINTS or max(values) - low > (high - low) / 10:
         return []
     return [
         f"No rating exceeds {max(values):g} on a scale of {low:g}-{high:g}. If it was another, give --scale."

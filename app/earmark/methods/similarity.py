@@ -4,11 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from earmark.methods.base import Impression, Method, nearest
+from earmark.methods.base import Impression, nearest
 from earmark.methods.design import Design, setting
-from earmark.methods.scaled import ScaledAnalysis
+from earmark.methods.findings import Findings, RateTerms, Rating, Study, Terms
+from earmark.methods.null_pairs import NullPairMethod
+from earmark.methods.rates import rates
 from earmark.methods.scales import numbered
 from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.stats.components import Spread
+
+_SAME_FROM = 3
+_SAME = RateTerms(
+    "Judged the same speaker",
+    count="Same",
+    total="Answers",
+    meaning="Answers of 3 and 4 count as “same speaker”, as in the Voice Conversion Challenge.",
+)
 
 
 class SimilarityDesign(Design):
@@ -18,14 +29,22 @@ class SimilarityDesign(Design):
     )
 
 
-class Similarity(ScaledAnalysis, Method[SimilarityDesign]):
+class Similarity(NullPairMethod[SimilarityDesign]):
     name = "similarity"
     title = "Speaker similarity"
     summary = "Listeners say from 1 to 4 whether a system sounds like the reference's speaker."
     design = SimilarityDesign
     scale = (1, 4)
     own_scales = True
-    beats = "sounds more like the reference's speaker than"
+    lowest_for_reference = _SAME_FROM
+    typical_spread = Spread(listener=0.25, sentence=0.25, noise=0.75, occasion=0.15)
+    terms = Terms(
+        beats="sounds more like the reference's speaker than",
+        a_above="A is more similar",
+        b_above="B is more similar",
+        direction="higher is more similar",
+        figure="A higher rating means more like the reference's speaker.",
+    )
 
     def question(self, design: SimilarityDesign) -> str:
         return "Could the Sample and the Reference be the same speaker?"
@@ -57,6 +76,13 @@ class Similarity(ScaledAnalysis, Method[SimilarityDesign]):
 
     def simulate(self, trial: Trial, design: SimilarityDesign, impression: Impression, rng: Random) -> Answer:
         return nearest(self.choices(design), impression(trial.item.systems[0]))
+
+    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
+        findings = super().analyse(ratings, study)
+        if not self.has_usual_scale(study):
+            return findings
+        same = rates(ratings, lambda rating: (int(rating.value >= _SAME_FROM), 1), _SAME.measure, most=100)
+        return replace(findings, rates=same, rate_terms=_SAME)
 
 
 METHOD = Similarity()

@@ -1,26 +1,41 @@
 """Transcription: listeners type what they hear, which gives a word error rate."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from random import Random
 
-from earmark.errors import Conflict
+from earmark.errors import BadInput, Conflict
 from earmark.formats.names import in_order
-from earmark.formats.tables import some_of
+from earmark.formats.tables import Row, Table, parse_number, some_of
 from earmark.methods.assignment import Block, Tally, assign_once
-from earmark.methods.base import Impression, Method
+from earmark.methods.base import Impression
 from earmark.methods.design import Design, setting
-from earmark.methods.scaled import ScaledAnalysis
+from earmark.methods.findings import Findings, RateTerms, Rating, Screened, Study, Terms
+from earmark.methods.rates import rates
+from earmark.methods.scaled import ScaledMethod
 from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.stats.components import Spread
 from earmark.stats.word_errors import word_errors, words_of
 
 _GOLD_ERROR_RATE = 50
+_TEXTS = ("transcript", "expected_text")
+_FEWEST_TO_EXCLUDE = 3  # answers: one or two clips may be beyond anyone
+_ROUNDING = 0.51  # per cent
+_LARGEST_FRACTION = 2
+_POOLED = RateTerms(
+    "Pooled word error rate",
+    count="Errors",
+    total="Words",
+    meaning="The pooled rate is all of a system's errors over all its words, so long sentences weigh more.",
+)
 
 
 class TranscriptionDesign(Design):
     include_reference: bool = setting(True, "Have the reference transcribed like any system.")
 
 
-class Transcription(ScaledAnalysis, Method[TranscriptionDesign]):
+class Transcription(ScaledMethod[TranscriptionDesign]):
     name = "transcription"
     title = "Transcription"
     summary = "Listeners type what they hear, which gives a word error rate."
@@ -28,10 +43,29 @@ class Transcription(ScaledAnalysis, Method[TranscriptionDesign]):
     scale = (0, 100)
     hides_text = True
     rates_reference = True
-    extra_columns = ("transcript", "expected_text")
+    extra_columns = telling_columns = _TEXTS
     measure = "Word error rate (%)"
     high_is_close = False
-    beats = "is understood better than"
+    counts_errors = True
+    typical_spread = Spread(listener=3, sentence=8, noise=18, occasion=0)
+    typical_difference = 5
+    terms = Terms(
+        beats="is understood better than",
+        a_above="B has fewer errors",
+        b_above="A has fewer errors",
+        answers="answers' error rates",
+        unit=" %",
+        gap_unit=" percentage points",
+        direction="lower is better",
+        figure="A system's figure is the mean of its answers' word error rates: lower is better, and extra "
+        "words can take an answer past 100 %.",
+        difference="A − B is in percentage points of word error rate: below 0, A is understood better.",
+        task="typed their answers",
+        scoring="An answer's word error rate (lower is better) is its substitutions, deletions and "
+        "insertions over the words of the sentence, not capped at 100 %, without regard to case and "
+        "punctuation; scripts written without spaces count by character. Systems were compared on the mean "
+        "of these rates.",
+    )
 
     def question(self, design: TranscriptionDesign) -> str:
         return "Type what you hear."
@@ -82,6 +116,77 @@ class Transcription(ScaledAnalysis, Method[TranscriptionDesign]):
     ) -> Answer:
         caught = 0.4 + 0.65 * impression(trial.item.systems[0])
         return " ".join(word for word in design.texts[trial.item.utterance].split() if rng.random() < caught)
+
+    def prepare(self, table: Table) -> Table:
+        """The texts decide, so that a transcript whose spelling was put right counts as it now stands."""
+        if not self.recognises(table):
+            if "rating" not in table.columns:
+                table.require(*_TEXTS)
+            return table
+        errors = [*map(_row_error_rate, table.rows)]
+        stated = (parse_number(row.text("rating")) for row in table.rows)
+        pairs = zip(stated, errors, strict=True)
+        if other := sum(given is not None and abs(given - own) > _ROUNDING for given, own in pairs):
+            table = table.warning(
+                f"Rows whose {table.heading('rating')} is not the transcript's word error rate in per cent: "
+                f"{other:,}. The transcripts were used. To analyse that column, give --ignore "
+                f"{table.heading('transcript')}."
+            )
+        if "wer" in table.columns:
+            table = table.without(["wer"]).noting(
+                "The column wer was passed over. If it is a recogniser's, give it with --scores."
+            )
+        cells = {"rating": [*map(str, errors)]}
+        if "utterance" not in table.columns:
+            cells["utterance"] = [" ".join(words_of(row.text("expected_text"))) for row in table.rows]
+        return table.with_columns(cells)
+
+    def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
+        if asked not in {None, self.scale}:
+            raise BadInput(f"{table.source}: word error rates are in per cent; leave out --scale")
+        return super().choose_scale(table, self.scale)
+
+    def read(self, row: Row, study: Study) -> Rating:
+        return replace(super().read(row, study), words=len(words_of(row.text("expected_text"))))
+
+    def screening_rule(self, study: Study) -> str:
+        return (
+            "typed something usable, with an error rate under 100 % at least once "
+            f"(if they gave {_FEWEST_TO_EXCLUDE} answers or more)"
+        )
+
+    def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
+        return {name: _screen(answers) for name, answers in listeners.items()}
+
+    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
+        findings = super().analyse(ratings, study)
+        if all(rating.words for rating in ratings):
+            pooled = rates(ratings, _errors_and_words, _POOLED.measure, most=math.inf)
+            findings = replace(findings, rates=pooled, rate_terms=_POOLED)
+        else:
+            findings = replace(findings, notes=["There is no pooled word error rate without the texts."])
+        if 0 < (largest := max((rating.value for rating in ratings), default=0)) <= _LARGEST_FRACTION:
+            doubt = f"No word error rate exceeds {largest:g} %. If these are fractions, multiply them by 100."
+            return replace(findings, warnings=[doubt] * (not study.exported))
+        return findings
+
+
+def _screen(answers: Sequence[Rating]) -> Screened:
+    if any(answer.value < 100 for answer in answers):
+        return Screened()
+    reason = f"typed nothing usable: {len(answers)} of {len(answers)} answers had 100 % errors or more"
+    return Screened(len(answers) < _FEWEST_TO_EXCLUDE, reason)
+
+
+def _errors_and_words(answer: Rating) -> tuple[int, int]:
+    return round(answer.value * answer.words / 100), answer.words
+
+
+def _row_error_rate(row: Row) -> float:
+    """An empty transcript is an answer: nothing was understood."""
+    if not words_of(row.text("expected_text")):
+        raise row.error("the expected text has no words")
+    return _error_rate(row.text("transcript"), row.text("expected_text"))
 
 
 def _error_rate(typed: str, text: str) -> float:

@@ -62,8 +62,8 @@ def agree(points: Points) -> list[Agreement]:
 
 
 def _tally(metric: str, choices: Sequence[Choice]) -> Agreement:
-    decided = [(judged, vote) for judged, vote in choices if judged.value]
-    hits = [judged.value * vote > 0 for judged, vote in decided]
+    decided = [(judged, vote) for judged, vote in choices if _majority(judged)]
+    hits = [_majority(judged) * vote > 0 for judged, vote in decided]
     counted = Agreement(metric, None, None, len(choices), len(hits), sum(hits))
     if not hits:
         return replace(counted, reason="the listeners were split evenly on every sentence")
@@ -71,10 +71,15 @@ def _tally(metric: str, choices: Sequence[Choice]) -> Agreement:
     return replace(counted, share_agree=sum(hits) / len(hits), ci_low=low, ci_high=high)
 
 
+def _majority(judged: Judged) -> int:
+    """A graded answer is one voice, however strong."""
+    return sum((rating.value > 0) - (rating.value < 0) for rating in judged.ratings)
+
+
 def _of_pair(metric: str, pair: tuple[str, ...], choices: Sequence[Choice]) -> Agreement:
     turn = 1 if choices[0][0].systems == pair else -1
     own = _shares([turn * vote for _, vote in choices])
-    heard = _shares([turn * rating.value for judged, _ in choices for rating in judged.ratings])
+    heard = _shares([turn * np.sign(rating.value) for judged, _ in choices for rating in judged.ratings])
     return replace(
         _tally(metric, choices),
         a=pair[0],

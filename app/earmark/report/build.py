@@ -1,6 +1,6 @@
 """From ratings and scores to a report. The service and `analyze` both come this way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from earmark.formats.ids import Pattern
@@ -18,26 +18,33 @@ from earmark.report.model import Join, Report, Screening
 from earmark.report.points import LEVELS, Points
 from earmark.report.rivals import compare_metrics, regress
 from earmark.report.scores import UNSIGNED, ScoreFile, Scores, join_scores, unscored
+from earmark.report.stated import n_stopped
 from earmark.report.summary import summarise
 
 _WEIGHTED = ("f0_tangent", "f0_warp")
 
 
 def build_report(
-    intake: Intake,
-    score_files: Sequence[ScoreFile] = (),
+    questions: Sequence[Intake],
+    scores_for: Callable[[Intake], Sequence[ScoreFile]],
     *,
     pattern: Pattern | None = None,
-    question: str | None = None,
-    labels: str | None = None,
 ) -> Report:
+    """Each question is analysed on its own. The first one's report carries the others."""
+    first, *further = (_report(intake, scores_for(intake), pattern) for intake in questions)
+    return replace(first, further=further)
+
+
+def _report(intake: Intake, score_files: Sequence[ScoreFile], pattern: Pattern | None) -> Report:
     method, study, kept = intake.method, intake.study, intake.kept()
     findings = (method.analyse_means if intake.of_means else method.analyse)(kept, study)
     excluded = sum(not listener.included for listener in intake.listeners)
     changed = _changed_verdicts(findings, method.analyse(intake.ratings, study)) if excluded else []
     scores = _join(intake, [file for file in score_files if file.table.rows], pattern)
     heard = {(s, j.utterance) for j in findings.judged if j.utterance and not j.control for s in j.systems}
-    missed = unscored(scores, heard)
+    scored = {system for values in scores.values.values() for system, _ in values}
+    made = set(method.made_systems) - scored
+    missed = unscored(scores, {stimulus for stimulus in heard if stimulus[0] not in made})
     points = {level: Points(findings, scores, level) for level in LEVELS}
     levels = [own for own in points.values() if own.judged]
     correlations = [
@@ -45,12 +52,14 @@ def build_report(
     ]
     report = Report(
         method=method,
+        question=study.question,
+        question_text=study.question_text,
         scale=study.scale,
         reference=study.reference,
         n_ratings=None if intake.of_means else len(intake.ratings),
         n_sentences=len({r.utterance for r in kept}) if "utterance" in intake.table.columns else None,
         listeners=intake.listeners,
-        screening=Screening(intake.screening, intake.rule, excluded, changed),
+        screening=Screening(intake.screening, intake.rule, excluded, changed, n_stopped(intake.table)),
         findings=findings,
         points=points,
         correlations=correlations,
@@ -69,15 +78,21 @@ def build_report(
             *findings.warnings,
             *_score_warnings(scores),
         ],
-        notes=[*findings.notes, *intake.table.notes, *_notes(intake, scores, score_files)],
+        notes=[
+            *findings.notes,
+            *intake.table.notes,
+            *_notes(intake, scores, score_files),
+            *_made(made, heard, scores),
+        ],
     )
-    asked = [
-        given or min(intake.table.values(column), default=None)
-        for given, column in ((question, "test_question"), (labels, "test_labels"))
-    ]
     return replace(
-        report, summary=summarise(report), methods_paragraph=methods_paragraph(report, kept, *asked)
+        report, summary=summarise(report), methods_paragraph=methods_paragraph(report, kept, study)
     )
+
+
+def _made(made: set[str], heard: set[tuple[str, str]], scores: Scores) -> list[str]:
+    names = in_order(made & {system for system, _ in heard}) if scores.metrics else []
+    return [f"Left out of the correlations, as anchors have no scores: {some_of(names)}."] * bool(names)
 
 
 def _join(intake: Intake, files: Sequence[ScoreFile], pattern: Pattern | None) -> Scores:

@@ -41,9 +41,9 @@ def rows_height(count: int) -> float:
     return count * (0.125 if count > MANY_ROWS else 0.24)
 
 
-def short(name: str) -> str:
-    name, half = printable(name), _MOST_CHARACTERS // 2
-    return name if len(name) <= _MOST_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"
+def short(name: str, most: int = _MOST_CHARACTERS) -> str:
+    name, half = printable(name), most // 2
+    return name if len(name) <= most else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:

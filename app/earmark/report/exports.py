@@ -15,15 +15,26 @@ def export(report: Report, name: str, *, title: str) -> str:
         return render_report(report, title=title)
     if name == "report.json":
         return report.to_json()
-    if kind == "csv":
-        return report.to_csv(stem)  # with no rows too
+    if kind == "csv":  # with no rows too
+        for prefix, own in report.by_prefix().items():
+            if stem.startswith(prefix):
+                return own.to_csv(stem.removeprefix(prefix))
+        return report.to_csv(stem)
     if name not in (files := files_of(report, kind)):
         raise NotFound(f"this report has no {name!r}; it has {', '.join(files) or 'no such files'}")
     return files[name]
 
 
 def files_of(report: Report, kind: str) -> dict[str, str]:
-    """By name: the tables as `csv` or `tex`, or the plots as `svg`."""
+    """By name: the tables as `csv` or `tex`, or the plots as `svg`. Several questions each have their own."""
+    return {
+        f"{prefix}{name}.{kind}": text
+        for prefix, own in report.by_prefix().items()
+        for name, text in _texts(own, kind).items()
+    }
+
+
+def _texts(report: Report, kind: str) -> dict[str, str]:
     texts = {}
     if kind == "csv":
         texts = report.csv_tables()
@@ -33,4 +44,4 @@ def files_of(report: Report, kind: str) -> dict[str, str]:
         from earmark.report.figures import report_plots
 
         texts = {plot.name: plot.svg for plot in report_plots(report)}
-    return {f"{name}.{kind}": text for name, text in texts.items()}
+    return texts

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from earmark.methods.findings import Findings
 from earmark.methods.grouping import group_by
 from earmark.report import plots
+from earmark.report.canvas import short
 from earmark.report.correlations import Correlation, ranking
 from earmark.report.metric_facts import title
 from earmark.report.model import Report
@@ -31,7 +32,7 @@ class Plot:
 
 def report_plots(report: Report) -> list[Plot]:
     findings = report.findings
-    parts = (_means(report), _distributions(findings), _matrix(findings), _pairs(findings))
+    parts = (_means(report), _distributions(findings), _leads(report), _matrix(findings), _pairs(findings))
     on_metrics = (_correlations(report), _scatters(report), _choices(report), _trajectories(report))
     return [plot for part in (*parts, *on_metrics) for plot in part]
 
@@ -49,12 +50,25 @@ def _best_systems(findings: Findings) -> tuple[list[str], str]:
     return names[:_MOST_ROWS], f" (the best {_MOST_ROWS})" * (len(names) > _MOST_ROWS)
 
 
+def _directed(caption: str, findings: Findings) -> str:
+    return f"{caption} ({findings.terms.direction})" if findings.terms.direction else caption
+
+
 def _means(report: Report) -> Iterator[Plot]:
     findings = report.findings
     means = [(system.system, *leading(findings, system)) for system in ranked(findings)[:_MOST_ROWS]]
     if rows := [(name, mean, low, high) for name, mean, low, high in means if mean is not None]:
-        svg = plots.intervals_plot(rows, label=findings.measure, scale=report.scale)
-        yield Plot("systems", "means", f"{findings.measure} of each system{_best_systems(findings)[1]}", svg)
+        top = max(report.scale[1], *(mean if high is None else high for _, mean, _, high in rows))
+        middle = 0 if findings.preferences and report.method.graded else None
+        svg = plots.intervals_plot(
+            rows,
+            label=findings.measure,
+            scale=(report.scale[0], top),
+            chance=middle,
+            direction=findings.terms.direction,
+        )
+        caption = _directed(f"{findings.measure} of each system{_best_systems(findings)[1]}", findings)
+        yield Plot("systems", "means", caption, svg)
     if rows := [(w.system, w.worth, w.ci_low, w.ci_high) for w in findings.bradley_terry if w.worth]:
         svg = plots.intervals_plot(rows[:_MOST_ROWS], label="Worth", scale=None)
         yield Plot("bradley_terry", "bradley_terry", "Worth of each system, on a logarithmic axis", svg)
@@ -67,8 +81,23 @@ def _distributions(findings: Findings) -> Iterator[Plot]:
         shares = {(one.rating, one.system): one.share for one in findings.distributions}
         order = list(by_rating)[:: 1 if findings.high_is_close else -1]
         parts = {rating: [shares[rating, name] for name in names] for rating in order}
-        svg = plots.stacked_plot(names, parts, label="Share of ratings (%)")
-        yield Plot("systems", "distributions", f"Distribution of the ratings{cut}", svg)
+        answers = findings.terms.answers
+        svg = plots.stacked_plot(names, parts, label=f"Share of {answers} (%)")
+        yield Plot(
+            "systems", "distributions", _directed(f"Distribution of the {answers}{cut}", findings), svg
+        )
+
+
+def _leads(report: Report) -> Iterator[Plot]:
+    """Where pairs are rated on a scale, their means are the result."""
+    findings = report.findings
+    if report.method.graded and 1 < len(findings.preferences) <= _MOST_PAIRS:
+        rows = [
+            (f"{short(c.a, 13)} − {short(c.b, 12)}", c.difference, c.ci_low, c.ci_high)
+            for c in findings.comparisons
+        ]
+        svg = plots.intervals_plot(rows, label="A − B", scale=report.scale, chance=0)
+        yield Plot("comparisons", "pairs", "Each pair's mean; above 0, the first is better", svg)
 
 
 def _matrix(findings: Findings) -> Iterator[Plot]:
@@ -81,14 +110,17 @@ def _matrix(findings: Findings) -> Iterator[Plot]:
         for row, column, sign in ((c.a, c.b, 1), (c.b, c.a, -1))
     }
     if len(names) > 2 and cells:
-        caption = f"Row minus column{cut}; darker is a larger difference, and a blank has no verdict"
+        caption = (
+            _directed(f"Row minus column{cut}", findings)
+            + "; darker is a larger difference, and a blank has no verdict"
+        )
         yield Plot("comparisons", "differences", caption, plots.matrix_plot(names, cells))
     elif cells:
         (c,) = findings.comparisons
         reach = max(abs(end or 0) for end in (c.ci_low, c.ci_high)) * 1.15
         row = ("A − B", c.difference, c.ci_low, c.ci_high)
         svg = plots.intervals_plot([row], label="Difference", scale=(-reach, reach), chance=0)
-        yield Plot("comparisons", "differences", f"{c.a} minus {c.b}", svg)
+        yield Plot("comparisons", "differences", _directed(f"{c.a} minus {c.b}", findings), svg)
 
 
 def _pairs(findings: Findings) -> Iterator[Plot]:

@@ -10,19 +10,26 @@ from earmark.report.metric_summary import join_sentences
 from earmark.report.model import Report
 from earmark.report.tables import shown_tables
 from earmark.report.templates import templates
-from earmark.report.wording import counted
 
 
 def render_report(report: Report, *, title: str) -> str:
+    bodies = [_render_question(own, prefix) for prefix, own in report.by_prefix().items()]
     return (
         templates()
         .get_template("report.html")
+        .render(report=report, title=title, bodies=bodies, data_url=_data_url, prefix="")
+    )
+
+
+def _render_question(report: Report, prefix: str) -> str:
+    return (
+        templates()
+        .get_template("report_question.html")
         .render(
             report=report,
-            title=title,
+            prefix=prefix,
             summary=summary,
             join_sentences=join_sentences,
-            counted=counted,
             tables=shown_tables(report),
             plots=group_by(report_plots(report), lambda plot: plot.section),
             csv=report.csv_tables(),

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.names import default_reference, in_order
+from earmark.formats.questions import NAME
 from earmark.formats.tables import Row, Table, parse_number, some_of
-from earmark.methods.analysis import Analysis
+from earmark.methods.base import Method
 from earmark.methods.findings import Rating, Screened, Study
 from earmark.methods.grouping import group_by
+from earmark.report.stated import screened_out, stated, stated_scale
 
 MAX_SYSTEMS = 500  # every pair of them is tested
 _MID_ANCHOR = "anchor70"
@@ -26,7 +29,7 @@ class ListenerSummary:
 
 @dataclass(frozen=True)
 class Intake:
-    method: Analysis
+    method: Method[Any]
     table: Table
     study: Study
     ratings: Sequence[Rating]  # excluded listeners' too
@@ -44,7 +47,7 @@ class Intake:
 
 
 def take_in(
-    method: Analysis,
+    method: Method[Any],
     table: Table,
     *,
     scale: tuple[float, float] | None = None,
@@ -52,9 +55,15 @@ def take_in(
     anchor: str | None = None,
     screening: bool = True,
     drop_narrow_range: bool = False,
+    positive: str | None = None,
+    question: str | None = None,
+    labels: str | None = None,
 ) -> Intake:
+    """`table` answers one question. The options override what it states."""
+    table = method.prepare(table)
     table.require("rating")
-    scale = method.choose_scale(table, scale)
+    own_scale, step = stated_scale(table) if method.graded and not scale else (None, None)
+    scale = method.choose_scale(table, scale or own_scale)
     systems = {name for column in ("system", "system_a", "system_b") for name in table.values(column)}
     named = "listener" in table.columns
     if named and len(systems) > MAX_SYSTEMS:
@@ -62,11 +71,19 @@ def take_in(
             f"{table.source}: {len(systems):,} systems are more than the limit of {MAX_SYSTEMS}. "
             f"If these are files ({some_of(in_order(systems), 3)}), --pattern takes their names apart"
         )
+    reference = _reference(method, table, systems, reference)
     study = Study(
         scale,
-        _reference(method, table, systems, reference),
+        reference,
         drop_narrow_range,
         _anchor(table, systems, anchor),
+        reference_is_rated=reference in systems,
+        positive=positive,
+        exported=stated(table, "test_method") == method.name,
+        question=stated(table, NAME),
+        question_text=question or stated(table, "test_question"),
+        labels=labels or stated(table, "test_labels"),
+        step=step,
     )
     answered = [row for row in table.rows if not row.is_missing("rating")]
     if unrated := len(table.rows) - len(answered):
@@ -80,13 +97,17 @@ def take_in(
         (method.read(row, study) for row in rows), key=lambda r: (r.listener, r.systems, r.utterance, r.value)
     )
     listeners = _screen(method, table, ratings, checks, study, screening) if named else []
-    rules = [method.screening_rule(study), "passed every attention check" if checks else None]
+    rules = [
+        stated(table, "test_screening") or ("passed quality control" if screened_out(table) else None),
+        method.screening_rule(study),
+        "passed every attention check" if checks else None,
+    ]
     return Intake(
         method, table, study, ratings, listeners, screening, " and ".join(filter(None, rules)) or None
     )
 
 
-def _reference(method: Analysis, table: Table, systems: set[str], named: str | None) -> str | None:
+def _reference(method: Method[Any], table: Table, systems: set[str], named: str | None) -> str | None:
     exported = table.values("reference_system")
     if named is None:
         return min(exported, default=None) or default_reference(systems)
@@ -109,7 +130,7 @@ def _require_system(table: Table, systems: set[str], name: str, role: str) -> No
 
 
 def _screen(
-    method: Analysis,
+    method: Method[Any],
     table: Table,
     ratings: Sequence[Rating],
     checks: Sequence[Row],
@@ -120,10 +141,13 @@ def _screen(
     verdicts = dict.fromkeys(own, Screened())
     if screening:
         verdicts = method.screen(own, study)
+        faults = [*screened_out(table).items()]
         for name, taken in group_by(checks, lambda row: row.name("listener")).items():
-            if name in own and (failed := sum(not _passes(check) for check in taken)):
-                faults = [f"failed {failed} of {len(taken)} attention checks", verdicts[name].reason]
-                verdicts[name] = Screened(False, "; ".join(filter(None, faults)))
+            if failed := sum(not _passes(check) for check in taken):
+                faults.append((name, f"failed {failed} of {len(taken)} attention checks"))
+        for name, fault in faults:
+            if name in own:
+                verdicts[name] = Screened(False, "; ".join(filter(None, [fault, verdicts[name].reason])))
     unfinished, simulated = (
         _flagged(table, "finished", usually=True),
         _flagged(table, "simulated", usually=False),

@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from earmark.methods.findings import Rating
+from earmark.methods.findings import Rating, Study
 from earmark.metrics.signatures import join_signatures, signatures_in
 from earmark.report.model import Report
 from earmark.report.wording import counted
@@ -17,15 +17,13 @@ from earmark.stats.reliability import SPLITS
 _MOST_SIGNATURES = 6
 
 
-def methods_paragraph(
-    report: Report, kept: Sequence[Rating], question: str | None, labels: str | None
-) -> str:
+def methods_paragraph(report: Report, kept: Sequence[Rating], study: Study) -> str:
     if not kept:
         return ""
     if report.n_ratings is None:
         test = [f"The mean ratings of {counted(len(report.findings.systems), 'system')} are from [source]."]
     else:
-        test = [*_panel(report, kept), _task(report, kept, question, labels), *_tests(report)]
+        test = [*_panel(report, kept), _task(report, kept, study), *_tests(report)]
     return " ".join([*test, *_metrics(report), f"The analysis was made with Earmark {version('earmark')}."])
 
 
@@ -38,31 +36,41 @@ def _panel(report: Report, kept: Sequence[Rating]) -> list[str]:
     simulated = sum(one.simulated for one in report.listeners)
     origin = f"{simulated} of them simulated" if simulated else "[who they were and how they were recruited]"
     rule = f"Listeners were kept who {screening.rule}; this excluded {screening.n_excluded or 'nobody'}."
+    stopped = f"Quality control stopped {screening.n_stopped:,} more before their first rating."
     return [
         f"The listening test ({report.method.title}) covered {systems}{sentences} and had "
         f"{counted(len(report.listeners), 'listener')}, {origin}.",
+        *[stopped] * bool(screening.n_stopped),
         rule if screening.applied and screening.rule else "Listeners were not screened.",
         f"The analysis rests on {counted(len(kept), 'answer')} from {counted(len(included), 'listener')} "
         f"(median {median(included):g} each).",
     ]
 
 
-def _task(report: Report, kept: Sequence[Rating], question: str | None, labels: str | None) -> str:
+def _task(report: Report, kept: Sequence[Rating], study: Study) -> str:
+    question, labels = study.question_text, study.labels
     asked = f"Listeners were asked {f'“{question}”' if question else '[the question]'}"
-    if not report.method.compares_means:
+    if task := report.findings.terms.task:
+        return f"{asked} and {task}."
+    if not report.method.graded:
         return f"{asked} and chose from {labels or '[the choices]'}."
     values = np.array([rating.value for rating in kept])
-    step = next((f" in steps of {step:g}" for step in (1, 0.5) if not (values % step).any()), "")
-    scale = f"a scale from {report.scale[0]:g} to {report.scale[1]:g}{step}"
-    return f"{asked} and answered on {scale}, labelled {labels or '[the labels]'}."
+    step = study.step or next((step for step in (1, 0.5) if not (values % step).any()), None)
+    scale = f"a scale from {report.scale[0]:g} to {report.scale[1]:g}" + (
+        f" in steps of {step:g}" if step else ""
+    )
+    labelled = "without labels" if study.exported and not labels else f"labelled {labels or '[the labels]'}"
+    return f"{asked} and answered on {scale}, {labelled}."
 
 
 def _tests(report: Report) -> list[str]:
     findings, lines = report.findings, []
     if findings.rescaled_leads:
         lines.append("Each listener's answers were rescaled linearly to span the scale.")
-    if findings.preferences:
-        lines.append("Answers were scored +1, 0 (equal) and −1.")
+    if findings.terms.scoring:
+        lines.append(findings.terms.scoring)
+    if findings.rate_terms:
+        lines.append(findings.rate_terms.meaning)
     if findings.discriminations:
         lines.append("The share of correct answers was tested against one half.")
     by = "both listener and sentence" if (report.n_sentences or 1) > 1 else "listener"
@@ -73,7 +81,7 @@ def _tests(report: Report) -> list[str]:
         f"Intervals (95 %) and tests use leverage-corrected variances clustered by {by}, with Student's t on "
         f"Satterthwaite's degrees of freedom; tests are two-sided at 5 %{holm}."
     )
-    if not report.method.compares_means:
+    if not report.method.graded:
         lines.append("Where the exact binomial test or interval was more cautious, it was used instead.")
     if findings.friedman.chi2 is not None:
         after = ", followed by Holm-corrected Wilcoxon signed-rank tests on the listeners' means" * bool(

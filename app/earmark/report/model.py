@@ -1,8 +1,9 @@
 """The report as data, and its JSON and CSV forms."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from earmark.errors import NotFound
@@ -17,6 +18,7 @@ from earmark.report.intake import ListenerSummary
 from earmark.report.points import Level, Points
 from earmark.report.rivals import MetricComparison, Regression
 from earmark.report.scores import Unjoined
+from earmark.report.wording import counted
 from earmark.stats.bradley_terry import Worth
 from earmark.stats.friedman import Friedman
 
@@ -27,6 +29,7 @@ class Screening:
     rule: str | None
     n_excluded: int
     changed_verdicts: Sequence[Sequence[str]]  # the pairs whose verdict changes if everyone is put back
+    n_stopped: int  # by quality control, before they rated anything; they are not among the listeners
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ TABLES: dict[str, Any] = {
     "systems": found.SystemSummary,
     "stimuli": found.StimulusSummary,
     "distributions": found.Frequency,
+    "rates": found.Rate,
     "comparisons": found.Comparison,
     "preferences": found.Preference,
     "bradley_terry": Worth,
@@ -62,6 +66,8 @@ TABLES: dict[str, Any] = {
 @dataclass(frozen=True)
 class Report:
     method: Analysis
+    question: str | None  # its name
+    question_text: str | None
     scale: tuple[float, float]
     reference: str | None
     n_ratings: int | None  # excluded listeners' too; unknown for a table of means
@@ -84,16 +90,65 @@ class Report:
     notes: Sequence[str]
     summary: Sequence[str] = ()  # the answer, in sentences
     methods_paragraph: str = ""
+    further: Sequence["Report"] = ()  # on the other questions, in the first one's report
+
+    @property
+    def questions(self) -> list["Report"]:
+        """Each question's own report."""
+        return [replace(self, further=()), *self.further]
+
+    def by_prefix(self) -> dict[str, "Report"]:
+        """Each question's report, by what the names of its files start with."""
+        if not self.further:
+            return {"": self}
+        stems = [re.sub(r"[^\w-]+", "_", one.question or "")[:60] for one in self.questions]
+        if len({stem.casefold() for stem in stems}) < len(stems):
+            stems = [f"{number}_{stem}" for number, stem in enumerate(stems, 1)]
+        return {f"{stem}.": one for stem, one in zip(stems, self.questions, strict=True)}
+
+    def all_warnings(self) -> list[str]:
+        """One that does not hold for every question names its own."""
+        shared = [one for one in self.warnings if all(one in other.warnings for other in self.further)]
+        return shared + [
+            f"{report.question}: {one}"
+            for report in self.questions
+            for one in report.warnings
+            if one not in shared
+        ]
+
+    def subtitle(self) -> str:
+        """What was analysed."""
+        if self.n_ratings is None:
+            parts = ["a table of means"]
+        else:
+            parts = [f"{counted(self.n_ratings, 'rating')} from {counted(len(self.listeners), 'listener')}"]
+        parts += [counted(self.n_sentences, "sentence")] if self.n_sentences else []
+        parts += [f"scale {self.scale[0]:g} to {self.scale[1]:g}"] * self.has_scale
+        parts += [f"reference: {self.reference}"] * bool(self.reference)
+        return " · ".join([self.method.title, *parts])
+
+    @property
+    def has_scale(self) -> bool:
+        """Listeners picked a number from it."""
+        return self.method.graded and not self.findings.terms.task
 
     def to_dict(self) -> dict[str, Any]:
+        """`questions` is empty unless there are several."""
+        own = self._own_dict()
+        return own | {"questions": [own, *(one._own_dict() for one in self.further)] if self.further else []}
+
+    def _own_dict(self) -> dict[str, Any]:
         bias, included = self.findings.side_bias, sum(one.n for one in self.listeners if one.included)
         return {
             "warnings": list(self.warnings),
             "summary": list(self.summary),
             "method": self.method.name,
+            "question": self.question,
+            "question_text": self.question_text,
             "scale": [float(end) for end in self.scale],
             "reference": self.reference,
             "measure": self.findings.measure,
+            "higher_is_better": self.findings.high_is_close if self.findings.systems else None,
             "n_ratings": self.n_ratings,
             "n_ratings_included": None if self.n_ratings is None else included,
             "n_sentences": self.n_sentences,
@@ -111,14 +166,22 @@ class Report:
         """A line for each record: half the size of indented JSON, and written far faster."""
         encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
-        def lines(value: object) -> str:
-            if isinstance(value, list) and value and isinstance(value[0], dict | str):
-                return "[\n    " + ",\n    ".join(map(encode, value)) + "\n  ]"
-            return encode(value)
+        def lines(value: object, indent: str) -> str:
+            if not (isinstance(value, list) and value and isinstance(value[0], dict | str)):
+                return encode(value)
+            inner = indent + "  "
+            parts = (
+                whole(one, inner) if isinstance(one, dict) and "summary" in one else encode(one)
+                for one in value
+            )
+            return f"[\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}]"
 
-        return (
-            "{\n" + ",\n".join(f'  "{key}": {lines(value)}' for key, value in self.to_dict().items()) + "\n}"
-        )
+        def whole(report: dict[str, Any], indent: str) -> str:
+            inner = indent + "  "
+            entries = (f'{inner}"{key}": {lines(value, inner)}' for key, value in report.items())
+            return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
+
+        return whole(self.to_dict(), "")
 
     def rows(self, table: str) -> list[dict[str, Any]]:
         columns = _columns(table)
@@ -131,7 +194,11 @@ class Report:
         ]
 
     def to_csv(self, table: str) -> str:
-        return write_csv(_columns(table), self.rows(table))
+        """With several questions, the rows of all, each with its question."""
+        if not self.further:
+            return write_csv(_columns(table), self.rows(table))
+        rows = (row | {"question": one.question} for one in self.questions for row in one.rows(table))
+        return write_csv(["question", *_columns(table)], rows)
 
     def csv_tables(self) -> dict[str, str]:
         """Every table that has rows, by name."""

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from earmark.errors import BadInput, Undefined
-from earmark.methods.analysis import Analysis
+from earmark.methods.base import Method
 from earmark.methods.findings import Rating
 from earmark.methods.grouping import group_by
 from earmark.report.intake import MAX_SYSTEMS, Intake
@@ -68,9 +68,17 @@ class Plan:
     alternatives: Sequence[Size]
     now: Standing | None
     notes: Sequence[str]
+    question: str | None = None
+    further: Sequence["Plan"] = ()  # for the other questions, in the first one's plan
 
     def to_dict(self) -> dict[str, Any]:
-        whole = asdict(self) | {"goal": self.goal.model_dump()}
+        """`questions` is empty unless there are several."""
+        own = self._own_dict()
+        return own | {"questions": [own, *(one._own_dict() for one in self.further)] if self.further else []}
+
+    def _own_dict(self) -> dict[str, Any]:
+        whole = asdict(replace(self, further=())) | {"goal": self.goal.model_dump()}
+        del whole["further"]
         return (whole.pop("size") or dict.fromkeys(Size.__annotations__)) | whole
 
     def to_json(self) -> str:
@@ -93,11 +101,29 @@ class _Shape(NamedTuple):
         return cls(listeners, sentences, max(1, len(answers) / len(conditions) / listeners), len(conditions))
 
 
-def make_plan(method: Analysis, scale: tuple[float, float], goal: Goal, pilot: Intake | None) -> Plan:
+class Planned(NamedTuple):
+    """A question to plan for."""
+
+    name: str | None
+    scale: tuple[float, float]
+    pilot: Intake | None
+
+
+def plan_questions(method: Method[Any], questions: Sequence[Planned], goal: Goal) -> Plan:
+    """The difference is on the first one's scale, and the same share of each other's."""
+    spans = [question.scale[1] - question.scale[0] for question in questions]
+    plans = []
+    for question, span in zip(questions, spans, strict=True):
+        own = goal.model_copy(update={"difference": goal.difference and goal.difference * (span / spans[0])})
+        plans.append(replace(make_plan(method, question.scale, own, question.pilot), question=question.name))
+    return replace(plans[0], further=plans[1:])
+
+
+def make_plan(method: Method[Any], scale: tuple[float, float], goal: Goal, pilot: Intake | None) -> Plan:
     span = scale[1] - scale[0]
     stretch = span / (method.scale[1] - method.scale[0])
     difference = goal.difference or round(method.typical_difference * stretch, 6)
-    if difference >= (largest := span if method.compares_means else 1):
+    if difference >= (largest := span if method.compares_means else span / 2):
         raise BadInput(f"a difference of {difference:g} does not fit the scale; it must be below {largest:g}")
     answers = method.contrasts(pilot.kept(), pilot.study) if pilot else []
     spread, measured = method.typical_spread.scaled(stretch), False
@@ -111,11 +137,12 @@ def make_plan(method: Analysis, scale: tuple[float, float], goal: Goal, pilot: I
             f"Each listener must hear all {conditions} systems or pairs, so this plans for that many trials."
         )
     heard = max(1, goal.trials // conditions) if goal.trials else inf
+    share = 1 / conditions if method.hides_text else 1
     shape = _Shape.of(answers) if measured else None
     cautious = (
         spread.with_margin(*shape[:3], max(1, shape.conditions - method.compares_means)) if shape else spread
     )
-    test = PlannedTest(cautious, 2 if method.compares_means else 1, comb(systems, 2), heard)
+    test = PlannedTest(cautious, 2 if method.compares_means else 1, comb(systems, 2), heard, share)
 
     def sized(listeners: int | None, sentences: int | None) -> Size | None:
         """Fills in the one that is not given."""
@@ -126,7 +153,7 @@ def make_plan(method: Analysis, scale: tuple[float, float], goal: Goal, pilot: I
         return Size(
             listeners,
             sentences,
-            int(conditions * min(heard, sentences)),
+            round(conditions * test.heard_of(sentences)),
             test.power(difference, listeners, sentences),
         )
 
@@ -140,7 +167,7 @@ def make_plan(method: Analysis, scale: tuple[float, float], goal: Goal, pilot: I
     return Plan(
         method.name,
         difference,
-        "points" if method.compares_means else "in net preference",
+        (method.terms.gap_unit.strip() or "points") if method.graded else "in net preference",
         goal,
         systems,
         spread,
@@ -153,7 +180,7 @@ def make_plan(method: Analysis, scale: tuple[float, float], goal: Goal, pilot: I
 
 
 def _pilot_spread(
-    method: Analysis, answers: Sequence[Rating], typical: Spread
+    method: Method[Any], answers: Sequence[Rating], typical: Spread
 ) -> tuple[Spread, bool, list[str]]:
     listeners, sentences = [a.listener for a in answers], [a.utterance for a in answers]
     try:

@@ -1,5 +1,7 @@
 """A plan in plain sentences."""
 
+from dataclasses import replace
+
 from earmark.report.plan import Plan
 from earmark.report.wording import counted, percent
 from earmark.stats.power import MOST
@@ -9,7 +11,11 @@ _LONG_TEST = 120  # trials
 
 def plan_sentences(plan: Plan) -> list[str]:
     """The answer first, and last what it rests on."""
-    return [*_size(plan), *_now(plan), " ".join([_basis(plan), *plan.notes])]
+    if not plan.further:
+        return [*_size(plan), *_now(plan), " ".join([_basis(plan), *plan.notes])]
+    sizes = [f"{one.question}: {line}" for one in (plan, *plan.further) for line in _size(one)]
+    rest = f"The test needs the largest of these sizes. What follows is for {plan.question}."
+    return [*sizes, rest, *plan_sentences(replace(plan, further=()))[1:]]
 
 
 def _size(plan: Plan) -> list[str]:

@@ -47,11 +47,16 @@ Interval = tuple[str, float, float | None, float | None]
 
 
 def intervals_plot(
-    rows: Sequence[Interval], *, label: str, scale: tuple[float, float] | None, chance: float | None = None
+    rows: Sequence[Interval],
+    *,
+    label: str,
+    scale: tuple[float, float] | None,
+    chance: float | None = None,
+    direction: str = "",
 ) -> str:
     """Without a `scale`, the axis is logarithmic."""
     many = len(rows) > MANY_ROWS
-    with drawing(_WIDTH, 0.75 + rows_height(len(rows))) as axes:
+    with drawing(_WIDTH, 0.75 + 0.15 * bool(direction) + rows_height(len(rows))) as axes:
         if spans := [(y, low, high) for y, (_, _, low, high) in enumerate(rows) if low is not None]:
             axes.hlines(*np.array(spans).T, color=COLOURS[0], linewidth=1.5 if many else 2)
         axes.plot(
@@ -69,7 +74,7 @@ def intervals_plot(
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.set_xlabel(f"{label}, with 95 % interval" if spans else label)
+        axes.set_xlabel(label + ", with 95 % interval" * bool(spans) + f"\n{direction}" * bool(direction))
         axes.grid(axis="both" if len(rows) > _MOST_NUMBERED else "x")
         name_rows(axes, [row[0] for row in rows])
         return to_svg(axes)

@@ -8,7 +8,7 @@ from earmark.methods.findings import Comparison, Discrimination, Findings
 from earmark.report.metric_summary import metric_sentences
 from earmark.report.model import Report
 from earmark.report.standings import leading, ranked, wins
-from earmark.report.wording import counted, interval, listing, number, p_is, percent
+from earmark.report.wording import counted, interval, listing, measure_in_words, number, p_is, percent
 from earmark.stats import twoway
 
 _MOST_LISTED, _LEADERS = 6, 3
@@ -24,7 +24,7 @@ def summarise(report: Report) -> list[str]:
     if findings.discriminations:
         lines = _discrimination(findings)
     elif findings.systems:
-        lines = _standings(report)
+        lines = [*_standings(report), *_rates(findings)]
     else:
         return ["No system has a rating yet, so nothing can be known of them."]
     lines += [*_limits(report), *metric_sentences(report)]
@@ -37,14 +37,14 @@ def _leader(findings: Findings) -> str:
         return "No system has a listener who gave two different answers, so none has a rescaled score."
     mean, low, high = leading(findings, order[0])
     spread = "" if low is None else f" (95 % interval {interval(low, high)})"
-    figure = f"{findings.measure.lower()}: {number(mean)}{spread}"
+    figure = f"{measure_in_words(findings)}: {number(mean)}{findings.terms.unit}"
     if len(order) == 1:
-        return f"There is one system, {order[0].system}, so nothing can be compared. Its {figure}."
+        return f"There is one system, {order[0].system}, so nothing can be compared. Its {figure}{spread}."
     best = "highest" if findings.high_is_close else "lowest"
     level = [system.system for system in order if leading(findings, system)[0] == mean]
     if len(level) > 1:
-        return f"{listing(level)} share the {best} {findings.measure.lower()}: {number(mean)}."
-    return f"Of the {len(order)} systems, {order[0].system} has the {best} {figure}."
+        return f"{listing(level)} share the {best} {figure}."
+    return f"Of the {len(order)} systems, {order[0].system} has the {best} {figure}{spread}."
 
 
 def _standings(report: Report) -> list[str]:
@@ -59,15 +59,25 @@ def _standings(report: Report) -> list[str]:
         if beaten := [other for other in order if (system, other) in won]:
             others = listing(beaten) if len(beaten) <= _MOST_LISTED else f"{len(beaten)} systems"
             others = "every other system" if len(beaten) == len(order) - 1 > 1 else others
-            size = f", by {_size(tested[0])}" if len(tested) == 1 else ""
-            differ.append(f"{system} {report.method.beats} {others}{size}.")
-    alike = _alike([c for c in tested if not c.significant], order)
+            size = f", by {_size(tested[0], findings)}" if len(tested) == 1 else ""
+            differ.append(f"{system} {findings.terms.beats} {others}{size}.")
+    alike = _alike([c for c in tested if not c.significant], order, findings)
     return [line for line in (_leader(findings), " ".join(differ), " ".join(alike)) if line]
 
 
-def _alike(tests: Sequence[Comparison], order: Sequence[str]) -> list[str]:
+def _rates(findings: Findings) -> list[str]:
+    rates = {rate.system: rate for rate in findings.rates}
+    if not rates:
+        return []
+    order = [rates[system.system] for system in ranked(findings)]
+    shown = order if len(order) <= _MOST_LISTED else order[:_LEADERS]
+    figures = ", ".join(f"{rate.system} {number(rate.percent, 1)} %" for rate in shown)
+    return [f"{order[0].measure}{' (the leaders)' * (len(shown) < len(order))}: {figures}."]
+
+
+def _alike(tests: Sequence[Comparison], order: Sequence[str], findings: Findings) -> list[str]:
     if len(tests) <= _MOST_LISTED:
-        return [f"{c.a} and {c.b} cannot be told apart: the gap is {_size(c)}." for c in tests]
+        return [f"{c.a} and {c.b} cannot be told apart: the gap is {_size(c, findings)}." for c in tests]
     lines, pairs = [], {frozenset((c.a, c.b)) for c in tests}
     for at, system in enumerate(order[:_LEADERS], 1):
         if peers := [other for other in order[at:] if frozenset((system, other)) in pairs]:
@@ -78,11 +88,12 @@ def _alike(tests: Sequence[Comparison], order: Sequence[str]) -> list[str]:
     ]
 
 
-def _size(test: Comparison) -> str:
+def _size(test: Comparison, findings: Findings) -> str:
     assert test.ci_low is not None and test.ci_high is not None
     low, high = (test.ci_low, test.ci_high) if test.difference >= 0 else (-test.ci_high, -test.ci_low)
     corrected = ", which may be chance among so many pairs" if low > 0 and not test.significant else ""
-    return f"{number(abs(test.difference))} (95 % interval {interval(low, high)}){corrected}"
+    gap = number(abs(test.difference)) + findings.terms.gap_unit
+    return f"{gap} (95 % interval {interval(low, high)}){corrected}"
 
 
 def _discrimination(findings: Findings) -> list[str]:
@@ -125,7 +136,7 @@ def screening_sentence(report: Report) -> str:
     if not screening.applied:
         return "Screening was turned off."
     if not screening.n_excluded:
-        return "No listener was excluded."
+        return f"No listener{' who rated' * bool(screening.n_stopped)} was excluded."
     changed = listing([" against ".join(pair) for pair in screening.changed_verdicts])
     effect = f"changes the verdict on {changed}" if changed else "changes no verdict"
     return f"Screening excluded {screening.n_excluded} of {total} listeners. Putting them back {effect}."
@@ -145,6 +156,11 @@ def side_sentence(report: Report) -> str | None:
     if bias.n_first is None:
         return f"Side bias is unknown: {bias.reason}."
     test = bias.reason if bias.p is None else p_is(bias.p)
+    if bias.advantage is not None:
+        spread = "" if bias.ci_low is None else f" (95 % interval {interval(bias.ci_low, bias.ci_high)})"
+        return (
+            f"Side bias: being played as B is worth {bias.advantage:+z.2f} points to a clip{spread}; {test}."
+        )
     return (
         f"Side bias: the clip labelled A was chosen {bias.n_first} times and B {bias.n_second} times; {test}."
     )

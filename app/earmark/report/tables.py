@@ -1,5 +1,7 @@
 """The report's tables on the systems and the listeners."""
 
+from dataclasses import replace
+
 from earmark.methods.findings import Findings
 from earmark.report.articulation import articulation_tables
 from earmark.report.metric_tables import metric_tables
@@ -13,12 +15,13 @@ from earmark.report.wording import interval, number, p_value, percent, verdict
 def shown_tables(report: Report) -> dict[str, Shown]:
     """Those that have rows, by name."""
     findings = report.findings
-    own = (_systems, _preferences, _bradley_terry, _discriminations, _comparisons, _post_hoc)
+    own = (_systems, _rates, _preferences, _bradley_terry, _discriminations, _comparisons, _post_hoc)
     tables = {shown.source: shown for shown in (make(findings) for make in own)}
     tables |= (
         metric_tables(report) | articulation_tables(report.articulation) | {"listeners": _listeners(report)}
     )
-    return {name: table for name, table in tables.items() if table.rows}
+    about = f": {report.question}" if report.question else ""
+    return {name: replace(table, title=table.title + about) for name, table in tables.items() if table.rows}
 
 
 def plan_table(plan: Plan) -> Shown:
@@ -46,7 +49,26 @@ def _systems(findings: Findings) -> Shown:
         if not findings.rescaled_leads:
             row["Rescaled mean"] = number(s.rescaled_mean)
         rows.append({**row, "Note": s.reason})
-    return show("Systems", "systems", rows, words=["System"])
+    title = f"Systems ({findings.terms.direction})" if findings.terms.direction else "Systems"
+    return show(title, "systems", rows, words=["System"])
+
+
+def _rates(findings: Findings) -> Shown:
+    if (terms := findings.rate_terms) is None:
+        return show("", "rates", [], words=())
+    rates = {rate.system: rate for rate in findings.rates}
+    rows = [
+        {
+            "System": rate.system,
+            terms.count: str(rate.count),
+            terms.total: str(rate.total),
+            "Per cent": number(rate.percent, 1),
+            "95 % interval": interval(rate.ci_low, rate.ci_high, 1),
+            "Note": rate.reason,
+        }
+        for rate in (rates[system.system] for system in ranked(findings))
+    ]
+    return show(terms.measure, "rates", rows, words=["System"])
 
 
 def _preferences(findings: Findings) -> Shown:
@@ -59,7 +81,7 @@ def _preferences(findings: Findings) -> Shown:
             "Chose B": f"{percent(p.share_b)} ({p.n_b})",
             "Binomial p": p_value(p.p_binomial),
             "p (Holm)": p_value(test.p_adjusted),
-            "Verdict": verdict(test),
+            "Verdict": verdict(test, findings),
             "Note": "every answer was equal" if p.p_binomial is None else None,
         }
         for p, test in zip(findings.preferences, findings.comparisons, strict=False)
@@ -92,7 +114,7 @@ def _discriminations(findings: Findings) -> Shown:
             "95 % interval": interval(d.ci_low, d.ci_high),
             "p (Holm)": p_value(d.p_adjusted),
             "Binomial p": p_value(d.p_binomial),
-            "Verdict": verdict(d),
+            "Verdict": verdict(d, findings),
             "Note": d.reason,
         }
         for d in findings.discriminations
@@ -109,7 +131,7 @@ def _comparisons(findings: Findings) -> Shown:
             "95 % interval": interval(c.ci_low, c.ci_high),
             "p": p_value(c.p),
             "p (Holm)": p_value(c.p_adjusted),
-            "Verdict": verdict(c),
+            "Verdict": verdict(c, findings),
             "Note": c.reason,
         }
         for c in findings.comparisons

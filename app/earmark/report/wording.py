@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from earmark.methods.findings import Comparison, Discrimination
+from earmark.methods.findings import Comparison, Discrimination, Findings
 
 MISSING = "–"
 
@@ -44,11 +44,16 @@ def listing(names: Sequence[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def verdict(test: Comparison | Discrimination) -> str:
+def measure_in_words(findings: Findings) -> str:
+    """For the middle of a sentence, where the unit follows the figure."""
+    return findings.measure.lower().removesuffix(f" ({findings.terms.unit.strip()})")
+
+
+def verdict(test: Comparison | Discrimination, findings: Findings) -> str:
     if test.significant is None:
         return "no verdict"
     if not test.significant:
         return "cannot be told apart"
     if isinstance(test, Discrimination):
         return "can be told apart"
-    return "A is higher" if test.difference > 0 else "B is higher"
+    return findings.terms.a_above if test.difference > 0 else findings.terms.b_above

@@ -6,10 +6,10 @@ from typing import Any
 
 from earmark.errors import BadInput
 from earmark.formats.sheets import File
-from earmark.methods import find_analysis
+from earmark.methods import find_method
 from earmark.report.exports import export, files_of
 from earmark.report.model import Report
-from earmark.report.plan import Goal, Plan, make_plan
+from earmark.report.plan import Goal, Plan, Planned, make_plan, plan_questions
 from earmark.services import outside_ratings
 from earmark.services.outside_ratings import Options, parse_scale, validated
 
@@ -46,15 +46,16 @@ def plan(*, pilot: str | Path | None = None, **options: Any) -> Plan:
     asked = validated(Options, options)
     if pilot is None:
         return plan_without_pilot(asked.method, asked.scale, goal)
-    intake = outside_ratings.read(File.read(Path(pilot)), asked)
-    if intake.of_means:
+    intakes = outside_ratings.read(File.read(Path(pilot)), asked)
+    if intakes[0].of_means:
         raise BadInput(f"{pilot}: a pilot needs single ratings, with their listeners")
-    return make_plan(intake.method, intake.study.scale, goal, intake)
+    questions = [Planned(own.study.question, own.study.scale, own) for own in intakes]
+    return plan_questions(intakes[0].method, questions, goal)
 
 
 def plan_without_pilot(method_name: str | None, scale: str | None, goal: Goal) -> Plan:
-    method = find_analysis(method_name or "mos")
-    if scale and not method.compares_means:
+    method = find_method(method_name or "mos")
+    if scale and not method.graded:
         raise BadInput("answers of a, b and equal have no scale; leave out --scale")
     return make_plan(method, parse_scale(scale) if scale else method.scale, goal, None)
 

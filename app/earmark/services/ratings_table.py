@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from earmark.methods import quality
 from earmark.methods.scales import Asked
 from earmark.methods.trials import Trial
+from earmark.report.stated import scale_in_words
 from earmark.services import screening
 from earmark.services.panel import listener_name
 from earmark.services.pool import load_items
@@ -32,14 +33,21 @@ def ratings_table(
 ) -> tuple[list[str], list[dict[str, object]]]:
     method, design = experiment.method, experiment.design
     items, faults = load_items(connection, experiment.id), screening.faults(connection, experiment)
-    questions = [_about(experiment, asked) for asked in method.asked(design)]
     query = ratings_of(experiment.id, trials, *listeners.c["number", "remaining", "simulated"])
+    answers = connection.execute(query.order_by(listeners.c.number, trials.c.position, trials.c.part)).all()
+    stopped = len(faults.keys() - {row.listener_id for row in answers})
+    questions = [
+        {"question_name": asked.name, "question_number": number}
+        | _about(experiment, asked)
+        | {"test_stopped": stopped}
+        for number, asked in enumerate(method.asked(design), 1)
+    ]
     rows = [
-        method.record(trial, row.rating, design)
-        | questions[row.part]
-        | _recorded(row, trial, experiment)
+        _with_whole_lines(
+            method.record(trial, row.rating, design) | questions[row.part] | _recorded(row, trial, experiment)
+        )
         | {"screened_out": "; ".join(faults.get(row.listener_id, ()))}
-        for row in connection.execute(query.order_by(listeners.c.number, trials.c.position, trials.c.part))
+        for row in answers
         for trial in [Trial(items[row.item_id], row.side, unpack_clips(row.clips))]
     ]
     return [
@@ -52,15 +60,23 @@ def ratings_table(
     ], rows
 
 
+def _with_whole_lines(cells: dict[str, object]) -> dict[str, object]:
+    """Python's csv does not quote a cell for a carriage return alone, which would then split its row."""
+    return {
+        column: cell.replace("\r", "\n") if isinstance(cell, str) and "\n" not in cell else cell
+        for column, cell in cells.items()
+    }
+
+
 def _about(experiment: Experiment, asked: Asked) -> dict[str, object]:
     labelled = (choice for choice in asked.choices if choice.label)
     labels = (c.label if isinstance(c.value, str) else f"{c.value} = {c.label}" for c in labelled)
     return {
-        "question_name": asked.name,
         "test_method": experiment.method.name,
         "test_question": asked.text,
         "test_labels": ", ".join(labels),
-        "test_scale": asked.ends and f"from {asked.ends[0]} to {asked.ends[1]}",
+        "test_scale": asked.ends
+        and scale_in_words(*asked.ends, float(asked.values[1]) - float(asked.values[0])),
         "test_screening": quality.rule(experiment.design),
     }
 

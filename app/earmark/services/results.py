@@ -2,12 +2,14 @@
 
 import sqlalchemy as sa
 
+from earmark.errors import NotFound
+from earmark.formats.questions import by_question
 from earmark.formats.tables import Table, write_csv
 from earmark.report.build import build_report
 from earmark.report.exports import export
 from earmark.report.intake import MAX_SYSTEMS, Intake, take_in
 from earmark.report.model import Report
-from earmark.report.plan import Goal, Plan, make_plan
+from earmark.report.plan import Goal, Plan, Planned, plan_questions
 from earmark.report.scores import ScoreFile
 from earmark.services import scoring
 from earmark.services.context import Context
@@ -29,9 +31,9 @@ def report(context: Context, experiment_id: str) -> Report:
     """From the very tables that are exported, so that `analyze` on those gives the same."""
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
-        ratings = _intake(connection, experiment)
+        ratings = _intakes(connection, experiment)
         scores = Table.of("scores.csv", *scoring.score_table(connection, experiment))
-    return build_report(ratings, [ScoreFile(scores)])
+    return build_report(ratings, lambda _: [ScoreFile(scores)])
 
 
 def report_file(context: Context, experiment_id: str, name: str) -> str:
@@ -41,18 +43,29 @@ def report_file(context: Context, experiment_id: str, name: str) -> str:
     return export(report(context, experiment_id), name, title=title)
 
 
-def plan(context: Context, experiment_id: str, difference: float | None) -> Plan:
+def plan(context: Context, experiment_id: str, difference: float | None, question: str | None = None) -> Plan:
     """For this experiment's systems and length, with its ratings so far as the pilot."""
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
-        pilot, grid = _intake(connection, experiment), load_grid(connection, experiment)
-    rated = {system for rating in pilot.ratings if not rating.control for system in rating.systems}
+        intakes, grid = _intakes(connection, experiment), load_grid(connection, experiment)
+    rated = {
+        system for own in intakes for rating in own.ratings if not rating.control for system in rating.systems
+    }
     systems = rated or (grid.systems if experiment.method.rates_reference else grid.others)
     count = min(max(2, len(systems)), MAX_SYSTEMS)
     goal = Goal(difference=difference, systems=count, trials=experiment.design.max_trials)
-    return make_plan(experiment.method, pilot.study.scale, goal, pilot if pilot.ratings else None)
+    pilots = {own.study.question or "": own for own in intakes if own.ratings}
+    questions = [
+        Planned(asked.name or None, asked.ends or experiment.method.scale, pilots.get(asked.name))
+        for asked in experiment.method.asked(experiment.design)
+        if question in {None, asked.name}
+    ]
+    if not questions:
+        raise NotFound(f"this experiment has no question named {question!r}")
+    return plan_questions(experiment.method, questions, goal)
 
 
-def _intake(connection: sa.Connection, experiment: Experiment) -> Intake:
+def _intakes(connection: sa.Connection, experiment: Experiment) -> list[Intake]:
     table = Table.of("ratings.csv", *ratings_table(connection, experiment))
-    return take_in(experiment.method, table, **experiment.design.analysis_options())
+    options = experiment.design.analysis_options()
+    return [take_in(experiment.method, own, **options) for own in by_question(table).values()]

@@ -22,10 +22,14 @@ class PlannedTest:
     arms: int  # means behind a verdict: 2 for a difference of ratings, 1 for the votes on a pair
     pairs: int  # verdicts that share the 5 %
     heard: float = np.inf  # the most sentences that a listener hears from each system or pair
+    share: float = 1  # of the sentences, likewise: less where no sentence may be heard twice
+
+    def heard_of(self, sentences: int) -> float:
+        return min(self.heard, max(1, self.share * sentences))
 
     def power(self, difference: float, listeners: int, sentences: int) -> float:
         """Averaged over what the three variances may come out as, since the test takes their maximum."""
-        heard = min(self.heard, sentences)
+        heard = self.heard_of(sentences)
         noise = self.spread.noise**2 + self.spread.occasion**2 * (1 - heard / sentences)
         taste, fit = self.spread.listener**2, self.spread.sentence**2
         cells = listeners * heard

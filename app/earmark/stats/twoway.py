@@ -155,6 +155,11 @@ class TwoWay:
         estimate = self._estimate(float(self._means[a]), a, None, signed=signed)
         return _no_surer_than_exact(estimate, *(int(own[a]) for own in self._tallies)) if signed else estimate
 
+    def lead(self, condition: object) -> Estimate:
+        """The mean of graded answers for and against, which no exact test fits."""
+        a = self._index[condition]
+        return self._estimate(float(self._means[a]), a, None, signed=True)
+
     def difference(self, first: object, second: object) -> Estimate:
         a, b = self._index[first], self._index[second]
         return self._estimate(float(self._means[a] - self._means[b]), a, b, signed=True)

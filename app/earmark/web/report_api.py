@@ -42,7 +42,10 @@ async def report_html(id: str, context: Ctx) -> Response:
 
 @router.get("/experiments/{id}/report/{table}")
 async def report_part(id: str, table: str, context: Ctx) -> Response:
-    """A table as CSV or LaTeX, or a plot as SVG: `systems.csv`, `systems.tex`, `means.svg`."""
+    """A table as CSV or LaTeX, or a plot as SVG: `systems.csv`, `systems.tex`, `means.svg`.
+
+    With several questions, the name starts with the question's: `naturalness.means.svg`.
+    """
     return responses.report_file(await apart_in(context, results.report_file, id, table), table)
 
 
@@ -53,10 +56,12 @@ async def analyze(upload: Annotated[Upload, Form(media_type="multipart/form-data
 
 
 @router.get("/experiments/{id}/plan")
-async def plan_experiment(id: str, context: Ctx, difference: Difference = None) -> Response:
-    """The listeners and sentences that it takes, with the ratings so far as the pilot."""
+async def plan_experiment(
+    id: str, context: Ctx, difference: Difference = None, question: str | None = None
+) -> Response:
+    """The listeners and sentences that it takes, by the ratings so far: for every question, or one."""
     return responses.report_file(
-        (await apart_in(context, results.plan, id, difference)).to_json(), "plan.json"
+        (await apart_in(context, results.plan, id, difference, question)).to_json(), "plan.json"
     )
 
 

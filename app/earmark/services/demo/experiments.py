@@ -16,7 +16,7 @@ CLOSENESS = {
     "quality": {"reference": 0.88, "vocoded": 0.78, "smoothed": 0.5, "wobbly": 0.27, "robotic": 0.15},
     "intonation": {"reference": 1.0, "subdued": 0.8, "flat": 0.47, "rising": 0.38, "inverted": 0.08},
 }
-_LISTENERS = 16
+_LISTENERS, _LISTENERS_HEARING_ONCE = 16, 40  # who hears no sentence twice gives few answers
 _TRIALS_A_PAGE = 15  # a visit takes a few minutes
 
 
@@ -37,6 +37,6 @@ def _create(context: Context, method_name: str) -> Experiment:
             context, folder, name=name, method=method_name, design=design, demo=True
         )
     rng = Random(1)
-    for number in range(_LISTENERS):
-        simulate_listener(context, experiment, CLOSENESS[method.demo_audio], rng, careless=number == 0)
+    for number in range(_LISTENERS_HEARING_ONCE if method.hides_text else _LISTENERS):
+        simulate_listener(context, experiment, [CLOSENESS[method.demo_audio]], rng, careless=number == 0)
     return experiment

@@ -1,10 +1,11 @@
 """Simulated listeners. They join and answer through the same calls as real ones."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from random import Random
 
 import sqlalchemy as sa
 
+from earmark.methods.base import nearest
 from earmark.methods.trials import Trial
 from earmark.services.answering import Given, save_ratings
 from earmark.services.context import Context
@@ -17,12 +18,12 @@ from earmark.storage.schema import listeners, trials
 def simulate_listener(
     context: Context,
     experiment: Experiment,
-    closeness: Mapping[str, float],
+    closeness: Sequence[Mapping[str, float]],
     rng: Random,
     *,
     careless: bool = False,
 ) -> None:
-    """`closeness` is each system's true place from 0 to 1. A careless listener answers at random."""
+    """`closeness` has, for each question, the systems' true places from 0 to 1. The careless guess."""
     token = join(context, experiment.code, simulated_by=rng)
     query = sa.select(trials).join(listeners).where(listeners.c.token_hash == hash_token(token))
     with context.db.read() as connection:
@@ -31,13 +32,15 @@ def simulate_listener(
     method, design, leniency, answers = experiment.method, experiment.design, rng.gauss(0, 0.07), []
     for row in rows:
 
-        def impression(system: str, utterance: str = row.utterance) -> float:
+        def impression(system: str, utterance: str = row.utterance, part: int = row.part) -> float:
             luck = Random(f"{system}/{utterance}").gauss(0, 0.06)  # how this sentence came out, for everyone
-            return closeness[system] + luck + leniency + rng.gauss(0, 0.12)
+            return closeness[part][system] + luck + leniency + rng.gauss(0, 0.12)
 
         asked = test.asked(row.kind, row.position, row.part)
         if row.expected and (not careless or row.kind == "headphones"):
             answer = row.expected[0]
+        elif row.item_id and not careless and design.questions and design.questions[row.part].has_own_scale:
+            answer = nearest(asked.choices, impression(test.items[row.item_id].systems[0]))
         elif row.item_id and not careless:
             trial = Trial(test.items[row.item_id], row.side, unpack_clips(row.clips))
             answer = method.simulate(trial, design, impression, rng)
