@@ -17,7 +17,7 @@ CLOSENESS = {"reference": 0.95, "alpha": 0.75, "beta": 0.2}
 COMMENTS = [
     'clear & natural, a+b@x.org, 好; "quoted"\nsecond line\r\n\n',
     "x\nlistener,system,utterance,rating,score,mos,vote,file,judge\ny",
-    "lone\rreturn",
+    "lone\rreturn" + "\x01" * 500,
     "=1+1\t| שלום \x1b$B \u2028",
 ]
 
@@ -94,6 +94,7 @@ def test_each_question_gives_its_own_truth_back(context, create, report_of):
     natural, effort = report_of(experiment)["questions"]
     assert [one["mean"] for one in natural["systems"]] == pytest.approx([4, 1.8, 4.7], abs=0.4)
     assert [one["mean"] for one in effort["systems"]] == pytest.approx([40, 70, 20], abs=10)
+    assert (natural["higher_is_better"], effort["higher_is_better"]) == (True, None)
     assert "labelled 1 = Bad" in natural["methods_paragraph"]
     assert (
         "“Quel effort ?” and answered on a scale from 0 to 100 in steps of 10" in effort["methods_paragraph"]
@@ -112,6 +113,8 @@ def test_a_comment_never_disturbs_reading(client, report_of, comment):
     for rating in (2, 4):
         assert listener.rate(listener.page()["trials"][0], rating, comment=comment).is_success
     assert report_of(experiment)["n_ratings"] == 2
+    unchanged = experiment.table("ratings")[0]["comment"].removeprefix("'") == comment
+    assert unchanged == (comment in COMMENTS[:2])  # the others hold control characters
 
 
 def test_who_was_stopped_before_rating_is_in_the_methods(client, context, create, report_of):

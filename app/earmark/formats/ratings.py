@@ -171,6 +171,7 @@ def _with_stimuli(table: Table, pattern: Pattern | None) -> Table:
     if "file" in has:
         table = _from_file_names(table)
     if "system_b" in has:
+        table.require("system_a")
         return table
     unnamed = "system" not in table.columns
     if unnamed:

@@ -46,6 +46,7 @@ class Terms:
     beats: str = "is rated higher than"  # between the names of the better system and the worse
     a_above: str = "A is higher"  # the verdict on a positive difference
     b_above: str = "B is higher"
+    judges: bool = True  # one end of the scale is known to be the good one
     answers: str = "ratings"
     unit: str = ""  # after a mean
     gap_unit: str = ""  # after a difference

@@ -52,7 +52,12 @@ class ScaledMethod(Method[D]):
         return study.scale == self.scale and not relabelled
 
     def _terms(self, study: Study) -> Terms:
-        return self.terms if self.has_usual_scale(study) else Terms()
+        """On a scale of the experimenter's own, such as effort, high may well be bad."""
+        return (
+            self.terms
+            if self.has_usual_scale(study)
+            else Terms(judges=not (study.exported and study.question))
+        )
 
     def _limits(self, study: Study) -> tuple[float, float]:
         return study.scale[0], math.inf if self.counts_errors else study.scale[1]

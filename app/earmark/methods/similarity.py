@@ -37,7 +37,7 @@ class Similarity(NullPairMethod[SimilarityDesign]):
     scale = (1, 4)
     own_scales = True
     lowest_for_reference = _SAME_FROM
-    typical_spread = Spread(listener=0.25, sentence=0.25, noise=0.75, occasion=0.15)
+    typical_spread = Spread(listener=0.2, sentence=0.32, noise=0.65, occasion=0.28)
     terms = Terms(
         beats="sounds more like the reference's speaker than",
         a_above="A is more similar",

@@ -47,7 +47,7 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
     measure = "Word error rate (%)"
     high_is_close = False
     counts_errors = True
-    typical_spread = Spread(listener=3, sentence=8, noise=18, occasion=0)
+    typical_spread = Spread(listener=3, sentence=8, noise=18)
     typical_difference = 5
     terms = Terms(
         beats="is understood better than",

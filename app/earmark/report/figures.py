@@ -114,7 +114,12 @@ def _matrix(findings: Findings) -> Iterator[Plot]:
             _directed(f"Row minus column{cut}", findings)
             + "; darker is a larger difference, and a blank has no verdict"
         )
-        yield Plot("comparisons", "differences", caption, plots.matrix_plot(names, cells))
+        yield Plot(
+            "comparisons",
+            "differences",
+            caption,
+            plots.matrix_plot(names, cells, judges=findings.terms.judges),
+        )
     elif cells:
         (c,) = findings.comparisons
         reach = max(abs(end or 0) for end in (c.ci_low, c.ci_high)) * 1.15

@@ -139,6 +139,7 @@ class Report:
 
     def _own_dict(self) -> dict[str, Any]:
         bias, included = self.findings.side_bias, sum(one.n for one in self.listeners if one.included)
+        directed = self.findings.systems and self.findings.terms.judges
         return {
             "warnings": list(self.warnings),
             "summary": list(self.summary),
@@ -148,7 +149,7 @@ class Report:
             "scale": [float(end) for end in self.scale],
             "reference": self.reference,
             "measure": self.findings.measure,
-            "higher_is_better": self.findings.high_is_close if self.findings.systems else None,
+            "higher_is_better": self.findings.high_is_close if directed else None,
             "n_ratings": self.n_ratings,
             "n_ratings_included": None if self.n_ratings is None else included,
             "n_sentences": self.n_sentences,

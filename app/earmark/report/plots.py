@@ -109,7 +109,9 @@ def shares_plot(rows: Sequence[tuple[str, str, float, float, float]]) -> str:
     return stacked_plot(first, parts, label="Share of answers (%)", opposite=second)
 
 
-def matrix_plot(names: Sequence[str], cells: Mapping[tuple[int, int], tuple[float, int]]) -> str:
+def matrix_plot(
+    names: Sequence[str], cells: Mapping[tuple[int, int], tuple[float, int]], *, judges: bool
+) -> str:
     """A cell holds its row minus its column, and whether the row is better (1), worse (-1) or neither."""
     numbered, count = len(names) <= _MOST_NUMBERED, len(names)
     side = count * (0.5 if numbered else 0.24 if count <= MANY_ROWS else 0.115)
@@ -138,7 +140,8 @@ def matrix_plot(names: Sequence[str], cells: Mapping[tuple[int, int], tuple[floa
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         keys = [Patch(color=colours[shade], alpha=1 if shade else 0.35, linewidth=0) for shade in (2, 0, -2)]
-        meanings = ["row is better", "not told apart", "row is worse"]
+        above, below = ("better", "worse") if judges else ("higher", "lower")
+        meanings = [f"row is {above}", "not told apart", f"row is {below}"]
         axes.figure.legend(keys, meanings, ncols=3, **_LEGEND_ABOVE)
         return to_svg(axes)
 

@@ -26,6 +26,7 @@ class Point:
 class Points:
     def __init__(self, findings: Findings, scores: Scores, level: Level) -> None:
         self.level, self.scores, self._high_is_close = level, scores, findings.high_is_close
+        self._judges = findings.terms.judges
         self.judged = [one for one in findings.judged if (one.utterance is None) == (level == "system")]
         self.ratings: Floats = np.array([one.value for one in self.judged], dtype=float).round(12)
         self.real: Mask = np.array([not one.control for one in self.judged], dtype=bool)
@@ -65,7 +66,7 @@ class Points:
 
     def expected_sign(self, metric: str) -> int | None:
         """Of its correlation with the listeners' figure."""
-        closer = higher_is_closer(metric)
+        closer = higher_is_closer(metric) if self._judges else None
         return None if closer is None else 1 if closer == self._high_is_close else -1
 
     def shown(self, metric: str) -> list[Point]:

@@ -53,7 +53,8 @@ def _standings(report: Report) -> list[str]:
     order = [system.system for system in ranked(findings)]
     tested = [c for c in findings.comparisons if c.significant is not None]
     if 2 < len(order) <= _MOST_LISTED and won == set(combinations(order, 2)):
-        return [_leader(findings), f"Every pair differs. From the best down: {listing(order)}."]
+        top = "best" if findings.terms.judges else "highest"
+        return [_leader(findings), f"Every pair differs. From the {top} down: {listing(order)}."]
     differ = [f"Pairs of systems that differ: {len(won):,} of {len(tested):,}."] * (len(tested) > 1)
     for system in order if len(order) <= _MOST_LISTED else order[:_LEADERS]:
         if beaten := [other for other in order if (system, other) in won]:

@@ -1,5 +1,6 @@
 """ratings.csv: the answers, and all that `analyze` needs to give the service's own report from them."""
 
+import re
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,6 +15,7 @@ from earmark.services.pool import load_items
 from earmark.services.records import Experiment, ratings_of, unpack_clips
 from earmark.storage.schema import listeners, timestamp, trials
 
+_CONTROLS, _LONE_RETURN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]"), re.compile(r"\r(?!\n)")
 _RECORDED = [
     "group",
     "reference_system",
@@ -43,7 +45,7 @@ def ratings_table(
         for number, asked in enumerate(method.asked(design), 1)
     ]
     rows = [
-        _with_whole_lines(
+        _readable(
             method.record(trial, row.rating, design) | questions[row.part] | _recorded(row, trial, experiment)
         )
         | {"screened_out": "; ".join(faults.get(row.listener_id, ()))}
@@ -60,11 +62,12 @@ def ratings_table(
     ], rows
 
 
-def _with_whole_lines(cells: dict[str, object]) -> dict[str, object]:
-    """Python's csv does not quote a cell for a carriage return alone, which would then split its row."""
-    return {
-        column: cell.replace("\r", "\n") if isinstance(cell, str) and "\n" not in cell else cell
+def _readable(cells: dict[str, object]) -> dict[str, object]:
+    """Control characters make a file pass for binary, and Python's csv leaves a lone \\r unquoted."""
+    return cells | {
+        column: _CONTROLS.sub("\ufffd", _LONE_RETURN.sub("\n", cell))
         for column, cell in cells.items()
+        if isinstance(cell, str) and not cell.isprintable()
     }
 
 
