@@ -14,7 +14,9 @@ ANCHORS = {"anchor35": 0.25 / 0.95, "anchor70": 0.675 / 0.95}  # where simulated
 CLOSE_CALL = 0.13  # of the truth's range: six sentences cannot order systems that are nearer
 
 
-def test_each_demo_gives_its_truth_back_and_says_that_it_is_simulated(client, context, tmp_path):
+def test_each_demo_gives_its_truth_back_and_says_that_it_is_simulated(
+    client, context, tmp_path, database_url
+):
     demos = ensure_demos(context)
     assert [demo.method.name for demo in demos] == list(all_methods())
     assert [demo.id for demo in ensure_demos(context)] == [demo.id for demo in demos]
@@ -29,7 +31,8 @@ def test_each_demo_gives_its_truth_back_and_says_that_it_is_simulated(client, co
         assert len(found) >= len(report["comparisons"]) / 2, demo.method.name
         assert all(sign * test["difference"] * (truth[test["a"]] - truth[test["b"]]) > 0 for test in found)
         assert all(row["listener"].startswith("simulated-") for row in report["listeners"])
-        assert "listeners are simulated" in experiment.call("GET", "/report.html").text
+        if database_url is None:  # plots are slow, and the same on either database
+            assert "listeners are simulated" in experiment.call("GET", "/report.html").text
         for name in ("ratings", "scores"):
             (tmp_path / f"{name}.csv").write_bytes(experiment.call("GET", f"/{name}.csv").content)
         assert earmark.analyze(tmp_path / "ratings.csv", scores=tmp_path / "scores.csv").to_dict() == report
