@@ -14,7 +14,7 @@ def plan_sentences(plan: Plan) -> list[str]:
     if not plan.further:
         return [*_size(plan), *_now(plan), " ".join([_basis(plan), *plan.notes])]
     sizes = [f"{one.question}: {line}" for one in (plan, *plan.further) for line in _size(one)]
-    rest = f"The most listeners and the most sentences here serve every question. What follows is for {plan.question}."
+    rest = f"Take the most listeners and the most sentences here. What follows is for {plan.question}."
     return [*sizes, rest, *plan_sentences(replace(plan, further=()))[1:]]
 
 
