@@ -18,9 +18,6 @@ def all_methods() -> dict[str, Method[Any]]:
     return {method.name: method for method in found}
 
 
-all_analyses = all_methods
-
-
 def find_method(name: str) -> Method[Any]:
     if (method := all_methods().get(name.strip().lower())) is None:
         raise BadInput(f"there is no method {name!r}; choose from {', '.join(all_methods())}")

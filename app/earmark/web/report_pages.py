@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from earmark.errors import BadInput
-from earmark.methods import all_analyses
+from earmark.methods import all_methods
 from earmark.report.plan_text import plan_sentences
 from earmark.report.tables import plan_table
 from earmark.services import results
@@ -19,7 +19,7 @@ router = APIRouter(route_class=PrivateRoute, include_in_schema=False)
 
 @router.get("/analyze")
 def upload_page() -> Response:
-    return page("analyze.html", methods=all_analyses().values())
+    return page("analyze.html", methods=all_methods().values())
 
 
 @router.post("/analyze")
