@@ -47,11 +47,16 @@ Interval = tuple[str, float, float | None, float | None]
 
 
 def intervals_plot(
-    rows: Sequence[Interval], *, label: str, scale: tuple[float, float] | None, chance: float | None = None
+    rows: Sequence[Interval],
+    *,
+    label: str,
+    scale: tuple[float, float] | None,
+    chance: float | None = None,
+    direction: str = "",
 ) -> str:
     """Without a `scale`, the axis is logarithmic."""
     many = len(rows) > MANY_ROWS
-    with drawing(_WIDTH, 0.75 + rows_height(len(rows))) as axes:
+    with drawing(_WIDTH, 0.75 + 0.15 * bool(direction) + rows_height(len(rows))) as axes:
         if spans := [(y, low, high) for y, (_, _, low, high) in enumerate(rows) if low is not None]:
             axes.hlines(*np.array(spans).T, color=COLOURS[0], linewidth=1.5 if many else 2)
         axes.plot(
@@ -69,7 +74,7 @@ def intervals_plot(
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.set_xlabel(f"{label}, with 95 % interval" if spans else label)
+        axes.set_xlabel(label + ", with 95 % interval" * bool(spans) + f"\n{direction}" * bool(direction))
         axes.grid(axis="both" if len(rows) > _MOST_NUMBERED else "x")
         name_rows(axes, [row[0] for row in rows])
         return to_svg(axes)
@@ -104,7 +109,9 @@ def shares_plot(rows: Sequence[tuple[str, str, float, float, float]]) -> str:
     return stacked_plot(first, parts, label="Share of answers (%)", opposite=second)
 
 
-def matrix_plot(names: Sequence[str], cells: Mapping[tuple[int, int], tuple[float, int]]) -> str:
+def matrix_plot(
+    names: Sequence[str], cells: Mapping[tuple[int, int], tuple[float, int]], *, judges: bool
+) -> str:
     """A cell holds its row minus its column, and whether the row is better (1), worse (-1) or neither."""
     numbered, count = len(names) <= _MOST_NUMBERED, len(names)
     side = count * (0.5 if numbered else 0.24 if count <= MANY_ROWS else 0.115)
@@ -133,7 +140,8 @@ def matrix_plot(names: Sequence[str], cells: Mapping[tuple[int, int], tuple[floa
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         keys = [Patch(color=colours[shade], alpha=1 if shade else 0.35, linewidth=0) for shade in (2, 0, -2)]
-        meanings = ["row is better", "not told apart", "row is worse"]
+        above, below = ("better", "worse") if judges else ("higher", "lower")
+        meanings = [f"row is {above}", "not told apart", f"row is {below}"]
         axes.figure.legend(keys, meanings, ncols=3, **_LEGEND_ABOVE)
         return to_svg(axes)
 

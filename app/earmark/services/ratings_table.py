@@ -1,5 +1,6 @@
 """ratings.csv: the answers, and all that `analyze` needs to give the service's own report from them."""
 
+import re
 from typing import Any
 
 import sqlalchemy as sa
@@ -7,12 +8,14 @@ import sqlalchemy as sa
 from earmark.methods import quality
 from earmark.methods.scales import Asked
 from earmark.methods.trials import Trial
+from earmark.report.stated import scale_in_words
 from earmark.services import screening
 from earmark.services.panel import listener_name
 from earmark.services.pool import load_items
 from earmark.services.records import Experiment, ratings_of, unpack_clips
 from earmark.storage.schema import listeners, timestamp, trials
 
+_CONTROLS, _LONE_RETURN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]"), re.compile(r"\r(?!\n)")
 _RECORDED = [
     "group",
     "reference_system",
@@ -32,14 +35,21 @@ def ratings_table(
 ) -> tuple[list[str], list[dict[str, object]]]:
     method, design = experiment.method, experiment.design
     items, faults = load_items(connection, experiment.id), screening.faults(connection, experiment)
-    questions = [_about(experiment, asked) for asked in method.asked(design)]
     query = ratings_of(experiment.id, trials, *listeners.c["number", "remaining", "simulated"])
+    answers = connection.execute(query.order_by(listeners.c.number, trials.c.position, trials.c.part)).all()
+    stopped = len(faults.keys() - {row.listener_id for row in answers})
+    questions = [
+        {"question_name": asked.name, "question_number": number}
+        | _about(experiment, asked)
+        | {"test_stopped": stopped}
+        for number, asked in enumerate(method.asked(design), 1)
+    ]
     rows = [
-        method.record(trial, row.rating, design)
-        | questions[row.part]
-        | _recorded(row, trial, experiment)
+        _readable(
+            method.record(trial, row.rating, design) | questions[row.part] | _recorded(row, trial, experiment)
+        )
         | {"screened_out": "; ".join(faults.get(row.listener_id, ()))}
-        for row in connection.execute(query.order_by(listeners.c.number, trials.c.position, trials.c.part))
+        for row in answers
         for trial in [Trial(items[row.item_id], row.side, unpack_clips(row.clips))]
     ]
     return [
@@ -52,15 +62,24 @@ def ratings_table(
     ], rows
 
 
+def _readable(cells: dict[str, object]) -> dict[str, object]:
+    """Control characters make a file pass for binary, and Python's csv leaves a lone \\r unquoted."""
+    return cells | {
+        column: _CONTROLS.sub("\ufffd", _LONE_RETURN.sub("\n", cell))
+        for column, cell in cells.items()
+        if isinstance(cell, str) and not cell.isprintable()
+    }
+
+
 def _about(experiment: Experiment, asked: Asked) -> dict[str, object]:
     labelled = (choice for choice in asked.choices if choice.label)
     labels = (c.label if isinstance(c.value, str) else f"{c.value} = {c.label}" for c in labelled)
     return {
-        "question_name": asked.name,
         "test_method": experiment.method.name,
         "test_question": asked.text,
         "test_labels": ", ".join(labels),
-        "test_scale": asked.ends and f"from {asked.ends[0]} to {asked.ends[1]}",
+        "test_scale": asked.ends
+        and scale_in_words(*asked.ends, float(asked.values[1]) - float(asked.values[0])),
         "test_screening": quality.rule(experiment.design),
     }
 
