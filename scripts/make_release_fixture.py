@@ -20,9 +20,9 @@ from fastapi.testclient import TestClient
 from earmark.methods import all_methods
 from earmark.services import backups, experiments, exporting, results
 from earmark.services.context import Context
+from earmark.services.demo.experiments import open_demo
 from earmark.services.demo.simulation import simulate_listener
 from earmark.services.inversion_training import train_on
-from earmark.services.uploads import create_from_path
 from earmark.settings import Settings
 from earmark.web.app import create_app
 from tests.support.api import AUTH, TOKEN, Experiment
@@ -70,15 +70,13 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
     for name, method in all_methods().items():
         texts = {"texts": {f"s{n}": text for n, text in SENTENCES.items()}}
         design = {"practice_trials": 0} | (texts if "texts" in method.design.model_fields else {})
-        created, _ = create_from_path(
-            context, audio, name=f"Fixture: {name}", method=name, design=design, demo=True
-        )
+        created = open_demo(context, audio, f"Fixture: {name}", name, design)
         experiment = Experiment(client, created.id)
         if name == WITH_MODEL:
             _annotate(experiment, recorded["reference"])
         score_here(context, experiment)
         for _ in range(LISTENERS):
-            simulate_listener(context, experiments.get(context, created.id), CLOSENESS, rng)
+            simulate_listener(context, experiments.get(context, created.id), [CLOSENESS], rng)
         halfway = experiment.join()
         halfway.answer(any_answer, limit=1)
         waiting = [trial["id"] for trial in halfway.page()["trials"]]

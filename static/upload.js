@@ -3,6 +3,8 @@
 import { Refused, interpret } from "./api.js";
 import { zip } from "./zip.js";
 
+const PROMPT_FILE = /(^|\/)(texts|prompts)\.[^/]+$/i;
+
 const REMARK = "earmark:upload";
 
 export const isZip = (files) => files.length === 1 && /\.zip$/i.test(files[0].path);
@@ -47,7 +49,7 @@ export function setUpUpload(zone, attempt) {
   async function upload(found) {
     const zipped = isZip(found);
     // Other files go by name only: the server lists them, and needs none of their bytes.
-    const files = zipped ? found : found.map(({ path, file }) => ({ path, file: isAudio(path) ? file : new Blob() }));
+    const files = zipped ? found : found.map(({ path, file }) => ({ path, file: isAudio(path) || PROMPT_FILE.test(path) ? file : new Blob() }));
     const bytes = files.reduce((total, { file }) => total + file.size, 0);
     if (bytes > maxBytes) throw new Refused(413, `this is more than the limit of ${maxBytes / 2 ** 20} MB`);
     if (files.filter(({ path }) => isAudio(path)).length > maxFiles) {

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from earmark.errors import Conflict
 from earmark.methods import find_method
 from earmark.methods.assignment import Tally, assign
 from earmark.methods.trials import Grid
@@ -55,6 +56,11 @@ def test_shares_are_equal_and_coverage_is_even(method, systems, utterances, budg
 )
 def test_one_pair_in_six_is_a_control(systems, utterances, controls):
     assert len({item for item in items("intonation", systems, utterances) if item.control}) == controls
+
+
+def test_too_many_pairs_are_refused_before_they_are_made():
+    with pytest.raises(Conflict, match="24,950,000 pairs"):
+        items("preference", 500, 200)
 
 
 def test_the_reference_joins_preference_pairs_only_if_it_must():

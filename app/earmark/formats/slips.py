@@ -80,7 +80,8 @@ def check_repeats(table: Table) -> Table:
         if column in table.columns and distinct([*keys, column]) > once:
             raise BadInput(
                 f"{table.source}: it holds answers to several questions ({some_of(table.values(column))}); "
-                f"choose one with --where {column}={table.values(column)[0]}"
+                f"analyse each with --questions {column}, "
+                f"or choose one with --where {column}={table.values(column)[0]}"
             )
     if "listener" not in keys:
         raise no_column(table, "listener")

@@ -1,13 +1,15 @@
 """Trials, reading and analysis for methods that set two systems against each other."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
+from math import comb
 from random import Random
 from statistics import fmean
 from typing import ClassVar, TypeVar
 
-from earmark.errors import BadInput
+from earmark.errors import BadInput, Conflict
 from earmark.formats.names import in_order
 from earmark.formats.tables import Row, Table, parse_number
 from earmark.methods.analysis import two_way
@@ -34,6 +36,7 @@ from earmark.stats.components import Spread
 from earmark.stats.friedman import friedman
 from earmark.stats.twoway import Estimate, TwoWay
 
+_MOST_PAIRS = 100_000  # every new listener draws from them all
 VOTES = {"a": 1, "b": -1, "equal": 0}
 
 
@@ -64,6 +67,9 @@ class PairedMethod(Method[P]):
 
     def items(self, grid: Grid, design: P) -> list[Item]:
         systems = grid.systems if design.include_reference or len(grid.others) < 2 else grid.others
+        voices = Counter(utterance for system in systems for utterance in grid.utterances[system])
+        if (count := sum(comb(n, 2) for n in voices.values())) > _MOST_PAIRS:
+            raise Conflict(f"these clips make {count:,} pairs, past the limit of {_MOST_PAIRS:,}")
         return [
             Item(pair, utterance) for pair in combinations(systems, 2) for utterance in grid.shared(*pair)
         ]

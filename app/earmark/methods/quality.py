@@ -29,9 +29,10 @@ class Answered:
 def rule(design: Design) -> str | None:
     """Completes "Listeners were kept who ...". None if quality control is off."""
     checks = design.n_gold + design.n_traps
+    allowed = f"at most {design.failures_allowed}" if design.failures_allowed else "none"
     rules = [
         design.headphone_check and "passed a headphone check",
-        checks and f"failed at most {design.failures_allowed} of {checks} gold and trapping trials",
+        checks and f"failed {allowed} of the gold and trapping trials ({checks} each)",
         design.flag_fast and "did not answer too fast",
         design.flag_same and "did not always give the same answer",
         design.flag_side and "did not keep to one side",

@@ -163,7 +163,7 @@ def _with_texts(
 
 def _add_audio(context: Context, experiment: Experiment, found: Found, document: Document) -> None:
     try:
-        uploads._add(context, experiment.id, found)
+        uploads.add_found(context, experiment.id, found)
     except OSError as error:
         raise document.error(("audio",), _words(error)) from error
     except BadInput as error:  # a line for each bad file, which starts with its path

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from earmark.errors import Conflict, TooLarge
+from earmark.errors import Conflict
 from earmark.methods.assignment import Tally
 from earmark.methods.checks import without_check_clips
 from earmark.methods.trials import Grid, Item
@@ -14,7 +14,6 @@ from earmark.services.records import Experiment, load_grid
 from earmark.storage.database import take_turn
 from earmark.storage.schema import items, listeners, now, trials
 
-_MOST_ITEMS = 100_000  # every new listener draws from them all
 ALL, _ANSWERED = sa.true(), trials.c.answered_at.is_not(None)
 # Which of their trials a listener holds in the totals. In any other state, none.
 _HELD = {"active": ALL, "finished": ALL, "away": _ANSWERED}
@@ -30,8 +29,6 @@ def possible_items(experiment: Experiment, grid: Grid) -> list[Item]:
         )
     method, design = experiment.method, experiment.design
     found = without_check_clips(method.items(grid, design), method, design, grid)
-    if len(found) > _MOST_ITEMS:
-        raise TooLarge(f"this test has {len(found):,} things to rate, past the limit of {_MOST_ITEMS:,}")
     if all(item.control for item in found):
         raise Conflict("there is nothing to rate: this test needs two systems with files of the same name")
     return found

@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from earmark.messages import Translator
 from earmark.methods import quality
 from earmark.methods.scales import Asked
 from earmark.methods.trials import Trial
@@ -72,11 +73,13 @@ def _readable(cells: dict[str, object]) -> dict[str, object]:
 
 
 def _about(experiment: Experiment, asked: Asked) -> dict[str, object]:
-    labelled = (choice for choice in asked.choices if choice.label)
-    labels = (c.label if isinstance(c.value, str) else f"{c.value} = {c.label}" for c in labelled)
+    """In the words that listeners read."""
+    say = Translator(experiment.design.language, experiment.design.messages)
+    labelled = ((choice.value, say(choice.label)) for choice in asked.choices if choice.label)
+    labels = (label if isinstance(value, str) else f"{value} = {label}" for value, label in labelled)
     return {
         "test_method": experiment.method.name,
-        "test_question": asked.text,
+        "test_question": say(asked.text),
         "test_labels": ", ".join(labels),
         "test_scale": asked.ends
         and scale_in_words(*asked.ends, float(asked.values[1]) - float(asked.values[0])),

@@ -43,13 +43,13 @@ def add_upload(
     """Adds audio and, where the texts are the method's answers, those of a prompt file among it."""
     experiment, found = experiments.get(context, experiment_id), find_in_upload(file, name, system)
     if not experiment.method.hides_text or (beside := prompt_file_among(found.ignored)) is None:
-        return uploads._add(context, experiment_id, found)
+        return uploads.add_found(context, experiment_id, found)
     entry = next(entry for entry in upload_entries(file, name) if str(entry.path) == beside)
     utterances = _utterances(context, experiment_id) | {own.utterance for own in found.files}
     texts = experiment.design.texts | texts_for(utterances, read_entry(entry))
     experiments.update(context, experiment_id, {"texts": texts})  # first: an open test needs them at once
     try:
-        return uploads._add(
+        return uploads.add_found(
             context, experiment_id, replace(found, ignored=[p for p in found.ignored if p != beside])
         )
     except BaseException:

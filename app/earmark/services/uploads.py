@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import IO, Any
 
 from earmark.dsp.loudness import measure_levels
 from earmark.errors import BadInput, Conflict, NotFound, TooLarge
@@ -12,10 +11,10 @@ from earmark.formats.stimuli import Found, StimulusFile, find_in_folder, find_in
 from earmark.report.intake import MAX_SYSTEMS
 from earmark.services import experiments
 from earmark.services.context import Context
-from earmark.services.records import Experiment, Stimulus, load_experiment, load_stimuli
+from earmark.services.records import Stimulus, load_experiment, load_stimuli
 from earmark.services.stored_files import delete_unused, lock_files
 from earmark.storage.audio_store import Staging
-from earmark.storage.schema import FIRST_USER, stimuli
+from earmark.storage.schema import stimuli
 
 MAX_CLIPS = 100_000  # in one experiment
 MAX_HOURS = 100  # in one upload: packed silence takes no room, but as long to check as speech
@@ -27,31 +26,6 @@ _MOST_NAMED = 10
 class Added:
     added: int
     ignored: list[str]  # files that are not named like audio
-
-
-def add_upload(context: Context, experiment_id: str, file: IO[bytes], name: str, system: str | None) -> Added:
-    return _add(context, experiment_id, find_in_upload(file, name, system))
-
-
-def create_from_path(
-    context: Context,
-    path: Path,
-    *,
-    name: str,
-    method: str,
-    design: Mapping[str, Any],
-    owner_id: int = FIRST_USER,
-    demo: bool = False,
-) -> tuple[Experiment, Added]:
-    """A folder or zip to an open experiment; if that fails, nothing is left."""
-    experiment = experiments.create(context, name, method, design, owner_id=owner_id, demo=demo)
-    try:
-        added = add_path(context, experiment.id, path)
-        experiments.open_test(context, experiment.id)
-    except BaseException:
-        experiments.delete(context, experiment.id)
-        raise
-    return experiments.get(context, experiment.id), added
 
 
 def remove(context: Context, experiment_id: str, system: str, utterance: str | None) -> None:
@@ -71,14 +45,14 @@ def remove(context: Context, experiment_id: str, system: str, utterance: str | N
 def add_path(context: Context, experiment_id: str, path: Path) -> Added:
     try:
         if path.is_dir():
-            return _add(context, experiment_id, find_in_folder(path))
+            return add_found(context, experiment_id, find_in_folder(path))
         with path.open("rb") as file:
-            return add_upload(context, experiment_id, file, str(path), None)
+            return add_found(context, experiment_id, find_in_upload(file, str(path), None))
     except OSError as error:
         raise BadInput(f"{error.filename or path}: {error.strerror}") from error
 
 
-def _add(context: Context, experiment_id: str, found: Found) -> Added:
+def add_found(context: Context, experiment_id: str, found: Found) -> Added:
     found.check_limits(max_files=context.settings.max_files, max_bytes=context.settings.max_upload_bytes)
     with context.db.read() as connection:  # before the slow part, to refuse quickly
         experiments.require_no_ratings(connection, load_experiment(connection, experiment_id), "stimuli")

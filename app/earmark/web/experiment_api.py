@@ -8,7 +8,7 @@ from fastapi import Body, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from earmark.methods import all_methods
-from earmark.services import checks, experiments, playback, preview, results, scoring, status, uploads
+from earmark.services import checks, experiments, playback, preview, results, scoring, status, texts, uploads
 from earmark.services.pages import Page
 from earmark.web import responses
 from earmark.web.guards import Ctx, FormText, Name, OneFile, experimenter_router
@@ -81,7 +81,7 @@ def close_experiment(id: str, context: Ctx) -> status.Status:
 @router.post("/experiments/{id}/stimuli", status_code=201)
 def add_stimuli(id: str, file: OneFile, context: Ctx, system: FormText = None) -> uploads.Added:
     """A zip of SYSTEM/UTTERANCE.wav, or one audio file with `system`. All or nothing."""
-    return uploads.add_upload(context, id, file.file, file.filename or "upload", system)
+    return texts.add_upload(context, id, file.file, file.filename or "upload", system)
 
 
 @router.get("/experiments/{id}/stimuli")

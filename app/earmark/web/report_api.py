@@ -75,6 +75,7 @@ async def plan(asked: Annotated[PlanQuery, Query()]) -> Response:
 
 async def report_of(upload: Upload, output: str) -> Response:
     options = Options(**upload.model_dump(include=set(Options.model_fields)))
+    check_table_size(sum(file.size or 0 for file in [upload.ratings, *upload.scores]), "the files together")
     ratings = await _received(upload.ratings)
     scores = [await _received(file) for file in upload.scores if file.filename]  # a form sends an empty one
     return responses.report_file(
@@ -83,6 +84,4 @@ async def report_of(upload: Upload, output: str) -> Response:
 
 
 async def _received(upload: UploadFile) -> File:
-    name = upload.filename or "upload"
-    check_table_size(upload.size or 0, name)
-    return File(name, await upload.read())
+    return File(upload.filename or "upload", await upload.read())

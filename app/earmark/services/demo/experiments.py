@@ -2,6 +2,7 @@
 
 import json
 from importlib.resources import as_file, files
+from pathlib import Path
 from random import Random
 
 from earmark.methods import all_methods
@@ -9,7 +10,7 @@ from earmark.services import experiments
 from earmark.services.context import Context
 from earmark.services.demo.simulation import simulate_listener
 from earmark.services.records import Experiment
-from earmark.services.uploads import create_from_path
+from earmark.services.uploads import add_path
 
 # The simulated listeners' truth: chosen by how far each system was changed, not measured.
 CLOSENESS = {
@@ -26,16 +27,27 @@ def ensure_demos(context: Context) -> list[Experiment]:
     return [present.get(name) or _create(context, name) for name in all_methods()]
 
 
+def open_demo(
+    context: Context, folder: Path, name: str, method: str, design: dict[str, object]
+) -> Experiment:
+    """One that simulated listeners may join. If that fails, nothing is left."""
+    experiment = experiments.create(context, name, method, design, demo=True)
+    try:
+        add_path(context, experiment.id, folder)
+        experiments.open_test(context, experiment.id)
+    except BaseException:
+        experiments.delete(context, experiment.id)
+        raise
+    return experiments.get(context, experiment.id)
+
+
 def _create(context: Context, method_name: str) -> Experiment:
     method = all_methods()[method_name]
     with as_file(files(__package__) / "audio" / method.demo_audio) as folder:
         design: dict[str, object] = {"max_trials": _TRIALS_A_PAGE * method.page_size}
         if method.hides_text:
             design["texts"] = json.loads((folder.parent / "texts.json").read_text(encoding="utf-8"))
-        name = f"Demo: {method.title}"
-        experiment, _ = create_from_path(
-            context, folder, name=name, method=method_name, design=design, demo=True
-        )
+        experiment = open_demo(context, folder, f"Demo: {method.title}", method_name, design)
     rng = Random(1)
     for number in range(_LISTENERS_HEARING_ONCE if method.hides_text else _LISTENERS):
         simulate_listener(context, experiment, [CLOSENESS[method.demo_audio]], rng, careless=number == 0)
