@@ -14,10 +14,10 @@ const AFTERWARDS = {
   reload: () => location.reload(),
 };
 
-async function copyLink(button) {
-  byId("link").select();
+async function copyFrom(field, button) {
+  field.select();
   // The clipboard API exists on HTTPS and loopback only.
-  await (navigator.clipboard?.writeText(byId("link").value) ?? document.execCommand("copy"));
+  await (navigator.clipboard?.writeText(field.value) ?? document.execCommand("copy"));
   button.textContent = "Copied";
 }
 
@@ -60,9 +60,9 @@ async function analyse(form) {
 addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;
-  const { post, delete: remove, confirm: question, then = "reload", hear } = button.dataset;
+  const { post, delete: remove, confirm: question, then = "reload", hear, copy } = button.dataset;
   if (hear) Object.assign(player, { src: hear }).play().catch(() => {});
-  if (button.id === "copy-link") copyLink(button);
+  if (copy) copyFrom(byId(copy), button);
   if ("addRecord" in button.dataset) addRecord(button);
   if ((post || remove) && (!question || confirm(question))) {
     press(button, async () => AFTERWARDS[then](await call(post ? "POST" : "DELETE", post ?? remove)));
@@ -73,6 +73,9 @@ onSubmit(byId("create"), async (form) =>
   AFTERWARDS.created(await call("POST", `${API}/experiments`, Object.fromEntries(new FormData(form)))),
 );
 onSubmit(byId("settings"), async (form) => AFTERWARDS.reload(await call("PATCH", form.dataset.url, readSettings(form))));
+onSubmit(byId("share"), async (form) =>
+  AFTERWARDS.reload(await call("PUT", `${form.dataset.url}/${encodeURIComponent(form.elements.colleague.value)}`)),
+);
 onSubmit(byId("analyse"), analyse);
 onSubmit(byId("plan"), showPlan);
 if (byId("plan")) showPlan(byId("plan")).catch(() => {}); // its button is there to try again

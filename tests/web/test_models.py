@@ -3,8 +3,9 @@
 import pytest
 
 import earmark
-from earmark.services import models
+from earmark.services import accounts, models
 from earmark.services.inversion_training import train_on
+from tests.support.accounts import colleague
 from tests.support.api import AUTH, Experiment
 from tests.support.articulation import articulated_corpus, as_entries
 from tests.support.sounds import write_folder, zipped
@@ -100,3 +101,23 @@ def test_an_attached_model_gives_the_commands_scores_and_report(call, client, co
     assert call("DELETE", f"/{model_id}").status_code == 409
     experiment.call("PATCH", "/scoring", json={"inversion": None})
     assert (call("DELETE", f"/{model_id}").status_code, "ee" in experiment.table("scores")[0]) == (204, False)
+
+
+def test_a_model_is_its_owners_but_scores_a_shared_experiment(call, client, context, trained):
+    ben = colleague(context, "ben")
+    model_id = client.post("/api/v1/models", files={"file": ("Ben’s", trained)}, headers=ben).json()["id"]
+    experiment = Experiment.opened(client, files=TEST, name="Unpublished")
+    url, attach = f"/api/v1/experiments/{experiment.id}", {"inversion": model_id}
+    assert experiment.call("PATCH", "/scoring", json=attach).status_code == 404
+    experiment.call("PUT", "/shares/ben")
+    assert client.patch(f"{url}/scoring", json=attach, headers=ben).is_success
+    experiment.call("DELETE", "/shares/ben")
+
+    assert experiment.call("PATCH", "/scoring", json=attach).is_success  # as saving the page's form does
+    assert float(score_here(context, experiment)[0]["ee_estimated"]) > 0
+    page = client.get(f"/experiments/{experiment.id}/scores", headers=AUTH).text
+    assert (f'value="{model_id}" selected' in page, "Ben’s" in page, call("GET").json()) == (True, False, [])
+    refused = client.delete(f"/api/v1/models/{model_id}", headers=ben)
+    assert (refused.status_code, "Unpublished" in refused.text) == (409, False)
+    accounts.remove(context, "ben")
+    assert call("GET", f"/{model_id}").json()["name"] == "Ben’s"

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import analysis, audio, convert, inversion, recipe, service
+from earmark.cli import accounts, analysis, audio, convert, inversion, recipe, service
 from earmark.errors import EarmarkError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
     app.command()(command)
 app.add_typer(inversion.app, name="inversion")
 app.add_typer(convert.app, name="convert")
+app.add_typer(accounts.app, name="user")
 
 
 def _show_version(asked: bool) -> None:

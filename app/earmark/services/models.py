@@ -15,6 +15,7 @@ from earmark.formats.text import check_size
 from earmark.services.context import Context
 from earmark.services.inversion_training import check_corpus, train_on
 from earmark.services.isolation import time_limit
+from earmark.services.records import load_experiment
 from earmark.services.stored_files import delete_unused, lock_files
 from earmark.storage.schema import FIRST_USER, experiments, models, now
 from earmark.voice.inversion import INVERTERS
@@ -42,11 +43,13 @@ class StoredModel:
         return cls(row.id, row.name, row.state, row.percent, row.method, row.reason, **row.about)
 
 
-def add_model(context: Context, file: IO[bytes], filename: str, *, name: str | None) -> StoredModel:
+def add_model(
+    context: Context, file: IO[bytes], filename: str, *, name: str | None, owner_id: int = FIRST_USER
+) -> StoredModel:
     check_size(file.seek(0, 2), filename, most_bytes=MAX_MODEL_BYTES)
     file.seek(0)
     model = decode_model(file.read(), filename)
-    return _insert(context, file, name or filename, _ready(model))
+    return _insert(context, file, name or filename, owner_id, _ready(model))
 
 
 def add_corpus(
@@ -57,6 +60,7 @@ def add_corpus(
     name: str | None,
     method: str | None,
     sentence: str | None,
+    owner_id: int = FIRST_USER,
 ) -> StoredModel:
     """A zip of audio and EMA. It is kept only until a worker has trained on it."""
     if (method := method or INVERTERS[0]) not in INVERTERS:
@@ -69,15 +73,27 @@ def add_corpus(
     # The user's own pattern could take for ever, so only a worker runs it.
     check_corpus(entries, sentence=sentence and ".+")
     queued = {"state": "queued", "percent": 0, "method": method, "sentence": sentence, "about": {}}
-    return _insert(context, file, name or filename, queued)
+    return _insert(context, file, name or filename, owner_id, queued)
 
 
-def list_all(context: Context) -> list[StoredModel]:
+def list_all(context: Context, user_id: int) -> list[StoredModel]:
+    query = sa.select(models).where(models.c.owner_id == user_id).order_by(models.c.created_at.desc())
     with context.db.read() as connection:
-        return [
-            StoredModel.of(row)
-            for row in connection.execute(sa.select(models).order_by(models.c.created_at.desc()))
-        ]
+        return [StoredModel.of(row) for row in connection.execute(query)]
+
+
+def require_own(context: Context, model_id: str, user_id: int) -> None:
+    """Another's model gets the same answer as one that does not exist."""
+    with context.db.read() as connection:
+        _row(connection, model_id, models.c.owner_id == user_id)
+
+
+def require_attachable(context: Context, model_id: object, experiment_id: str, user_id: int) -> None:
+    """Only its owner attaches a model. Once attached, it serves everyone who shares the experiment."""
+    with context.db.read() as connection:
+        attached = load_experiment(connection, experiment_id).scoring.inversion
+    if isinstance(model_id, str) and model_id not in {"", attached}:
+        require_own(context, model_id, user_id)
 
 
 def get(context: Context, model_id: str) -> StoredModel:
@@ -101,11 +117,11 @@ def delete(context: Context, model_id: str) -> None:
     with context.db.write() as connection:
         lock_files(connection)
         row = _row(connection, model_id)
-        for experiment in connection.execute(sa.select(experiments.c.name, experiments.c.scoring)):
+        for experiment in connection.execute(sa.select(experiments)):
             if experiment.scoring.get("inversion") == row.id:
-                raise Conflict(
-                    f"the experiment {experiment.name} is scored with this model; detach it there first"
-                )
+                own = experiment.owner_id == row.owner_id
+                which = f"the experiment {experiment.name}" if own else "a colleague's experiment"
+                raise Conflict(f"{which} is scored with this model; detach it there first")
         connection.execute(models.delete().where(models.c.id == row.id))
     delete_unused(context, [row.file])
 
@@ -163,7 +179,9 @@ def _ready(model: Model) -> dict[str, Any]:
     return {"state": "ready", "percent": 100, "method": model.method, "about": about}
 
 
-def _insert(context: Context, file: IO[bytes], name: str, values: Mapping[str, Any]) -> StoredModel:
+def _insert(
+    context: Context, file: IO[bytes], name: str, owner_id: int, values: Mapping[str, Any]
+) -> StoredModel:
     if not (0 < len(name := clean_name(name)) <= MAX_NAME_LENGTH and name.isprintable()):
         raise BadInput(f"a model's name needs 1-{MAX_NAME_LENGTH} printable characters")
     model_id = secrets.token_hex(6)
@@ -173,7 +191,7 @@ def _insert(context: Context, file: IO[bytes], name: str, values: Mapping[str, A
             lock_files(connection)
             connection.execute(
                 models.insert().values(
-                    id=model_id, owner_id=FIRST_USER, name=name, file=digest, created_at=now(), **values
+                    id=model_id, owner_id=owner_id, name=name, file=digest, created_at=now(), **values
                 )
             )
             staging.keep()
@@ -186,12 +204,9 @@ def _update(connection: sa.Connection, model_id: str, values: Mapping[str, Any])
         raise NotFound("the model has been deleted, or trained already")
 
 
-def _row(connection: sa.Connection, model_id: str) -> sa.Row[Any]:
-    row = (
-        connection.execute(sa.select(models).where(models.c.id == model_id)).first()
-        if model_id.isalnum()
-        else None
-    )
+def _row(connection: sa.Connection, model_id: str, *conditions: sa.ColumnElement[bool]) -> sa.Row[Any]:
+    query = sa.select(models).where(models.c.id == model_id, *conditions)
+    row = connection.execute(query).first() if model_id.isalnum() else None
     if row is None:
         raise NotFound("there is no such model")
     return row

@@ -4,20 +4,22 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
+from anyio import CapacityLimiter
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import exc
-from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.routing import Mount, Route
 
 from earmark.errors import EarmarkError
 from earmark.services.access import Access
 from earmark.services.context import Context
+from earmark.services.rate_limits import PerMinute
 from earmark.services.score_pair import PairScorer
 from earmark.web import (
+    account_api,
     experiment_api,
     listener_api,
     model_api,
@@ -26,13 +28,26 @@ from earmark.web import (
     report_pages,
     score_api,
     score_pages,
+    sign_in_pages,
 )
+from earmark.web.headers import SafeHeaders
+from earmark.web.paths import PublicPaths
 from earmark.web.responses import explain
 
-_POLICY = (
-    "default-src 'self'; media-src 'self' blob:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
+_ROUTERS = (
+    listener_api.router,
+    experiment_api.router,
+    account_api.router,
+    report_api.router,
+    report_pages.router,
+    score_api.router,
+    model_api.router,
+    score_pages.router,
+    sign_in_pages.public,
+    sign_in_pages.private,
+    pages.public,
+    pages.private,
 )
-_SWAGGER_POLICY = "default-src 'self' 'unsafe-inline' data:; frame-ancestors 'none'"
 
 
 def create_app(context: Context) -> FastAPI:
@@ -43,19 +58,18 @@ def create_app(context: Context) -> FastAPI:
         yield
         pair_scorer.close()
 
-    app = FastAPIOffline(title="Earmark", version=version("earmark"), redoc_url=None, lifespan=lifespan)
+    app = FastAPIOffline(
+        title="Earmark",
+        version=version("earmark"),
+        docs_url=None,  # its page has an inline script; ours uses the same bundled Swagger UI
+        redoc_url=None,
+        redirect_slashes=False,
+        lifespan=lifespan,
+    )
     app.state.context, app.state.access, app.state.pair_scorer = context, Access(context), pair_scorer
-    for router in (
-        listener_api.router,
-        experiment_api.router,
-        report_api.router,
-        report_pages.router,
-        score_api.router,
-        model_api.router,
-        score_pages.router,
-        pages.public,
-        pages.private,
-    ):
+    app.state.new_listeners = PerMinute(context.settings.max_new_listeners, "new listeners at once")
+    app.state.sign_in_turns = CapacityLimiter(1)
+    for router in _ROUTERS:
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("earmark.static", "")]))
     for kind in (
@@ -67,22 +81,12 @@ def create_app(context: Context) -> FastAPI:
         OSError,
     ):
         app.add_exception_handler(kind, explain)
-    app.add_middleware(_SafeHeaders)
+    prefix = context.settings.path_prefix
+    routes = [route for holder in (app.router, *_ROUTERS) for route in holder.routes]
+    app.add_middleware(SafeHeaders, prefix=prefix)
+    app.add_middleware(
+        PublicPaths,
+        prefix=prefix,
+        routes=[route.path_format for route in routes if isinstance(route, Route | Mount)],
+    )
     return app
-
-
-class _SafeHeaders:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers, path = MutableHeaders(scope=message), scope["path"]
-                headers.setdefault("content-security-policy", _SWAGGER_POLICY if path == "/docs" else _POLICY)
-                headers.setdefault("cache-control", "no-cache" if path.startswith("/static") else "no-store")
-                headers["x-content-type-options"] = "nosniff"
-                headers["referrer-policy"] = "same-origin"
-            await send(message)
-
-        await self._app(scope, receive, send_with_headers)

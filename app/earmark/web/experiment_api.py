@@ -8,10 +8,20 @@ from fastapi import Body, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from earmark.methods import all_methods
-from earmark.services import checks, experiments, playback, preview, results, scoring, status, uploads
+from earmark.services import (
+    checks,
+    experiments,
+    playback,
+    preview,
+    results,
+    scoring,
+    sharing,
+    status,
+    uploads,
+)
 from earmark.services.pages import Page
 from earmark.web import responses
-from earmark.web.guards import Ctx, FormText, Name, OneFile, experimenter_router
+from earmark.web.guards import Ctx, FormText, Me, Name, OneFile, experimenter_router
 
 router = experimenter_router()
 
@@ -33,14 +43,15 @@ def list_methods() -> dict[str, dict[str, Any]]:
 
 
 @router.post("/experiments", status_code=201)
-def create_experiment(new: NewExperiment, context: Ctx) -> status.Summary:
+def create_experiment(new: NewExperiment, context: Ctx, me: Me) -> status.Summary:
     design = {"reference": new.reference, **(new.model_extra or {})}
-    return status.summary(context, experiments.create(context, new.name, new.method, design))
+    return status.summary(context, experiments.create(context, new.name, new.method, design, owner_id=me.id))
 
 
 @router.get("/experiments")
-def list_experiments(context: Ctx) -> list[status.Summary]:
-    return [status.summary(context, experiment) for experiment in experiments.list_all(context)]
+def list_experiments(context: Ctx, me: Me) -> list[status.Summary]:
+    """One's own, and those that others share."""
+    return [status.summary(context, experiment) for experiment in experiments.list_all(context, me.id)]
 
 
 @router.get("/experiments/{id}")
@@ -56,14 +67,15 @@ def change_experiment(id: str, changes: Annotated[dict[str, Any], Body()], conte
 
 
 @router.delete("/experiments/{id}", status_code=204)
-def delete_experiment(id: str, context: Ctx, confirm: bool = False) -> None:
-    """One that has ratings needs `confirm=true`."""
+def delete_experiment(id: str, context: Ctx, me: Me, confirm: bool = False) -> None:
+    """For the owner. One that has ratings needs `confirm=true`."""
+    sharing.require_owner(context, id, me.id, "delete it")
     experiments.delete(context, id, with_ratings=confirm)
 
 
 @router.post("/experiments/{id}/copy", status_code=201)
-def copy_experiment(id: str, context: Ctx) -> status.Summary:
-    return status.summary(context, experiments.copy(context, id))
+def copy_experiment(id: str, context: Ctx, me: Me) -> status.Summary:
+    return status.summary(context, experiments.copy(context, id, owner_id=me.id))
 
 
 @router.post("/experiments/{id}/open")

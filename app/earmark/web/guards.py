@@ -1,21 +1,28 @@
-"""Checks that run before a request's body is read: credentials, origin and size."""
+"""Checks that run before a request's body is read: credentials, ownership, origin, rate and size."""
 
+import re
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, HTTPException, Query, Request, Response, UploadFile, params
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.types import Message
 
 from earmark.errors import BadInput, Forbidden, NotSignedIn
+from earmark.services import models, sharing
 from earmark.services.access import Access
+from earmark.services.accounts import User
 from earmark.services.context import Context
+from earmark.web import cookies
 from earmark.web.responses import API
 
-SESSION_COOKIE = "earmark_session"
+_JOIN = API + "/listen/{code}"
+_OWNED: dict[str, Callable[[Context, str, int], None]] = {
+    "experiments": sharing.require_visible,
+    "models": models.require_own,
+}
 _SMALL_BODY = 2**20
 
 
@@ -29,8 +36,14 @@ async def _access(request: Request) -> Access:
     return access
 
 
+async def _me(request: Request) -> User:
+    user: User = request.state.user
+    return user
+
+
 Ctx = Annotated[Context, Depends(_context)]
 Gate = Annotated[Access, Depends(_access)]
+Me = Annotated[User, Depends(_me)]  # on a PrivateRoute
 
 
 class PublicRoute(APIRoute):
@@ -38,6 +51,8 @@ class PublicRoute(APIRoute):
 
     async def admit(self, request: Request) -> int:
         """Raises to refuse; else returns the most bytes that the body may have."""
+        if self.path == _JOIN and request.method == "POST":
+            request.app.state.new_listeners.count(request.path_params["code"])
         return _SMALL_BODY
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -51,21 +66,31 @@ class PublicRoute(APIRoute):
 
 
 class PrivateRoute(PublicRoute):
-    """For the experimenter, by token or by sign-in."""
+    """For an experimenter, by token or by sign-in, who may see any experiment or model in the path."""
 
     async def admit(self, request: Request) -> int:
-        access = await _access(request)
+        context = await _context(request)
+        user = await run_in_threadpool(self._caller, request, context, await _access(request))
+        request.state.user, request.state.user_id = user, user.id
+        # A route that expects JSON would read a body of any type into memory.
+        takes_json = self.body_field and not isinstance(self.body_field.field_info, params.Form)
+        if request.headers.get("content-type", "").startswith("multipart/") and not takes_json:
+            return context.settings.max_upload_bytes + _SMALL_BODY
+        return _SMALL_BODY
+
+    def _caller(self, request: Request, context: Context, access: Access) -> User:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            access.check_token(token)
-        elif session := request.cookies.get(SESSION_COOKIE):
+            user = access.check_token(token)
+        elif session := cookies.read(request, "session"):
             refuse_other_sites(request)
-            await run_in_threadpool(access.check_session, session)
+            user = access.check_session(session)
         else:
             raise NotSignedIn("sign in, or send `Authorization: Bearer TOKEN`")
-        if request.headers.get("content-type", "").startswith("multipart/"):
-            return (await _context(request)).settings.max_upload_bytes + _SMALL_BODY
-        return _SMALL_BODY
+        for kind, parameter in re.findall(r"/(\w+)/{(\w+)", self.path):
+            if require := _OWNED.get(kind):
+                require(context, request.path_params[parameter], user.id)
+        return user
 
 
 def refuse_other_sites(request: Request) -> None:
@@ -76,9 +101,16 @@ def refuse_other_sites(request: Request) -> None:
         ours = site in {"same-origin", "none"}
     else:
         origin = request.headers.get("origin")
-        ours = origin is None or urlsplit(origin).netloc == request.headers.get("host")
+        ours = origin is None or _is_own_origin(origin, request)
     if not ours:
         raise Forbidden("this request came from another site")
+
+
+def _is_own_origin(origin: str, request: Request) -> bool:
+    """A proxy may replace Host, so the public URL counts too; and there, so does its scheme."""
+    public: str = request.app.state.context.settings.origin
+    host = origin.partition("://")[2]
+    return origin == public if host == public.partition("://")[2] else host == request.headers.get("host")
 
 
 def _with_limit(request: Request, limit: int) -> Request:

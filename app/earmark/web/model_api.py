@@ -3,29 +3,40 @@
 from fastapi import Response
 
 from earmark.services import models
-from earmark.web.guards import Ctx, FormText, OneFile, experimenter_router
+from earmark.web.guards import Ctx, FormText, Me, OneFile, experimenter_router
 
 router = experimenter_router()
 
 
 @router.get("/models")
-def list_models(context: Ctx) -> list[models.StoredModel]:
-    return models.list_all(context)
+def list_models(context: Ctx, me: Me) -> list[models.StoredModel]:
+    return models.list_all(context, me.id)
 
 
 @router.post("/models", status_code=201)
-def add_model(file: OneFile, context: Ctx, name: FormText = None) -> models.StoredModel:
+def add_model(file: OneFile, context: Ctx, me: Me, name: FormText = None) -> models.StoredModel:
     """A file from `earmark inversion train`."""
-    return models.add_model(context, file.file, file.filename or "model", name=name)
+    return models.add_model(context, file.file, file.filename or "model", name=name, owner_id=me.id)
 
 
 @router.post("/models/train", status_code=202)
 def train_model(
-    file: OneFile, context: Ctx, name: FormText = None, method: FormText = None, sentence: FormText = None
+    file: OneFile,
+    context: Ctx,
+    me: Me,
+    name: FormText = None,
+    method: FormText = None,
+    sentence: FormText = None,
 ) -> models.StoredModel:
     """A zip of one speaker's audio and EMA. A worker trains on it; follow `state` and `percent`."""
     return models.add_corpus(
-        context, file.file, file.filename or "corpus", name=name, method=method, sentence=sentence
+        context,
+        file.file,
+        file.filename or "corpus",
+        name=name,
+        method=method,
+        sentence=sentence,
+        owner_id=me.id,
     )
 
 

@@ -1,20 +1,14 @@
 """The HTML pages. What they change, they change through the REST calls."""
 
-from typing import Annotated
+from fastapi import APIRouter, Response
 
-from fastapi import APIRouter, Form, Request, Response
-from fastapi.responses import RedirectResponse
-
-from earmark.errors import NotSignedIn
 from earmark.formats.stimuli import AUDIO_SUFFIXES
 from earmark.methods import all_methods
-from earmark.services import checks, experiments, joining, status
-from earmark.services.access import SESSION_LIFE
-from earmark.services.context import Context
+from earmark.services import checks, experiments, joining, sharing, status
 from earmark.services.records import Experiment
 from earmark.web.forms import settings_form
-from earmark.web.guards import SESSION_COOKIE, Ctx, Gate, PrivateRoute, PublicRoute, refuse_other_sites
-from earmark.web.responses import page
+from earmark.web.guards import Ctx, Me, PrivateRoute, PublicRoute
+from earmark.web.responses import SWAGGER_POLICY, page
 
 public = APIRouter(route_class=PublicRoute, include_in_schema=False)
 private = APIRouter(route_class=PrivateRoute, include_in_schema=False)
@@ -31,47 +25,30 @@ def listen(code: str, context: Ctx) -> Response:
     return _test_page(joining.find_test(context, code), preview=False)
 
 
-@public.get("/signin")
-def sign_in_page() -> Response:
-    return page("signin.html", problem=None)
-
-
-@public.post("/signin")
-def sign_in(request: Request, context: Ctx, gate: Gate, token: Annotated[str, Form()] = "") -> Response:
-    refuse_other_sites(request)
-    try:
-        return _signed_in(context, gate.sign_in_with_token(token))
-    except NotSignedIn as problem:
-        return page("signin.html", 401, problem=str(problem))
-
-
-@public.get("/signin/{secret}")
-def sign_in_once(secret: str, context: Ctx, gate: Gate) -> Response:
-    try:
-        return _signed_in(context, gate.sign_in_with_link(secret))
-    except NotSignedIn as problem:
-        return page("signin.html", 401, problem=str(problem))
-
-
-@private.post("/signout")
-def sign_out(request: Request, gate: Gate) -> Response:
-    gate.sign_out(request.cookies.get(SESSION_COOKIE, ""))
-    response = RedirectResponse("/signin", 303)
-    response.delete_cookie(SESSION_COOKIE)
-    return response
+@public.get("/docs")
+def api_description() -> Response:
+    return page("swagger.html", 200, {"content-security-policy": SWAGGER_POLICY})
 
 
 @private.get("/")
-def home(context: Ctx) -> Response:
-    return page("home.html", experiments=experiments.list_all(context), methods=all_methods().values())
+def home(context: Ctx, me: Me) -> Response:
+    return page(
+        "home.html",
+        me=me,
+        experiments=experiments.list_all(context, me.id),
+        shared_by=sharing.shared_by(context, me.id),
+        methods=all_methods().values(),
+    )
 
 
 @private.get("/experiments/{id}")
-def dashboard(id: str, context: Ctx) -> Response:
+def dashboard(id: str, context: Ctx, me: Me) -> Response:
     experiment = experiments.get(context, id)
     return page(
         "experiment.html",
         experiment=experiment,
+        me=me,
+        sharing=sharing.get(context, id),
         status=status.status(context, id),
         grid=checks.check_grid(context, id),
         fields=settings_form(experiment),
@@ -104,11 +81,3 @@ def _test_page(experiment: Experiment, *, preview: bool) -> Response:
         choices=method.choices(design),
         in_rows=method.page_size > 1,
     )
-
-
-def _signed_in(context: Context, session: str) -> Response:
-    response = RedirectResponse("/", 303)
-    secure = context.settings.public_url.startswith("https:")
-    life = int(SESSION_LIFE.total_seconds())
-    response.set_cookie(SESSION_COOKIE, session, max_age=life, httponly=True, samesite="lax", secure=secure)
-    return response

@@ -1,6 +1,7 @@
 """Pages, downloads, audio and errors as HTTP responses."""
 
 import logging
+from collections.abc import Mapping
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,14 @@ from starlette.exceptions import HTTPException
 
 from earmark import errors
 from earmark.report.templates import templates
+from earmark.services.rate_limits import LimitReached
 
 API = "/api/v1"
 ROOT = ContextVar("root", default="")  # the path prefix under which this request's links must start
-_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+_ALWAYS = "object-src 'none'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
+POLICY = f"default-src 'self'; media-src 'self' blob:; {_ALWAYS}"
+SWAGGER_POLICY = f"default-src 'self'; img-src 'self' data:; {_ALWAYS}"
+_REPORT_POLICY = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; {_ALWAYS}"
 _MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "svg": "image/svg+xml"}
 _STATUS = {
     errors.TooLarge: 413,
@@ -36,10 +41,11 @@ def api_url() -> str:
     return ROOT.get() + API
 
 
-def page(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    return HTMLResponse(
-        templates().get_template(template).render(root=ROOT.get(), api=api_url(), **values), status
-    )
+def page(
+    template: str, status: int = 200, headers: Mapping[str, str] | None = None, /, **values: Any
+) -> HTMLResponse:
+    html = templates().get_template(template).render(root=ROOT.get(), api=api_url(), **values)
+    return HTMLResponse(html, status, headers)
 
 
 def csv_download(text: str, filename: str) -> Response:
@@ -67,22 +73,31 @@ def audio(path: Path) -> FileResponse:
     return FileResponse(path, media_type="audio/wav", headers=blank)
 
 
+def redirect(path: str) -> RedirectResponse:
+    return RedirectResponse(ROOT.get() + path, 303)
+
+
+def refusal(error: Exception) -> tuple[int, str, dict[str, str]]:
+    """The status, the cause and the headers."""
+    if isinstance(error, errors.EarmarkError):
+        status = next(code for kind, code in _STATUS.items() if isinstance(error, kind))
+        wait = {"retry-after": str(error.seconds)} if isinstance(error, LimitReached) else {}
+        return status, str(error), wait
+    if isinstance(error, RequestValidationError):
+        return 422, errors.explain_validation(error.errors()), {}
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail, dict(error.headers or {})
+    log.error("Storage failed: %s", error)
+    return 503, "the database or the disk is not available; try again", {}
+
+
 async def explain(request: Request, error: Exception) -> Response:
     """JSON with a `detail` for the API, a page for people."""
-    headers: dict[str, str] = {}
-    if isinstance(error, errors.EarmarkError):
-        status, detail = next(code for kind, code in _STATUS.items() if isinstance(error, kind)), str(error)
-    elif isinstance(error, RequestValidationError):
-        status, detail = 422, errors.explain_validation(error.errors())
-    elif isinstance(error, HTTPException):
-        status, detail, headers = error.status_code, error.detail, dict(error.headers or {})
-    else:
-        log.error("Storage failed: %s", error)
-        status, detail = 503, "the database or the disk is not available; try again"
+    status, detail, headers = refusal(error)
     detail = detail.encode(errors="replace").decode()
-    if request.url.path.startswith((API, "/healthz")):
+    if request.scope["path"].removeprefix(ROOT.get()).startswith((API, "/healthz")):
         challenge = {"www-authenticate": "Bearer"} if status == 401 else {}
         return JSONResponse({"detail": detail}, status, headers | challenge)
     if status == 401:
-        return RedirectResponse("/signin", 303)
-    return page("error.html", status, detail=detail)
+        return redirect("/signin")
+    return page("error.html", status, headers, detail=detail)

@@ -8,10 +8,10 @@ from earmark.formats.audio import check_file_size, decode_audio
 from earmark.formats.stimuli import upload_entries
 from earmark.metrics.engine.recording import Source
 from earmark.metrics.table import ScoreRow
-from earmark.services import annotations, experiments, score_views
+from earmark.services import annotations, experiments, models, score_views
 from earmark.services.score_pair import PairScorer
 from earmark.services.score_settings import ScoreSettings
-from earmark.web.guards import Ctx, FormText, Name, OneFile, experimenter_router
+from earmark.web.guards import Ctx, FormText, Me, Name, OneFile, experimenter_router
 
 router = experimenter_router()
 
@@ -29,8 +29,11 @@ def scoring_settings(id: str, context: Ctx) -> ScoreSettings:
 
 
 @router.patch("/experiments/{id}/scoring")
-def change_scoring(id: str, changes: Annotated[dict[str, Any], Body()], context: Ctx) -> ScoreSettings:
+def change_scoring(
+    id: str, changes: Annotated[dict[str, Any], Body()], context: Ctx, me: Me
+) -> ScoreSettings:
     """The scores are then computed again. `null` restores a default."""
+    models.require_attachable(context, changes.get("inversion"), id, me.id)
     return experiments.update_scoring(context, id, changes)
 
 

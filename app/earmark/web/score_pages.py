@@ -4,14 +4,14 @@ from fastapi import APIRouter, Response
 
 from earmark.services import models, score_views, workers
 from earmark.voice.inversion import INVERTERS
-from earmark.web.guards import Ctx, Name, PrivateRoute
+from earmark.web.guards import Ctx, Me, Name, PrivateRoute
 from earmark.web.responses import page
 
 router = APIRouter(route_class=PrivateRoute, include_in_schema=False)
 
 
 @router.get("/experiments/{id}/scores")
-def scores(id: str, context: Ctx, system: Name = "") -> Response:
+def scores(id: str, context: Ctx, me: Me, system: Name = "") -> Response:
     overview = score_views.overview(context, id)
     shown = system if system in overview.rows else next(iter(overview.rows), None)
     return page(
@@ -19,20 +19,23 @@ def scores(id: str, context: Ctx, system: Name = "") -> Response:
         overview=overview,
         experiment=overview.experiment,
         shown=shown,
-        models=models.list_all(context),
+        models=models.list_all(context, me.id),
     )
 
 
 @router.get("/models")
-def model_page(context: Ctx) -> Response:
+def model_page(context: Ctx, me: Me) -> Response:
     return page(
-        "models.html", methods=INVERTERS, models=models.list_all(context), workers=workers.alive(context)
+        "models.html",
+        methods=INVERTERS,
+        models=models.list_all(context, me.id),
+        workers=workers.alive(context),
     )
 
 
 @router.get("/models/progress")
-def model_list(context: Ctx) -> Response:
-    return page("model_list.html", models=models.list_all(context), workers=workers.alive(context))
+def model_list(context: Ctx, me: Me) -> Response:
+    return page("model_list.html", models=models.list_all(context, me.id), workers=workers.alive(context))
 
 
 @router.get("/experiments/{id}/compare")

@@ -1,0 +1,120 @@
+"""`earmark user`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from earmark.services.accounts import User
+    from earmark.services.context import Context
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="The experimenters' accounts.")
+Name = Annotated[str, Argument(help="Such as anna, or anna@example.org.")]
+Ask = Annotated[
+    bool,
+    Option("--ask-password", help="Read a password from the terminal or standard input, and print no link."),
+]
+
+
+@app.command()
+def add(name: Name, ask: Ask = False) -> None:
+    """Add an experimenter, and print a link at which they choose their password."""
+    from earmark.services import accounts
+
+    context = _open()
+    user = accounts.add(context, name, _read_password() if ask else None)
+    _remark(f"Added {user.name}.")
+    _invite(context, user)
+
+
+@app.command("list")
+def list_users() -> None:
+    """Print the experimenters as CSV."""
+    from earmark.services import accounts
+
+    found = accounts.list_all(_open())
+    print("name,experiments,password")
+    for user, owned in found:
+        print(user.name, owned, "yes" if user.has_password else "no", sep=",")
+
+
+@app.command()
+def reset(name: Name, ask: Ask = False) -> None:
+    """End their password, sessions and tokens, and print a link at which they choose a new password."""
+    from earmark.services import accounts
+
+    context = _open()
+    user = accounts.reset(context, name, _read_password() if ask else None)
+    _remark(f"The old password, sessions and tokens of {user.name} no longer work.")
+    if user.is_first:
+        _remark(
+            "EARMARK_TOKEN, where it is set, works until you change it. A token file is renewed by `serve`."
+        )
+    _invite(context, user)
+
+
+@app.command()
+def remove(
+    name: Name,
+    give_to: Annotated[
+        str | None, Option(metavar="NAME", help="Who gets their experiments and models. Default: admin.")
+    ] = None,
+) -> None:
+    """Remove an experimenter. Their experiments and models are kept."""
+    from earmark.services import accounts
+
+    heir = accounts.remove(_open(), name, give_to)
+    _remark(f"Removed {name}. Their experiments and models now belong to {heir.name}.")
+
+
+@app.command()
+def link(name: Name) -> None:
+    """Print a link that signs them in once, within an hour."""
+    from earmark.services import accounts
+
+    context = _open()
+    _print_link(context, accounts.new_link(context, accounts.find(context, name), "link"))
+
+
+@app.command()
+def token(
+    name: Name, label: Annotated[str, Option(help="Shown on their account page.")] = "From the command line"
+) -> None:
+    """Print a new API token of theirs."""
+    from earmark.services import accounts, api_tokens
+
+    context = _open()
+    print(api_tokens.create(context, accounts.find(context, name).id, label).token)
+
+
+def _open() -> "Context":
+    from earmark.services.context import Context
+    from earmark.settings import load_settings
+
+    return Context.open(load_settings())
+
+
+def _read_password() -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return sys.stdin.readline().rstrip("\r\n")
+
+
+def _invite(context: "Context", user: "User") -> None:
+    from earmark.services import accounts
+
+    if not user.has_password:
+        _remark("Send them this link. It works once, within a week.")
+        _print_link(context, accounts.new_link(context, user, "invitation"))
+
+
+def _print_link(context: "Context", url: str) -> None:
+    if context.settings.link_advice:
+        _remark(context.settings.link_advice)
+    print(url)
+
+
+def _remark(text: str) -> None:
+    print(text, file=sys.stderr)
