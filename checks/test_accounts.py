@@ -35,6 +35,9 @@ def test_inviting_sharing_and_tokens_leave_no_secret_in_the_log(open_page, tmp_p
             owner.get_by_role("button", name="Share", exact=True).click()
             expect(owner.get_by_role("region", name="Sharing")).to_contain_text(shown)
 
+        owner.set_viewport_size(PHONE)
+        assert_usable(owner)
+
         ben.reload()
         ben.get_by_role("listitem").filter(has_text="shared by admin").get_by_role(
             "link", name="Trial"
