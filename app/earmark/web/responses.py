@@ -77,12 +77,15 @@ def redirect(path: str) -> RedirectResponse:
     return RedirectResponse(ROOT.get() + path, 303)
 
 
+def status_of(error: errors.EarmarkError) -> int:
+    return next(code for kind, code in _STATUS.items() if isinstance(error, kind))
+
+
 def refusal(error: Exception) -> tuple[int, str, dict[str, str]]:
     """The status, the cause and the headers."""
     if isinstance(error, errors.EarmarkError):
-        status = next(code for kind, code in _STATUS.items() if isinstance(error, kind))
         wait = {"retry-after": str(error.seconds)} if isinstance(error, LimitReached) else {}
-        return status, str(error), wait
+        return status_of(error), str(error), wait
     if isinstance(error, RequestValidationError):
         return 422, errors.explain_validation(error.errors()), {}
     if isinstance(error, HTTPException):
