@@ -1,6 +1,7 @@
 """Two experimenters on a real server."""
 
-import shutil
+import sqlite3
+from contextlib import closing
 
 from playwright.sync_api import expect
 
@@ -61,9 +62,11 @@ def test_inviting_sharing_and_tokens_leave_no_secret_in_the_log(open_page, tmp_p
         assert who(server.client, bearer(token)) is None
 
         listener = experiment.join()
-        for folder in ("audio", "playback"):
-            shutil.rmtree(tmp_path / "data" / folder, ignore_errors=True)
-        listener.hear(listener.page()["trials"][0])
+        trial = listener.page()["trials"][0]
+        with closing(sqlite3.connect(tmp_path / "data/earmark.sqlite")) as database:
+            database.executescript("ALTER TABLE trials RENAME TO a; ALTER TABLE credentials RENAME TO b")
+        assert listener.rate(trial, 1).status_code == 503
+        assert server.client.get("/api/v1/account", headers=bearer(token)).status_code == 503
     log = (tmp_path / "server.log").read_text().removeprefix(server.output)
     secrets = [
         TOKEN,
@@ -72,5 +75,5 @@ def test_inviting_sharing_and_tokens_leave_no_secret_in_the_log(open_page, tmp_p
         *(url.strip().rpartition("/")[2] for url in (invitation, listener.url)),
     ]
     secrets += [cookie["value"] for cookie in ben.context.cookies()]
-    assert log, "the lost audio should have been logged"
+    assert "no such table" in log
     assert [secret for secret in [*secrets, "127.0.0.1"] if secret in log] == []
