@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import analysis, audio, convert, data, experiment_files, inversion, recipe, service
+from earmark.cli import accounts, analysis, audio, convert, data, experiment_files, inversion, recipe, service
 from earmark.errors import EarmarkError
 
 app = typer.Typer(
@@ -29,6 +29,7 @@ for name, function in data.COMMANDS.items():
     app.command(name)(function)
 app.add_typer(inversion.app, name="inversion")
 app.add_typer(convert.app, name="convert")
+app.add_typer(accounts.app, name="user")
 
 
 def _show_version(asked: bool) -> None:
