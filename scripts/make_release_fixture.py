@@ -25,6 +25,7 @@ from earmark.services.demo.simulation import simulate_listener
 from earmark.services.inversion_training import train_on
 from earmark.settings import Settings
 from earmark.web.app import create_app
+from tests.support.accounts import PASSWORD, colleague
 from tests.support.api import AUTH, TOKEN, Experiment
 from tests.support.archives import any_answer
 from tests.support.articulation import articulated_corpus, as_entries
@@ -104,11 +105,13 @@ def _annotate(experiment: Experiment, reference: dict[str, bytes]) -> None:
 
 
 def _exports(context: Context, made: dict[str, dict]) -> dict[str, str]:
-    files = {"experiments.json": json.dumps({"exported": WITH_MODEL, "experiments": made}, indent=2)}
-    for name, about in made.items():
-        files[f"{name}/ratings.csv"] = results.ratings_csv(context, about["id"])
-        files[f"{name}/scores.csv"] = results.scores_csv(context, about["id"])
-        files[f"{name}/report.json"] = results.report_file(context, about["id"], "report.json")
+    account = {"name": "anna", "password": PASSWORD, "headers": colleague(context, "anna", PASSWORD)}
+    about = {"exported": WITH_MODEL, "experiments": made, "account": account}
+    files = {"experiments.json": json.dumps(about, indent=2)}
+    for name, own in made.items():
+        files[f"{name}/ratings.csv"] = results.ratings_csv(context, own["id"])
+        files[f"{name}/scores.csv"] = results.scores_csv(context, own["id"])
+        files[f"{name}/report.json"] = results.report_file(context, own["id"], "report.json")
     return files
 
 

@@ -14,6 +14,7 @@ from earmark.settings import Settings
 from earmark.storage import revisions
 from earmark.storage.copying import replace_tables
 from earmark.storage.database import Database
+from tests.support.accounts import sign_in_as, who
 from tests.support.api import AUTH, Experiment, Listener, rows_of
 from tests.support.archives import RELEASES, any_answer, expected
 
@@ -51,6 +52,9 @@ def assert_goes_on(own, release):
         assert experiment.code == made["code"] and experiment.join().page()["trials"]
     (model,) = own.client.get("/api/v1/models", headers=AUTH).json()
     assert own.client.get(f"/api/v1/models/{model['id']}/file", headers=AUTH).content.startswith(b"PK")
+    account = about["account"]
+    assert sign_in_as(own.client, account["name"], account["password"]).status_code == 303
+    assert who(own.client) == who(own.client, account["headers"]) == account["name"]
 
 
 def move_unmigrated(folder, url):

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from earmark.errors import BadInput, TooLarge
 from earmark.services import backups, experiments, exporting, importing, results
 from earmark.storage.schema import credentials, listeners, models, now, shares, users
+from tests.support.accounts import colleague
 from tests.support.api import AUTH, Experiment, rows_of
 from tests.support.archives import RELEASES, altered, everything, expected, members
 from tests.support.sounds import corpus, zipped
@@ -53,7 +54,7 @@ def test_an_experiment_moves(install, tmp_path, here, there):
     assert scores_in(target.context, twin.id, tmp_path / "twin.zip") == (
         scores_in(source.context, original.id, tmp_path / "original.zip")
     )
-    score_here(target.context, twin)
+    assert twin.table("scores") == original.table("scores")  # with no worker
     assert (
         results.report(target.context, twin.id).to_dict()
         == results.report(source.context, original.id).to_dict()
@@ -83,6 +84,14 @@ def test_an_archive_opens_no_door_and_goes_to_its_importer(install, tmp_path):
     experiment = experiments.get(context, first)
     assert [s for s in ("secret-", experiment.code, second, *hashes) if s in everything_inside] == []
     assert experiment.owner_id == 2
+
+
+def test_an_upload_belongs_to_who_sent_it(install):
+    own = install("own")
+    theirs = colleague(own.context, "anna")
+    made = own.client.post("/api/v1/experiments/import", files={"file": ARCHIVE.read_bytes()}, headers=theirs)
+    url = f"/api/v1/experiments/{made.json()['id']}/export.zip"
+    assert [own.client.get(url, headers=headers).status_code for headers in (theirs, AUTH)] == [200, 404]
 
 
 def test_forged_scores_reach_no_other_experiment(install, tmp_path):

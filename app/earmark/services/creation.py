@@ -16,7 +16,7 @@ from earmark.formats.stimuli import Found, StimulusFile
 from earmark.formats.tables import some_of
 from earmark.formats.text import read_bytes
 from earmark.formats.webmushra_config import convert_config, is_config
-from earmark.services import experiments, texts, uploads
+from earmark.services import experiments, models, texts, uploads
 from earmark.services.context import Context
 from earmark.services.experiment_files import Blueprint, culprit, read_blueprint
 from earmark.services.pool import possible_items
@@ -112,6 +112,9 @@ def _create(
     try:
         if blueprint.scoring:
             with _at(document, ("scoring", "inversion")):
+                models.require_attachable(
+                    context, blueprint.scoring.get("inversion"), experiment.id, owner_id
+                )
                 experiments.update_scoring(context, experiment.id, blueprint.scoring)
         if found.files:
             _add_audio(context, experiment, found, document)

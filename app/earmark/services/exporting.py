@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from earmark.errors import BadInput, NotFound
 from earmark.formats.tables import write_csv
-from earmark.services import results, scoring
+from earmark.services import panel, results, scoring
 from earmark.services.archive_files import Contents, write_archive
 from earmark.services.context import Context
 from earmark.services.imported_scores import imported_prefix
@@ -84,5 +84,7 @@ def _tables(experiment_id: str, snapshot: Context) -> dict[str, bytes]:
     return {
         "ratings.csv": results.ratings_csv(snapshot, experiment_id).encode(),
         "scores.csv": results.scores_csv(snapshot, experiment_id).encode(),
+        "listeners.csv": panel.listeners_csv(snapshot, experiment_id).encode(),
+        "checks.csv": panel.checks_csv(snapshot, experiment_id).encode(),
         "stimuli.csv": write_csv(["system", "utterance", "filename", "file"], clips).encode(),
     }

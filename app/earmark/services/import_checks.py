@@ -15,7 +15,7 @@ from earmark.errors import BadInput, Conflict, NotFound
 from earmark.formats.audio import MAX_FILE_BYTES, decode_audio
 from earmark.formats.ema import MAX_EMA_BYTES
 from earmark.formats.model_files import MAX_MODEL_BYTES
-from earmark.services import results, status
+from earmark.services import panel, results, status
 from earmark.services.context import Context
 from earmark.services.models import StoredModel
 from earmark.services.playback import plan_playback
@@ -92,8 +92,8 @@ def rehearse(snapshot: Context, experiment: Experiment) -> None:
     try:
         with readable_rows():
             status.status(snapshot, experiment.id)
-            results.ratings_csv(snapshot, experiment.id)
-            results.scores_csv(snapshot, experiment.id)
+            for table in (results.ratings_csv, results.scores_csv, panel.listeners_csv, panel.checks_csv):
+                table(snapshot, experiment.id)
     except (NotFound, Conflict) as error:
         raise BadInput(f"its database is damaged ({error})") from error
 

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 import sqlalchemy as sa
 
-from earmark.errors import BadInput, Conflict, NotFound, TooLarge
+from earmark.errors import BadInput, Conflict, Forbidden, NotFound, TooLarge
 from earmark.formats.model_files import MAX_MODEL_BYTES
 from earmark.formats.names import clean_name
 from earmark.formats.stimuli import MAX_NAME_LENGTH, upload_entries
@@ -94,6 +94,14 @@ def require_attachable(context: Context, model_id: object, experiment_id: str, u
         attached = load_experiment(connection, experiment_id).scoring.inversion
     if isinstance(model_id, str) and model_id not in {"", attached}:
         require_own(context, model_id, user_id)
+
+
+def require_exportable(context: Context, experiment_id: str, user_id: int) -> None:
+    """An export holds the attached model, which only its owner may download."""
+    with context.db.read() as connection:
+        attached = load_experiment(connection, experiment_id).scoring.inversion
+        if attached and _row(connection, attached).owner_id != user_id:
+            raise Forbidden("this experiment is scored with another's model, so only they can export it")
 
 
 def get(context: Context, model_id: str) -> StoredModel:

@@ -10,6 +10,7 @@ from earmark.metrics import Score, choose_metrics
 from earmark.metrics.options import Options
 from earmark.metrics.table import NO_REFERENCE, ScoreRow, score_columns, score_row, unscored
 from earmark.services.context import Context
+from earmark.services.imported_scores import imported_prefix
 from earmark.services.models import ready_digest
 from earmark.services.records import Experiment, load_experiment, rescore_soon
 from earmark.services.score_jobs import Side, StoredPair
@@ -156,9 +157,10 @@ def _states(
         scores.c.reference_audio == reference.c.audio,
         scores.c.test_audio == test.c.audio,
     )
-    for row in connection.execute(query):
+    prefix = imported_prefix(experiment.id)
+    for row in connection.execute(query.order_by(~scores.c.recipe.startswith(prefix))):  # its own first
         if (state := states.get((row.system, row.utterance))) and (
-            name := state.waiting.pop(row.recipe, None)
+            name := state.waiting.pop(row.recipe.removeprefix(prefix), None)
         ):
             state.scores[name] = Score(
                 row.value, row.reason, row.details if with_details else {}, row.signature

@@ -12,11 +12,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 from pydantic import BaseModel, ValidationError
 
 from earmark.errors import BadInput, TooLarge
+from earmark.formats.archives import open_zip
 from earmark.formats.text import check_size
 from earmark.storage import revisions
 from earmark.storage.audio_store import AudioStore, Staging, chunks_of, write_chunks
@@ -30,7 +31,6 @@ _FORMAT = 1
 _COMMANDS = {"backup": "a backup, for `earmark restore`", "experiment": "an experiment, for `earmark import`"}
 _SMALL_BYTES = 2**20
 _OTHER_MEMBERS = 20  # the manifest, the tables and a model
-_LISTING_BYTES_A_MEMBER = 400
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError, OSError)
 
 
@@ -156,46 +156,30 @@ class ArchiveReader:
 @contextmanager
 def reading(path: Path, kind: Kind, *, name: str, limits: Limits | None = None) -> Iterator[ArchiveReader]:
     """Every BadInput from the block is put down to the archive called `name`."""
-    try:
-        with _BoundedFile(path, limits) as file, _open_zip(file) as archive:
+    with path.open("rb") as file, open_zip(file, name) if limits else _open_backup(file, name) as archive:
+        try:
             if limits:
                 _check_limits(archive.infolist(), limits)
             yield ArchiveReader(archive, kind)
-    except BadInput as error:
-        raise type(error)(f"{name}: {error}") from error
+        except BadInput as error:
+            raise type(error)(f"{name}: {error}") from error
 
 
-class _BoundedFile(io.FileIO):
-    """zipfile reads and parses a zip's whole listing in one go, however long it is."""
-
-    def __init__(self, path: Path, limits: Limits | None) -> None:
-        super().__init__(path)
-        self._limits = limits
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        if self._limits and (size or 0) > 2 * _SMALL_BYTES + _LISTING_BYTES_A_MEMBER * self._limits.files:
-            raise _too_many(self._limits)
-        return super().read(size)
-
-
-def _open_zip(file: _BoundedFile) -> zipfile.ZipFile:
+def _open_backup(file: IO[bytes], name: str) -> zipfile.ZipFile:
+    """However many files it has."""
     try:
         return zipfile.ZipFile(file)
     except _ZIP_FAULTS as error:
-        raise BadInput("not an Earmark archive, or a truncated one") from error
+        raise BadInput(f"{name}: not a zip, or a truncated one") from error
 
 
 def _check_limits(members: list[zipfile.ZipInfo], limits: Limits) -> None:
     if len(members) > limits.files + _OTHER_MEMBERS:
-        raise _too_many(limits)
+        raise TooLarge(f"holds more than the limit of {limits.files} files (EARMARK_MAX_FILES)")
     if sum(member.file_size for member in members) > limits.unpacked_bytes:
         raise TooLarge(
             f"unpacks past the limit of {limits.unpacked_bytes // 2**20} MB (EARMARK_MAX_UPLOAD_MB)"
         )
-
-
-def _too_many(limits: Limits) -> TooLarge:
-    return TooLarge(f"holds more than the limit of {limits.files} files (EARMARK_MAX_FILES)")
 
 
 def _verify(name: str, found: str, expected: str | None) -> None:

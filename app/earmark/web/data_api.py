@@ -8,10 +8,10 @@ from fastapi import Depends
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
-from earmark.services import experiments, exporting, importing, status
+from earmark.services import experiments, exporting, importing, models, status
 from earmark.services.reporting import archives
 from earmark.storage.audio_store import chunks_of, write_durably
-from earmark.web.guards import Ctx, OneFile, experimenter_router
+from earmark.web.guards import Ctx, Me, OneFile, experimenter_router
 
 router = experimenter_router()
 
@@ -29,15 +29,17 @@ _ZIP = "application/zip"
 @router.get(
     "/experiments/{id}/export.zip", response_class=FileResponse, responses={200: {"content": {_ZIP: {}}}}
 )
-async def export_experiment(id: str, context: Ctx, path: ScratchFile) -> FileResponse:
+async def export_experiment(id: str, context: Ctx, me: Me, path: ScratchFile) -> FileResponse:
     """The experiment with its audio, ratings, scores and model, for another installation to import."""
+    await run_in_threadpool(models.require_exportable, context, id, me.id)
     await archives.run_in(context, exporting.export_experiment, id, path)
     return FileResponse(path, media_type=_ZIP, filename=f"earmark-{id}.zip")
 
 
 @router.post("/experiments/import", status_code=201)
-async def import_experiment(file: OneFile, context: Ctx, path: ScratchFile) -> status.Summary:
+async def import_experiment(file: OneFile, context: Ctx, me: Me, path: ScratchFile) -> status.Summary:
     """An exported zip, all or nothing. It gets a new id and link, and is closed if it was open."""
     await run_in_threadpool(write_durably, path, chunks_of(file.file))
-    new_id = await archives.run_in(context, importing.import_experiment, path, file.filename or "upload")
+    name = file.filename or "upload"
+    new_id = await archives.run_in(context, importing.import_experiment, path, name, owner_id=me.id)
     return status.summary(context, await run_in_threadpool(experiments.get, context, new_id))

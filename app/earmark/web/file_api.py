@@ -12,7 +12,7 @@ from earmark.formats.sources import Uploaded
 from earmark.services import creation, experiment_files, status
 from earmark.services import texts as prompt_files
 from earmark.services.experiment_schema import file_schema
-from earmark.web.guards import Ctx, OneFile, experimenter_router
+from earmark.web.guards import Ctx, Me, OneFile, experimenter_router
 
 router = experimenter_router()
 
@@ -35,7 +35,7 @@ def experiment_file_schema() -> dict[str, Any]:
 
 @router.post("/experiment-files", status_code=201)
 def create_from_file(
-    file: OneFile, context: Ctx, audio: UploadFile | None = None, texts: UploadFile | None = None
+    file: OneFile, context: Ctx, me: Me, audio: UploadFile | None = None, texts: UploadFile | None = None
 ) -> Imported:
     """An experiment file or webMUSHRA config. Its paths lead into the zip `audio`; with that, it opens."""
     made = creation.create_from_upload(
@@ -43,6 +43,7 @@ def create_from_file(
         _read(file, MAX_DOCUMENT_BYTES),
         Uploaded(audio.file, audio.filename or "audio") if audio else None,
         _read(texts, MAX_PROMPT_BYTES) if texts else None,
+        owner_id=me.id,
     )
     own = status.summary(context, made.experiment)
     return Imported(own.id, own.code, own.link, own.state, made.clips, made.notes)

@@ -2,9 +2,9 @@
 
 from fastapi import Response
 
-from earmark.services import panel
+from earmark.services import panel, sharing
 from earmark.web import responses
-from earmark.web.guards import Ctx, Name, experimenter_router
+from earmark.web.guards import Ctx, Me, Name, experimenter_router
 
 router = experimenter_router()
 
@@ -27,6 +27,7 @@ def checks_table(id: str, context: Ctx) -> Response:
 
 
 @router.delete("/experiments/{id}/listeners", status_code=204)
-def erase_listener(id: str, listener: Name, context: Ctx) -> None:
+def erase_listener(id: str, listener: Name, context: Ctx, me: Me) -> None:
     """All that is stored of one listener, for good: by name, such as L007, or by participant id."""
+    sharing.require_owner(context, id, me.id, "erase a listener")
     panel.erase(context, id, listener)
