@@ -1,8 +1,4 @@
-"""A worker's step, run in the test's own process."""
-
-from dataclasses import asdict
-from inspect import unwrap
-from unittest.mock import patch
+"""A worker's job, run in the test's own process."""
 
 from threadpoolctl import threadpool_limits
 
@@ -12,9 +8,9 @@ from earmark.worker import jobs
 
 def score_here(context, experiment):
     """The rows of scores.csv, once all is scored."""
-    with patch.object(jobs, "context", context, create=True), threadpool_limits(1):  # as in a worker
+    with threadpool_limits(1):  # as in a worker
         for pairs in scoring.to_do(context, experiment.id):
-            unwrap(jobs._score)([asdict(pair) for pair in pairs])
+            jobs.score(context, pairs)
     progress = experiment.status()["scoring"]
     assert progress["done"] == progress["total"] > 0
     return experiment.table("scores")

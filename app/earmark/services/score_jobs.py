@@ -12,11 +12,10 @@ import numpy as np
 import sqlalchemy as sa
 
 from earmark.errors import NotFound
-from earmark.formats.audio import read_audio
+from earmark.formats.audio import decode_audio
 from earmark.formats.contours import Track
 from earmark.formats.ema import Ema
 from earmark.formats.labels import Event
-from earmark.formats.model_files import read_model_bytes
 from earmark.metrics import Score, choose_metrics
 from earmark.metrics.engine.recording import Source
 from earmark.metrics.options import Options
@@ -72,8 +71,8 @@ def _signatures(options: Options) -> list[tuple[str, str, tuple[str, ...]]]:
 
 
 def load_source(context: Context, side: Side) -> Source:
-    """Raises NotFound if its contour, labels, EMA or model have been removed since."""
-    source = Source(read_audio(context.audio.path(side.audio)))
+    """Raises NotFound if its contour, labels, EMA or model are gone, and OSError if the store is."""
+    source = Source(decode_audio(context.audio.path(side.audio).read_bytes(), side.audio))
     if side.contour:
         source = replace(source, contour=Track(*np.array(_content(context, side.contour), float)))
     if side.labels:
@@ -98,7 +97,7 @@ def unpack_ema(content: Mapping[str, Any]) -> Ema:
 def _model(path: Path) -> Model:
     if not path.exists():
         raise NotFound("the model has been removed")
-    return decode_model(read_model_bytes(path), "the model")
+    return decode_model(path.read_bytes(), "the model")
 
 
 def is_scored(context: Context, pair: StoredPair) -> bool:

@@ -1,6 +1,6 @@
 """Which worker processes are alive."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
@@ -13,8 +13,9 @@ _SILENCE = timedelta(seconds=45)  # longer than the native libraries hold the GI
 
 def report_alive(context: Context, worker_id: str) -> None:
     with context.db.write() as connection:
-        upsert(connection, workers, [{"id": worker_id, "seen_at": now()}])
-        connection.execute(workers.delete().where(workers.c.seen_at < now() - _SILENCE))
+        moment = _database_time(connection)
+        upsert(connection, workers, [{"id": worker_id, "seen_at": moment}])
+        connection.execute(workers.delete().where(workers.c.seen_at < moment - _SILENCE))
 
 
 def report_gone(context: Context, worker_id: str) -> None:
@@ -24,6 +25,14 @@ def report_gone(context: Context, worker_id: str) -> None:
 
 def alive(context: Context) -> set[str]:
     with context.db.read() as connection:
-        return set(
-            connection.execute(sa.select(workers.c.id).where(workers.c.seen_at >= now() - _SILENCE)).scalars()
-        )
+        since = _database_time(connection) - _SILENCE
+        return set(connection.scalars(sa.select(workers.c.id).where(workers.c.seen_at >= since)))
+
+
+def _database_time(connection: sa.Connection) -> datetime:
+    """Machines' clocks differ. All that share an SQLite file are on one machine."""
+    if connection.dialect.name == "sqlite":
+        return now()
+    return connection.execute(
+        sa.select(sa.func.timezone("UTC", sa.func.now(), type_=sa.DateTime))
+    ).scalar_one()

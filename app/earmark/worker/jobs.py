@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from dbos import DBOS, SetWorkflowID
@@ -14,11 +15,11 @@ from earmark.metrics import choose_metrics
 from earmark.metrics.engine.scorer import Scorer
 from earmark.metrics.options import Options
 from earmark.services.context import Context
-from earmark.services.isolation import allowance, time_limit
+from earmark.services.isolation import CRASHED, allowance, time_limit
 from earmark.services.score_jobs import Side, StoredPair, is_scored, load_source, save, save_failure
 from earmark.storage.database import Database
+from earmark.worker import current
 
-QUEUE = "scoring"
 RECOVERIES = 2
 
 log = logging.getLogger("earmark")
@@ -40,14 +41,18 @@ def launch(installation: Context, worker_id: str) -> None:
     )
     DBOS.launch()
     # One at a time: the work is CPU-bound, and a crash then has one suspect.
-    DBOS.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=0.1)
+    DBOS.register_queue(current.QUEUE, worker_concurrency=1, polling_interval_sec=1)
 
 
 def enqueue(pairs: Sequence[StoredPair]) -> None:
     """Pairs with one reference. Does nothing if the same job is there, so every worker may call it."""
+    with SetWorkflowID(id_of(pairs)):
+        DBOS.enqueue_workflow(current.QUEUE, score_utterance, [asdict(pair) for pair in pairs])
+
+
+def id_of(pairs: Sequence[StoredPair]) -> str:
     identity = json.dumps([[pair.reference.audio, pair.test.audio, pair.recipes()] for pair in pairs])
-    with SetWorkflowID(hashlib.sha256(identity.encode()).hexdigest()):
-        DBOS.enqueue_workflow(QUEUE, score_utterance, [asdict(pair) for pair in pairs])
+    return hashlib.sha256(identity.encode()).hexdigest()
 
 
 def pairs_of(workflow: Any) -> list[StoredPair]:
@@ -61,28 +66,30 @@ def _pairs(plain: list[dict[str, Any]]) -> list[StoredPair]:
 
 @DBOS.workflow(name="score_utterance", max_recovery_attempts=RECOVERIES)
 def score_utterance(pairs: list[dict[str, Any]]) -> None:
-    _score(pairs)
+    """It has no steps: the stored scores are its checkpoints."""
+    with current.running():
+        score(context, _pairs(pairs))
 
 
-@DBOS.step(name="score")
-def _score(pairs: list[dict[str, Any]]) -> None:
+def score(context: Context, pairs: Sequence[StoredPair]) -> None:
     scorer = None
-    for pair in _pairs(pairs):
-        if is_scored(context, pair):
-            continue
-        try:
-            metrics = choose_metrics(None, pair.options)
-            scorer = scorer or Scorer(load_source(context, pair.reference), metrics, pair.options)
-            analysed = scorer.pair(load_source(context, pair.test))
-        except NotFound:
-            continue  # no experiment asks for this pair any more
-        except BadInput as error:
-            log.warning("Cannot score: %s", error)
-            save_failure(context, pair, "the worker could not read the stored audio")
-            continue
-        with time_limit(allowance(analysed.seconds)):
-            results = scorer.score_pair(analysed)
-        save(context, pair, results)
+    for pair in pairs:
+        with current.attempt(on_failure=partial(save_failure, context, pair, CRASHED)):
+            if is_scored(context, pair):
+                continue
+            try:
+                metrics = choose_metrics(None, pair.options)
+                scorer = scorer or Scorer(load_source(context, pair.reference), metrics, pair.options)
+                analysed = scorer.pair(load_source(context, pair.test))
+            except NotFound:
+                continue  # no experiment asks for this pair any more
+            except BadInput as error:
+                log.warning("Cannot score: %s", error)
+                save_failure(context, pair, "the worker could not read the stored audio")
+                continue
+            with time_limit(allowance(analysed.seconds)):
+                results = scorer.score_pair(analysed)
+            save(context, pair, results)
 
 
 def _jobs_database(db: Database) -> str:
@@ -90,7 +97,8 @@ def _jobs_database(db: Database) -> str:
     if not db.is_sqlite:
         return db.url.render_as_string(hide_password=False)
     jobs = Database(db.url.set(database=f"{db.url.database}.jobs"))
-    with jobs.read():  # connecting turns WAL on, which DBOS does not
+    # Connecting turns WAL on, which DBOS does not. Two that do so at once can fail, so they take turns.
+    with db.write(), jobs.read():
         pass
     jobs.close()
     return jobs.url.render_as_string()

@@ -2,38 +2,61 @@
 
 import logging
 import os
+import signal
+import threading
 import time
+from collections.abc import Callable
+from typing import NoReturn
 
 from earmark.services import workers
 from earmark.services.context import Context
 from earmark.services.isolation import tie_to_parent
 from earmark.settings import Settings
 
-_SWEEP_SECONDS = 0.5
+_SWEEP_SECONDS = 1
 _HEARTBEAT_SECONDS = 5
+_RETRY_SECONDS = 3
+LEAVING_SECONDS = 2
 
 log = logging.getLogger("earmark")
 
 
 def run(settings: Settings, worker_id: str) -> None:
-    tie_to_parent(before_exit=lambda: workers.report_gone(Context.open(settings), worker_id))
+    farewells: list[Callable[[], None]] = []
+
+    def leave(*_: object) -> None:
+        """When told to stop, or when the supervisor has died. A database that is away must not hold it up."""
+        threading.Timer(LEAVING_SECONDS, os._exit, [1]).start()
+        try:
+            for farewell in reversed(farewells):
+                farewell()
+        finally:
+            os._exit(0)
+
+    tie_to_parent(before_exit=leave)
+    # In a thread, since the one that the signal interrupts may hold the connection for writing.
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=leave).start())
     if hasattr(os, "nice"):
         os.nice(5)  # listeners come first
     # Imported here, so that the supervisor, which is the web process, does not load DBOS.
-    from earmark.worker import jobs
+    from earmark.worker import current, jobs
     from earmark.worker.sweep import Sweeper
 
     context = Context.open(settings)
+    farewells.append(lambda: workers.report_gone(context, worker_id))
     workers.report_alive(context, worker_id)
+    beat = ("The heartbeat", lambda: workers.report_alive(context, worker_id), _HEARTBEAT_SECONDS)
+    threading.Thread(target=_repeat, args=beat, daemon=True).start()
     jobs.launch(context, worker_id)
-    sweeper, last_beat = Sweeper(context), time.monotonic()
+    farewells.append(lambda: current.hand_back(current.job_id))
+    _repeat("The search for jobs", Sweeper(context, worker_id).sweep, _SWEEP_SECONDS)
+
+
+def _repeat(name: str, action: Callable[[], None], seconds: float) -> NoReturn:
     while True:
         try:
-            if time.monotonic() - last_beat > _HEARTBEAT_SECONDS:
-                workers.report_alive(context, worker_id)
-                last_beat = time.monotonic()
-            sweeper.sweep()
+            action()
+            time.sleep(seconds)
         except Exception:  # such as a database that is restarting
-            log.exception("The search for jobs failed, and will be tried again")
-            time.sleep(_HEARTBEAT_SECONDS)
-        time.sleep(_SWEEP_SECONDS)
+            log.exception("%s failed, and will be tried again", name)
+            time.sleep(_RETRY_SECONDS)

@@ -36,16 +36,25 @@ def _supervise(context: Context, count: int, stop: threading.Event) -> None:
             if not child.is_alive():
                 log.warning("A worker ended with code %s; starting another.", child.exitcode)
                 _retire(context, worker_id, children.pop(worker_id))
-        while len(children) < count:
-            worker_id = uuid.uuid4().hex
-            spawn = multiprocessing.get_context("spawn")
-            children[worker_id] = spawn.Process(
-                target=process.run, args=(context.settings, worker_id), daemon=True
-            )
-            children[worker_id].start()
+        try:
+            while len(children) < count:
+                worker_id = uuid.uuid4().hex
+                children[worker_id] = _start(context, worker_id)
+        except OSError as error:
+            log.warning("Cannot start a worker, and will try again: %s", error)
         stop.wait(0.5)
+    for child in children.values():
+        child.terminate()
     for worker_id, child in children.items():
+        child.join(process.LEAVING_SECONDS)
         _retire(context, worker_id, child)
+
+
+def _start(context: Context, worker_id: str) -> BaseProcess:
+    spawn = multiprocessing.get_context("spawn")
+    child = spawn.Process(target=process.run, args=(context.settings, worker_id), daemon=True)
+    child.start()
+    return child
 
 
 def _retire(context: Context, worker_id: str, child: BaseProcess) -> None:

@@ -15,40 +15,54 @@ from earmark.services import models, scoring, workers
 from earmark.services.context import Context
 from earmark.services.isolation import CRASHED
 from earmark.services.score_jobs import save_failure
-from earmark.worker import jobs, training
+from earmark.worker import current, jobs, training
 
 _RECHECK_SECONDS = 20
+_STRANDED_SWEEPS = 10
+_KEEPS_CRASHING = "MAX_RECOVERY_ATTEMPTS_EXCEEDED"
 
 
 class Sweeper:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, worker_id: str) -> None:
+        self._context, self._worker_id = context, worker_id
         self._seen: dict[str, tuple[int, float]] = {}  # an experiment's revision, and when to look again
+        self._unattended: dict[str, int] = {}  # for how many sweeps a job of this worker's has not run
 
     def sweep(self) -> None:
-        self._recover_orphans()
-        self._settle_ended()
+        started = _listed("PENDING", "SUCCESS", "ERROR", _KEEPS_CRASHING)
+        pending = [job for job in started if job.status == "PENDING"]
+        self._recover_orphans(pending)
+        self._release_stranded(pending)
+        self._settle([job for job in started if job.status != "PENDING"])
         self._enqueue_unscored()
         for model_id in models.waiting(self._context):
             training.enqueue(model_id)
 
-    def _recover_orphans(self) -> None:
-        running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-        if gone := {job.executor_id for job in running if job.executor_id} - workers.alive(self._context):
+    def _recover_orphans(self, pending: list[Any]) -> None:
+        owners = {job.executor_id for job in pending if job.executor_id} - {self._worker_id}
+        if owners and (gone := owners - workers.alive(self._context)):
             DBOS.recover_workflows(list(gone))
 
-    def _settle_ended(self) -> None:
-        for job in DBOS.list_workflows(
-            status=["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], load_output=False
-        ):
-            if job.status != "SUCCESS":
-                self._settle_failed(job)
-            DBOS.delete_workflow(job.workflow_id)
+    def _release_stranded(self, pending: list[Any]) -> None:
+        """A job whose start or end DBOS could not record, as on a full disk, would stay with its worker."""
+        own = {job.workflow_id for job in pending if job.executor_id == self._worker_id} - {current.job_id}
+        self._unattended = {job: self._unattended.get(job, 0) + 1 for job in own}
+        for job, sweeps in self._unattended.items():
+            if sweeps >= _STRANDED_SWEEPS:
+                current.hand_back(job)
 
-    def _settle_failed(self, job: Any) -> None:
-        """Scoring that keeps failing is split, so that the file at fault fails alone."""
+    def _settle(self, ended: list[Any]) -> None:
+        """Jobs store their own failures. So an ERROR is the queue's, and its work is found again."""
+        if crashing := [job.workflow_id for job in ended if job.status == _KEEPS_CRASHING]:
+            for job in DBOS.list_workflows(workflow_ids=crashing, load_output=False):
+                self._settle_crashing(job)
+        if ended:
+            DBOS.delete_workflows([job.workflow_id for job in ended])
+
+    def _settle_crashing(self, job: Any) -> None:
+        """Scoring is split, so that the file at fault fails alone."""
         if job.name == training.WORKFLOW:
-            models.fail(self._context, job.input["args"][0], "training crashed, or ran out of memory or time")
+            models.fail(self._context, job.input["args"][0], training.CRASHED)
         elif len(pairs := jobs.pairs_of(job)) == 1:
             save_failure(self._context, pairs[0], CRASHED)
         else:
@@ -61,10 +75,17 @@ class Sweeper:
             if seen == revision and time.monotonic() < due:
                 continue
             with suppress(NotFound):  # deleted since it was listed
-                waiting = scoring.to_do(self._context, experiment_id)
-                for pairs in waiting:
-                    jobs.enqueue(pairs)
+                if waiting := scoring.to_do(self._context, experiment_id):
+                    queued = {job.workflow_id for job in _listed("ENQUEUED", "PENDING")}
+                    for pairs in waiting:
+                        if jobs.id_of(pairs) not in queued:
+                            jobs.enqueue(pairs)
+                    DBOS.wake_queue(current.QUEUE)
                 self._seen[experiment_id] = (
                     revision,
                     time.monotonic() + (_RECHECK_SECONDS if waiting else float("inf")),
                 )
+
+
+def _listed(*statuses: str) -> list[Any]:
+    return DBOS.list_workflows(status=list(statuses), load_input=False, load_output=False)

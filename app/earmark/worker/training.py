@@ -3,22 +3,19 @@
 from dbos import DBOS, SetWorkflowID
 
 from earmark.services import models
-from earmark.worker import jobs
+from earmark.worker import current, jobs
 
 WORKFLOW = "train_model"
+CRASHED = "training crashed, or ran out of memory or time"
 
 
 def enqueue(model_id: str) -> None:
     """Does nothing if the job is there already."""
     with SetWorkflowID(f"{WORKFLOW}-{model_id}"):
-        DBOS.enqueue_workflow(jobs.QUEUE, train_model, model_id)
+        DBOS.enqueue_workflow(current.QUEUE, train_model, model_id)
 
 
 @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=jobs.RECOVERIES)
 def train_model(model_id: str) -> None:
-    _train(model_id)
-
-
-@DBOS.step(name="train")
-def _train(model_id: str) -> None:
-    models.train(jobs.context, model_id)
+    with current.running(), current.attempt(on_failure=lambda: models.fail(jobs.context, model_id, CRASHED)):
+        models.train(jobs.context, model_id)

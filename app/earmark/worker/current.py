@@ -1,0 +1,57 @@
+"""The job that this process is running."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from dbos import DBOS
+from sqlalchemy import exc
+
+QUEUE = "scoring"
+_OUTAGES = (OSError, exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+
+log = logging.getLogger("earmark")
+job_id: str | None = None
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    global job_id
+    job_id = DBOS.workflow_id
+    try:
+        yield
+    finally:
+        job_id = None
+        threading.Thread(target=_ask_for_next, daemon=True).start()
+
+
+def _ask_for_next() -> None:
+    """Ahead of the next poll. DBOS frees the worker a moment after the job, and does not say when."""
+    for pause in (0.005, 0.01, 0.02, 0.04, 0.08, 0.16):
+        time.sleep(pause)
+        if job_id:
+            return
+        DBOS.wake_queue(QUEUE)
+
+
+def hand_back(job: str | None) -> None:
+    """To the queue, without counting against it as a crash does."""
+    if job:
+        DBOS.resume_workflow(job, queue_name=QUEUE)
+
+
+@contextmanager
+def attempt(on_failure: Callable[[], None]) -> Iterator[None]:
+    """What an outage of the database, disk or audio store cuts short is left for a sweep to find again."""
+    try:
+        try:
+            yield
+        except _OUTAGES:
+            raise
+        except Exception:
+            log.exception("A job failed")
+            on_failure()
+    except _OUTAGES as error:
+        log.warning("Storage failed, and the job will be tried again: %s", error)
