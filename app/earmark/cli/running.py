@@ -1,12 +1,15 @@
 """Starts the server and the workers, and stops them."""
 
+import gc
 import signal
 import socket
+import sys
 import threading
 import webbrowser
 from contextlib import suppress
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from earmark.errors import BadInput
 from earmark.services.context import Context
@@ -17,6 +20,8 @@ from earmark.web.app import create_app
 from earmark.worker.supervisor import running_workers
 
 _MOST_WORKERS = 8  # each holds some 300 MB and a few database connections
+# Longer than proxies keep an idle connection (60-120 s): one that we closed first could fail a request.
+_KEEP_ALIVE_SECONDS = 130
 
 
 def run_service(
@@ -43,11 +48,36 @@ def run_service(
         )
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(sign_in,), daemon=True).start()
-        # No access log: it would hold listeners' addresses and tokens.
-        config = uvicorn.Config(
-            app, access_log=False, log_level="warning", server_header=False, timeout_graceful_shutdown=10
-        )
-        uvicorn.Server(config).run([listening])
+        serve(app, listening)
+
+
+def serve(app: ASGIApp, listening: socket.socket) -> None:
+    """With uvloop and httptools, which uvicorn takes wherever they are installed."""
+    allow_many_connections()
+    gc.freeze()  # else each full collection walks all that was imported, while every listener waits
+    config = uvicorn.Config(
+        app,
+        access_log=False,  # it would hold listeners' addresses and tokens
+        log_level="warning",
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=10,
+    )
+    uvicorn.Server(config).run([listening])
+
+
+def allow_many_connections() -> None:
+    """Each takes a file descriptor, and a process starts with as few as 256."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (65_536, ceiling, 10_240):  # macOS has a lower ceiling than it reports
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), ceiling))
+            return
 
 
 def run_workers(workers: int | None) -> None:
