@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint check-data benchmark lock
+.PHONY: install demo test lint check-data benchmark load lock
 
 install: .venv/installed
 
@@ -34,6 +34,11 @@ check-data: install
 benchmark: install
 	$(BIN)/python benchmarks/score_speed.py "$(DATA)/tts/audio"
 	$(BIN)/python benchmarks/inversion_speed.py "$(DATA)/ema/female"
+
+load: install
+	$(BIN)/python -m benchmarks.load
+	$(BIN)/python -m benchmarks.faults
+	$(BIN)/python -m benchmarks.workers
 
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock

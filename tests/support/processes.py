@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 
@@ -26,7 +27,7 @@ def earmark(*arguments, env=None):
 
 class Server:
     def __init__(self, folder, database_url=None, *, command="serve", workers=0, env=None, program=None):
-        self.folder, self.port = folder, 0
+        self.folder, self.port, self.client = folder, 0, None
         self.env = environment(folder / "data", database_url) | (env or {})
         self.command = [*(program or [sys.executable, "-m", "earmark"]), command, "--workers", str(workers)]
 
@@ -44,7 +45,7 @@ class Server:
         self.url = re.search(r"Earmark is at (\S+),", self.output)[1]
         self.port = int(self.url.rpartition(":")[2])
         self.sign_in_link = re.search(r"\S+/signin/\S+", self.output)[0]
-        self.client = httpx2.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.client = self.client or httpx2.Client(base_url=self.url, timeout=120, trust_env=False)
         assert self.client.get("/healthz").status_code == 200
         return self
 
@@ -57,5 +58,30 @@ class Server:
 
     def __exit__(self, *_):
         self.client.close()
+        self.client = None
+        self.process.terminate()
+        self.process.wait(30)
+
+
+class Worker:
+    """`earmark worker` beside a server, with one scoring process."""
+
+    def __init__(self, server):
+        self._server = server
+
+    def __enter__(self):
+        command = [sys.executable, "-m", "earmark", "worker", "--workers", "1"]
+        with (self._server.folder / "worker.log").open("a") as output:
+            self.process = subprocess.Popen(
+                command, stdout=output, stderr=output, env=self._server.env, start_new_session=True
+            )
+        return self
+
+    def kill(self):
+        """With its supervisor, as when a machine loses power."""
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def __exit__(self, *_):
         self.process.terminate()
         self.process.wait(30)

@@ -1,0 +1,182 @@
+"""Simulated listeners against a real server: a crowd, ratings flat out, and a full database.
+
+python -m benchmarks.load
+"""
+
+import asyncio
+import time
+from collections import Counter, defaultdict
+
+import numpy as np
+import uvloop
+
+from benchmarks.rig import command
+from benchmarks.rig.bare import running_bare
+from benchmarks.rig.bulk import copy_listener
+from benchmarks.rig.http import PATIENCE_SECONDS, Connection
+from benchmarks.rig.ledger import Ledger, coverage
+from benchmarks.rig.listener import BadReply, Listener, checked
+from benchmarks.rig.site import connected, running_site
+from benchmarks.rig.speech import stimuli
+from tests.support.api import Experiment, wait_for
+
+_UTTERANCES, _CLIP_SECONDS = 40, 4
+_PACE_SECONDS, _ARRIVAL_SECONDS = 5, 15
+_DUE = {"page": 0, "audio": 0.5, "rating": 4.5}  # seconds into a trial
+_CALLS = ("join", *_DUE)
+_LEAST_OF_BARE, _MOST_OF_EMPTY = 0.6, 1.5
+
+
+def opened(site, **settings):
+    files = stimuli(_UTTERANCES, _CLIP_SECONDS)
+    return Experiment.opened(site.server.client, files=files, practice_trials=0, **settings), files
+
+
+def audited(what, ledger, rows):
+    audit = ledger.audit(rows)
+    return f"{what}: ratings", audit, audit.clean
+
+
+def crowd(database, options):
+    with running_site(database, workers=2) as site:
+        experiment, files = opened(site, max_trials=options.trials)
+        # More than the run has time for: long clips, and the slowest tracker.
+        backlog = Experiment.draft(site.server.client)
+        backlog.call("PATCH", "/scoring", json={"f0": "harvest"}).raise_for_status()
+        backlog.upload(stimuli(2 * options.trials, 20)).raise_for_status()
+        wait_for(lambda: _scoring(experiment, backlog)["done"])
+        before = _scoring(experiment, backlog)
+        ledger = Ledger()
+        listeners = [Listener(site.server.port, experiment.code, ledger) for _ in range(options.listeners)]
+        waits, errors = uvloop.run(_keep_pace(listeners, options.trials))
+        after, rows = _scoring(experiment, backlog), experiment.table("ratings")
+    what = f"{options.listeners:,} listeners"
+    for call in _CALLS:
+        p50, p99, longest = 1000 * np.percentile(waits[call] or [np.nan], [50, 99, 100])
+        yield f"{what}: {call}", f"p50 {p50:.1f} ms, p99 {p99:.1f}, longest {longest:.0f}", None
+    yield f"{what}: errors", f"{errors.total()} {dict(errors) or ''}", not errors
+    yield audited(what, ledger, rows)
+    fewest, most = coverage(rows, files)
+    yield f"{what}: coverage", f"{fewest}-{most} ratings a stimulus", most - fewest <= 1
+    scored, left = after["done"] - before["done"], after["total"] - after["done"]
+    figures = f"{scored} pairs meanwhile, {left} to go, {after['failed']} failed"
+    yield f"{what}: scoring", figures, scored > 0 and left > 0 and not after["failed"]
+
+
+def _scoring(*experiments):
+    return sum((Counter(experiment.status()["scoring"]) for experiment in experiments), Counter())
+
+
+async def _keep_pace(listeners, trials):
+    """Each call is timed from when it was due, so a slow reply counts against all that it holds up."""
+    waits, errors = defaultdict(list), Counter()
+
+    async def take_part(listener, arrival):
+        turns = [arrival + 1 + turn * _PACE_SECONDS for turn in range(trials)]
+        for call, due in [("join", arrival), *((call, at + _DUE[call]) for at in turns for call in _DUE)]:
+            await asyncio.sleep(due - time.monotonic())
+            began = min(due, time.monotonic())
+            try:
+                await getattr(listener, call)()
+            except (OSError, BadReply) as error:
+                errors[f"{call}: {error!r}"] += 1
+                break
+            waits[call].append(time.monotonic() - began)
+            if waits[call][-1] > PATIENCE_SECONDS:
+                errors[f"{call}: over {PATIENCE_SECONDS} s late"] += 1
+                break
+        listener.connection.close()
+
+    start, gap = time.monotonic() + 0.5, _ARRIVAL_SECONDS / len(listeners)
+    await asyncio.gather(*(take_part(listener, start + at * gap) for at, listener in enumerate(listeners)))
+    return waits, errors
+
+
+def flat_out(database, options):
+    with running_site(database) as site, running_bare(site.url) as bare_port:
+        experiment, _ = opened(site)
+        ledger = Ledger()
+        listeners = [Listener(site.server.port, experiment.code, ledger) for _ in range(options.listeners)]
+        spent = uvloop.run(_race(listeners, site.server.port, bare_port, options))
+        rows = experiment.table("ratings")
+    own, bare = (options.listeners * options.bursts / spent[name] for name in ("own", "bare"))
+    figures = f"{own:,.0f} ratings a second, {bare:,.0f} bare inserts: {own / bare:.0%}"
+    yield f"flat out, {options.connections} connections", figures, own / bare >= _LEAST_OF_BARE
+    yield audited("flat out", ledger, rows)
+
+
+async def _race(listeners, own_port, bare_port, options):
+    """Seconds spent on bursts of first answers, and on as many bare inserts. The first of each warms up."""
+    own, bare = ([Connection(port) for _ in range(options.connections)] for port in (own_port, bare_port))
+
+    async def burst(connections, call):
+        async def drain(connection):
+            for listener in waiting:
+                listener.connection = connection
+                await call(listener)
+
+        waiting, start = iter(listeners), time.perf_counter()
+        await asyncio.gather(*map(drain, connections))
+        return time.perf_counter() - start
+
+    def insert(listener):
+        return checked(listener.connection, "PUT", "/answers", {"rating": 3, "seconds": 4.2})
+
+    await burst(own, Listener.join)
+    spent, sides = Counter(), [("own", own, Listener.rating), ("bare", bare, insert)]
+    for number in range(1 + options.bursts):
+        await burst(own, Listener.page)
+        for name, connections, call in sides:
+            spent[name] += await burst(connections, call) * bool(number)
+        sides.reverse()
+    for connection in own + bare:
+        connection.close()
+    return spent
+
+
+def full_database(database, options):
+    with running_site(database) as empty, running_site(database) as full:
+        experiments = [opened(site)[0] for site in (empty, full)]
+        each = min(len(experiment.join().answer()) for experiment in experiments)
+        with connected(full.url) as db:
+            copy_listener(db, options.ratings // each)
+        stored = experiments[1].status()["n_ratings"]
+        ports = [site.server.port for site in (empty, full)]
+        waits = uvloop.run(_in_turns(ports, experiments, options.samples))
+    yield "full database", f"{stored:,} ratings", stored >= options.ratings
+    for call in _CALLS:
+        few, many = (1000 * np.median(own[call]) for own in waits)
+        figures = f"{many:.2f} ms, {few:.2f} when empty: {many / few:.2f} ×"
+        yield f"full database: {call}", figures, many / few <= _MOST_OF_EMPTY
+
+
+async def _in_turns(ports, experiments, samples):
+    """One call at a time, to each server in turn."""
+    waits = [defaultdict(list) for _ in ports]
+    for sample in range(samples):
+        pair = [Listener(port, e.code, Ledger()) for port, e in zip(ports, experiments, strict=True)]
+        for listener in pair:
+            await checked(listener.connection, "GET", "/healthz")  # so that connecting is not timed
+        for call in ("join", *3 * tuple(_DUE)):
+            for side in (sample % 2, 1 - sample % 2):
+                start = time.perf_counter()
+                await getattr(pair[side], call)()
+                waits[side][call].append(time.perf_counter() - start)
+        for listener in pair:
+            listener.connection.close()
+    return waits
+
+
+if __name__ == "__main__":
+    command.run(
+        __doc__,
+        {"crowd": crowd, "flat-out": flat_out, "full-database": full_database},
+        {
+            "listeners": (1000, "crowd and flat-out"),
+            "trials": (15, "crowd: of each listener, a multiple of 5"),
+            "connections": (32, "flat-out"),
+            "bursts": (6, "flat-out: of one rating a listener"),
+            "ratings": (1_000_000, "full-database"),
+            "samples": (200, "full-database: listeners timed"),
+        },
+    )

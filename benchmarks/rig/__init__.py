@@ -1,0 +1,1 @@
+"""What the load, fault and worker benchmarks share."""

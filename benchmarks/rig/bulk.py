@@ -1,0 +1,31 @@
+"""Fills a database with copies of its one listener, whatever columns the tables have."""
+
+import sqlalchemy as sa
+
+from earmark.storage.schema import listeners, trials
+
+
+def copy_listener(db, copies):
+    counter = sa.select(sa.literal(1).label("n")).cte(recursive=True)
+    counter = counter.union_all(sa.select(counter.c.n + 1).where(counter.c.n < copies))
+    n = counter.c.n
+    with db.write() as connection:
+        original = connection.execute(sa.select(listeners.c.id)).scalar_one()
+        # Spread over the index as real hashes are.
+        scattered = sa.cast(sa.cast(n, sa.BigInteger) * 2_654_435_761 % 2**32, sa.Text)
+        unique = {"number": listeners.c.number + n, "token_hash": scattered + listeners.c.token_hash}
+        _copy(connection, listeners, listeners.join(counter, sa.true()), unique, n)
+        copy = listeners.alias()
+        pairs = trials.join(copy, sa.and_(trials.c.listener_id == original, copy.c.id != original))
+        _copy(connection, trials, pairs, {"listener_id": copy.c.id}, copy.c.id)
+    if not db.is_sqlite:  # as it would have done by itself while they came in
+        engine = sa.create_engine(db.url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+        with engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")
+            connection.exec_driver_sql("CHECKPOINT")
+
+
+def _copy(connection, table, source, changed, order):
+    values = {column.name: column for column in table.c if not column.primary_key} | changed
+    rows = sa.select(*values.values()).select_from(source).order_by(order)
+    connection.execute(table.insert().from_select(list(values), rows))
