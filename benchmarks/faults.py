@@ -7,7 +7,7 @@ import random
 import shutil
 import time
 import traceback
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -20,6 +20,7 @@ from tests.support.api import Experiment, wait_for
 from tests.support.browsing import FAST_AUDIO
 
 _DISK_MB = 400
+_STUCK_SECONDS = 120
 
 
 @contextmanager
@@ -36,13 +37,22 @@ def aftermath(what, site, crowd, backlog):
     wrong = f"{crowd.wrong.total()} other errors {dict(crowd.wrong) or ''}"
     yield f"{what}: ratings", audit, audit.clean
     yield f"{what}: calls", f"{failures}, {wrong}", not crowd.wrong
-    with suppress(AssertionError):  # which ends a wait; the row then shows what is missing
-        backlog.experiment.wait_for_scores()
-        wait_for(lambda: not site.unfinished_jobs(), 60)
+    _let_work_end(site, backlog)
     scores, left = backlog.experiment.table("scores"), len(site.unfinished_jobs())
     good = sum(bool(row["mcd"]) for row in scores)
     figures = f"{good} of {backlog.pairs} pairs scored, {left} jobs left"
     yield f"{what}: scoring", figures, good == len(scores) == backlog.pairs and not left
+
+
+def _let_work_end(site, backlog):
+    """Or stand still."""
+    left, since = None, None
+    while any(now := (backlog.pairs - backlog.settled(), len(site.unfinished_jobs()))):
+        if left is None or now[0] < left:
+            left, since = now[0], time.monotonic()
+        if time.monotonic() - since > _STUCK_SECONDS:
+            return
+        time.sleep(1)
 
 
 def killed_server(database, options):

@@ -12,7 +12,7 @@ from benchmarks.rig.speech import SYSTEMS, stimuli
 from tests.support.api import Experiment, wait_for
 
 _LISTENERS, _PAUSE_SECONDS = 32, 0.2
-_BATCH, _CLIP_SECONDS = 20, 7
+_BATCH, _CLIP_SECONDS = 10, 7
 _UNAVAILABLE = 503
 
 
@@ -85,12 +85,12 @@ class Backlog:
     def wait_until_busy(self):
         """Until a worker has just stored a score, and has more to do."""
         while True:
-            before = self._done()
+            before = self.settled()
             if self.pairs - before < 2 * _BATCH:
                 self.add().raise_for_status()
-            if wait_for(lambda before=before: (done := self._done()) > before and done) < self.pairs:
+            if wait_for(lambda before=before: (done := self.settled()) > before and done) < self.pairs:
                 return
 
-    def _done(self):
+    def settled(self):
         scoring = self.experiment.status()["scoring"]
         return scoring["done"] + scoring["failed"]

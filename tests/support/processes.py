@@ -73,7 +73,7 @@ class Worker:
         command = [sys.executable, "-m", "earmark", "worker", "--workers", "1"]
         with (self._server.folder / "worker.log").open("a") as output:
             self.process = subprocess.Popen(
-                command, stdout=output, stderr=output, env=self._server.env, start_new_session=True
+                command, stdout=output, stderr=output, env=self._server.env, process_group=0
             )
         return self
 
