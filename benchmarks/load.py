@@ -6,6 +6,7 @@ python -m benchmarks.load
 import asyncio
 import time
 from collections import Counter, defaultdict
+from pathlib import PurePath
 
 import numpy as np
 import uvloop
@@ -95,19 +96,20 @@ async def _keep_pace(listeners, trials):
 def flat_out(database, options):
     with running_site(database) as site, running_bare(site.url) as bare_port:
         experiment, _ = opened(site)
-        ledger = Ledger()
-        listeners = [Listener(site.server.port, experiment.code, ledger) for _ in range(options.listeners)]
-        spent = uvloop.run(_race(listeners, site.server.port, bare_port, options))
-        rows = experiment.table("ratings")
-    own, bare = (options.listeners * options.bursts / spent[name] for name in ("own", "bare"))
-    figures = f"{own:,.0f} ratings a second, {bare:,.0f} bare inserts: {own / bare:.0%}"
-    yield f"flat out, {options.connections} connections", figures, own / bare >= _LEAST_OF_BARE
-    yield audited("flat out", ledger, rows)
+        ledger, ports = Ledger(), (site.server.port, bare_port)
+        # A lone caller is not flat out, and has no target. It shows the cost without a shared commit.
+        for connections, count in ((options.connections, options.listeners), (1, options.listeners // 10)):
+            listeners = [Listener(site.server.port, experiment.code, ledger) for _ in range(max(1, count))]
+            own, bare = uvloop.run(_race(listeners, ports, connections, options.bursts))
+            figures = f"{own:,.0f} ratings a second, {bare:,.0f} bare inserts: {own / bare:.0%}"
+            kept = own / bare >= _LEAST_OF_BARE if connections == options.connections else None
+            yield f"flat out: {connections} at once", figures, kept
+        yield audited("flat out", ledger, experiment.table("ratings"))
 
 
-async def _race(listeners, own_port, bare_port, options):
-    """Seconds spent on bursts of first answers, and on as many bare inserts. The first of each warms up."""
-    own, bare = ([Connection(port) for _ in range(options.connections)] for port in (own_port, bare_port))
+async def _race(listeners, ports, at_once, bursts):
+    """Calls a second, of first answers and of bare inserts, in alternate bursts after one to warm up."""
+    own, bare = ([Connection(port) for _ in range(at_once)] for port in ports)
 
     async def burst(connections, call):
         async def drain(connection):
@@ -124,19 +126,19 @@ async def _race(listeners, own_port, bare_port, options):
 
     await burst(own, Listener.join)
     spent, sides = Counter(), [("own", own, Listener.rating), ("bare", bare, insert)]
-    for number in range(1 + options.bursts):
+    for number in range(1 + bursts):
         await burst(own, Listener.page)
         for name, connections, call in sides:
             spent[name] += await burst(connections, call) * bool(number)
         sides.reverse()
     for connection in own + bare:
         connection.close()
-    return spent
+    return [len(listeners) * bursts / spent[name] for name in ("own", "bare")]
 
 
 def full_database(database, options):
     with running_site(database) as empty, running_site(database) as full:
-        experiments = [opened(site)[0] for site in (empty, full)]
+        experiments = [_heard_through(*opened(site)) for site in (empty, full)]
         each = min(len(experiment.join().answer()) for experiment in experiments)
         with connected(full.url) as db:
             copy_listener(db, options.ratings // each)
@@ -148,6 +150,14 @@ def full_database(database, options):
         few, many = (1000 * np.median(own[call]) for own in waits)
         figures = f"{many:.2f} ms, {few:.2f} when empty: {many / few:.2f} ×"
         yield f"full database: {call}", figures, many / few <= _MOST_OF_EMPTY
+
+
+def _heard_through(experiment, files):
+    """A clip is made playable when it is first asked for, which would hide the database's share."""
+    for path in map(PurePath, files):
+        clip = {"system": path.parent.name, "utterance": path.stem}
+        experiment.call("GET", "/audio", params=clip).raise_for_status()
+    return experiment
 
 
 async def _in_turns(ports, experiments, samples):
