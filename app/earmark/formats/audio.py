@@ -20,6 +20,7 @@ MIN_RATE, MAX_RATE = 1_000, 384_000
 
 # Programs that write to a pipe cannot go back to fill in the length: they leave 0 or about 2 or 4 GB.
 _UNKNOWN_LENGTH = 0x7F000000
+_MOST_CHUNKS = 10_000  # before a WAV's audio
 _SHORTFALL = re.compile(r"^ *(?:SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
 _CONTAINERS = {b"ftyp": "an m4a/mp4", b"\x1a\x45\xdf\xa3": "a webm"}
 
@@ -43,6 +44,15 @@ class _Stream(soundfile.SoundFile):  # type: ignore[misc]
         return False
 
 
+class _Bytes(io.BytesIO):
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        """A damaged header leads libsndfile outside the file, and its callback cannot pass an error on."""
+        try:
+            return super().seek(offset, whence)
+        except (ValueError, OverflowError):
+            return self.tell()
+
+
 def read_audio(path: Path) -> Audio:
     return decode_audio(read_bytes(path, most_bytes=MAX_FILE_BYTES), str(path))
 
@@ -56,7 +66,7 @@ def decode_audio(data: bytes, name: str) -> Audio:
     if not data:
         raise BadInput(f"{name}: the file is empty")
     try:
-        stream = _Stream(io.BytesIO(_with_checked_wav_length(data, name)))
+        stream = _Stream(_Bytes(_with_checked_wav_length(data, name)))
     except soundfile.LibsndfileError as error:
         raise BadInput(f"{name}: {_why_unreadable(data)}") from error
     with stream:
@@ -87,7 +97,7 @@ def _read_samples(stream: _Stream, name: str) -> NDArray[np.float32]:
         raise too_long
     blocks, frames = [], 0
     try:
-        while len(block := stream.read(2**16, dtype="float32", always_2d=True)):
+        while len(block := stream.read(2**17 // stream.channels, dtype="float32", always_2d=True)):
             blocks.append(block)
             frames += len(block)
             if frames > most_frames:
@@ -103,7 +113,9 @@ def _with_checked_wav_length(data: bytes, name: str) -> bytes:
     if order is None or data[8:12] != b"WAVE":
         return data
     at = 12
-    while at + 8 <= len(data):
+    for _ in range(_MOST_CHUNKS):
+        if at + 8 > len(data):
+            break
         (length,) = struct.unpack_from(order, data, at + 4)
         if data[at : at + 4] == b"data":
             present = len(data) - at - 8
