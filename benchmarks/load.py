@@ -22,7 +22,7 @@ from benchmarks.rig.speech import stimuli
 from tests.support.api import Experiment, wait_for
 
 _UTTERANCES, _CLIP_SECONDS = 40, 4
-_PACE_SECONDS, _ARRIVAL_SECONDS = 5, 15
+_PACE_SECONDS = 5
 _DUE = {"page": 0, "audio": 0.5, "rating": 4.5}  # seconds into a trial
 _CALLS = ("join", *_DUE)
 _LEAST_OF_BARE, _MOST_OF_EMPTY = 0.6, 1.5
@@ -49,7 +49,7 @@ def crowd(database, options):
         before = _scoring(experiment, backlog)
         ledger = Ledger()
         listeners = [Listener(site.server.port, experiment.code, ledger) for _ in range(options.listeners)]
-        waits, errors = uvloop.run(_keep_pace(listeners, options.trials))
+        waits, errors = uvloop.run(_keep_pace(listeners, options.trials, options.arrival))
         after, rows = _scoring(experiment, backlog), experiment.table("ratings")
     what = f"{options.listeners:,} listeners"
     for call in _CALLS:
@@ -68,7 +68,7 @@ def _scoring(*experiments):
     return sum((Counter(experiment.status()["scoring"]) for experiment in experiments), Counter())
 
 
-async def _keep_pace(listeners, trials):
+async def _keep_pace(listeners, trials, arrival_seconds):
     """Each call is timed from when it was due, so a slow reply counts against all that it holds up."""
     waits, errors = defaultdict(list), Counter()
 
@@ -88,7 +88,7 @@ async def _keep_pace(listeners, trials):
                 break
         listener.connection.close()
 
-    start, gap = time.monotonic() + 0.5, _ARRIVAL_SECONDS / len(listeners)
+    start, gap = time.monotonic() + 0.5, arrival_seconds / len(listeners)
     await asyncio.gather(*(take_part(listener, start + at * gap) for at, listener in enumerate(listeners)))
     return waits, errors
 
@@ -184,6 +184,7 @@ if __name__ == "__main__":
         {
             "listeners": (1000, "crowd and flat-out"),
             "trials": (15, "crowd: of each listener, a multiple of 5"),
+            "arrival": (15, "crowd: seconds over which they join"),
             "connections": (32, "flat-out"),
             "bursts": (6, "flat-out: of one rating a listener"),
             "ratings": (1_000_000, "full-database"),

@@ -25,11 +25,15 @@ class Connection(asyncio.Protocol):
         )
         self._reply, self._chunks = loop.create_future(), []
         self._transport.write(f"{verb} {path} HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
-        giving_up = loop.call_later(PATIENCE_SECONDS, self.close)
+        giving_up = loop.call_later(PATIENCE_SECONDS, self._give_up)
         try:
             return await self._reply
         finally:
             giving_up.cancel()
+
+    def _give_up(self):
+        self._failure = TimeoutError
+        self.close()
 
     def close(self):
         if self._transport:
@@ -37,11 +41,12 @@ class Connection(asyncio.Protocol):
 
     def connection_made(self, transport):
         self._transport, self._parser = transport, httptools.HttpResponseParser(self)
+        self._failure = ConnectionResetError
 
     def connection_lost(self, _):
         self._transport = None
         if self._reply and not self._reply.done():
-            self._reply.set_exception(ConnectionResetError())
+            self._reply.set_exception(self._failure())
 
     def data_received(self, data):
         self._parser.feed_data(data)
