@@ -8,13 +8,13 @@ import pytest
 import sqlalchemy as sa
 
 from benchmarks.rig.ledger import Ledger, coverage
-from benchmarks.rig.site import DATABASES, connected, running_site
+from benchmarks.rig.site import connected, running_site
 from benchmarks.rig.traffic import Crowd
 from earmark.storage.schema import trials
 
 
 @pytest.mark.parametrize(
-    ("database", "parts"), zip(DATABASES, (["kill", "browser"], ["kill", "restart"]), strict=True)
+    ("database", "parts"), [("sqlite", ["kill", "browser"]), ("postgresql", ["kill", "restart"])]
 )
 def test_a_few_faults(database, parts):
     options = ["--database", database, "--part", *parts, "--rounds", "2", "--offline", "1"]
