@@ -25,8 +25,8 @@ class Settings(BaseSettings):
     audio_url: str | None = Field(default=None, repr=False)
     token: SecretStr | None = None
     public_url: str = "http://127.0.0.1:8000"
-    max_upload_mb: int = Field(default=2048, gt=0)
-    max_files: int = Field(default=10_000, gt=0)
+    max_upload_mb: int = Field(default=8192, gt=0)
+    max_files: int = Field(default=50_000, gt=0)
     max_new_listeners: int = Field(default=2000, gt=0)  # a minute
     max_sign_in_attempts: int = Field(default=10, gt=0)
 

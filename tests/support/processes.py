@@ -44,7 +44,7 @@ class Server:
         assert self.process.poll() is None, self.output
         self.url = re.search(r"Earmark is at (\S+),", self.output)[1]
         self.port = int(self.url.rpartition(":")[2])
-        self.sign_in_link = re.search(r"\S+/signin/\S+", self.output)[0]
+        self.sign_in_link = re.search(r"\S+/signin\S*", self.output)[0]
         self.client = self.client or httpx2.Client(base_url=self.url, timeout=120, trust_env=False)
         assert self.client.get("/healthz").status_code == 200
         return self

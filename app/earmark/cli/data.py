@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from earmark.cli.service import Owner
 from earmark.errors import BadInput
 
 if TYPE_CHECKING:
@@ -55,13 +56,14 @@ def export(
 
 def import_(
     file: Annotated[Path, Argument(help="A file from `earmark export`.")],
-    owner: Annotated[str | None, Option(help="An experimenter's name. Default: the first one.")] = None,
+    owner: Owner = None,
 ) -> None:
     """Add an exported experiment, and print its new id."""
-    from earmark.services.importing import find_owner, import_experiment
+    from earmark.services.accounts import owner_id
+    from earmark.services.importing import import_experiment
 
     with _installation(writing=True) as context:
-        print(import_experiment(context, file, str(file), owner_id=find_owner(context, owner)))
+        print(import_experiment(context, file, str(file), owner_id=owner_id(context, owner)))
     _remark("Imported. It has a new link, and takes no listeners until you open it.")
 
 

@@ -40,8 +40,11 @@ def run_service(
         if demo:
             lines += ["", "Take a test:"]
             lines += [f"  {e.method.title:<24}{settings.link(e.code)}" for e in ensure_demos(context)]
-        sign_in = f"{settings.public_url}/signin/{app.state.access.new_link()}"
-        lines += ["", "Sign in to see experiments and reports (the link works once):", f"  {sign_in}"]
+        # Once there is a password, a log need hold no way in.
+        by_link = demo or not app.state.access.first_user().has_password
+        sign_in = f"{settings.public_url}/signin" + (f"/{app.state.access.new_link()}" if by_link else "")
+        once = " (the link works once, within an hour)" * by_link
+        lines += ["", f"Sign in to see experiments and reports{once}:", f"  {sign_in}"]
         lines += [f"The API token is in {app.state.access.token_file or 'EARMARK_TOKEN'}.", ""]
         print(
             *lines, *filter(None, [settings.link_advice]), "Ctrl-C stops the service.", sep="\n", flush=True

@@ -16,6 +16,7 @@ _MOST_NAMED = 5
 
 Host = Annotated[str, Option(help="The address to listen on; 0.0.0.0 for every one.")]
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
+Owner = Annotated[str | None, Option(help="An experimenter's name. Default: admin.")]
 Workers = Annotated[int | None, Option(min=0, help="Scoring processes. Default: one per core, up to 8.")]
 
 
@@ -62,9 +63,11 @@ def create(
     web_root: Annotated[
         Path | None, Option(help="Where a webMUSHRA config's paths start. Default: found above it.")
     ] = None,
+    owner: Owner = None,
 ) -> None:
     """Make an open experiment, and print the listeners' link."""
     from earmark.formats.sheets import File
+    from earmark.services.accounts import owner_id
     from earmark.services.checks import check_grid
     from earmark.services.context import Context
     from earmark.services.creation import Overrides, create_from_disk
@@ -74,7 +77,7 @@ def create(
     values = {key: value for key, value in named.items() if value} | dict(map(_parse_setting, settings or ()))
     overrides = Overrides(values, File.read(texts) if texts else None, audio, web_root)
     context = Context.open(load_settings())
-    made = create_from_disk(context, path, overrides)
+    made = create_from_disk(context, path, overrides, owner_id=owner_id(context, owner))
     remarks = [f"Opened experiment {made.experiment.id} with {made.clips} clips.", *made.notes]
     remarks += _problems(check_grid(context, made.experiment.id))
     print(*remarks, *filter(None, [context.settings.link_advice]), sep="\n", file=sys.stderr)

@@ -44,6 +44,10 @@ def add(context: Context, name: str, password: str | None = None) -> User:
         return User.of(connection.execute(insert.returning(users)).one())
 
 
+def owner_id(context: Context, name: str | None) -> int:
+    return FIRST_USER if name is None else find(context, name).id
+
+
 def find(context: Context, name: str) -> User:
     with context.db.read() as connection:
         return load_named(connection, name)

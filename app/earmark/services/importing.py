@@ -6,7 +6,6 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from earmark.errors import NotFound
 from earmark.services import import_checks
 from earmark.services.context import Context
 from earmark.services.imported_scores import imported_prefix
@@ -15,7 +14,7 @@ from earmark.storage import archive
 from earmark.storage.copying import Row, batches, insert_all
 from earmark.storage.experiment_rows import copy_renumbered
 from earmark.storage.file_uses import lock_files
-from earmark.storage.schema import FIRST_USER, experiments, listeners, models, scores, stimuli, users
+from earmark.storage.schema import FIRST_USER, experiments, listeners, models, scores, stimuli
 
 
 def import_experiment(context: Context, path: Path, name: str, *, owner_id: int = FIRST_USER) -> str:
@@ -36,16 +35,6 @@ def import_experiment(context: Context, path: Path, name: str, *, owner_id: int 
             lock_files(target)
             staging.keep()
     return experiment_id
-
-
-def find_owner(context: Context, name: str | None) -> int:
-    if name is None:
-        return FIRST_USER
-    with context.db.read() as connection:
-        ids = {row.name: int(row.id) for row in connection.execute(sa.select(users.c.name, users.c.id))}
-    if name not in ids:
-        raise NotFound(f"there is no experimenter {name!r}; choose from {', '.join(sorted(ids))}")
-    return ids[name]
 
 
 def _copy_in(source: sa.Connection, target: sa.Connection, experiment: Experiment, owner_id: int) -> str:

@@ -96,7 +96,9 @@ class Database:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def __str__(self) -> str:
-        return self.url.render_as_string(hide_password=True)
+        """Without a password, which can also be in the query, or partly in the host if it has an @."""
+        host = self.url.host and self.url.host.rpartition("@")[2]
+        return self.url.set(host=host, query={}).render_as_string(hide_password=True)
 
     def close(self) -> None:
         self._writer.dispose()

@@ -77,11 +77,11 @@ async def current_page(token: str, request: Request) -> Response:
 
 @router.get("/listeners/{token}/audio/{trial_id}/{button}")
 async def hear(token: str, trial_id: TrialId, button: int, request: Request) -> Response:
-    state = request.app.state
-    path = await to_thread.run_sync(
-        listening.audio_file, state.context, token, trial_id, button, limiter=state.clips
+    state, whole = request.app.state, "range" not in request.headers
+    return await to_thread.run_sync(
+        lambda: responses.audio(listening.audio_file(state.context, token, trial_id, button), whole=whole),
+        limiter=state.clips,
     )
-    return responses.audio(path)
 
 
 @router.put("/listeners/{token}/ratings/{trial_id}")

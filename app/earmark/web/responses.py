@@ -23,6 +23,7 @@ POLICY = f"default-src 'self'; media-src 'self' blob:; {_ALWAYS}"
 SWAGGER_POLICY = f"default-src 'self'; img-src 'self' data:; {_ALWAYS}"
 _REPORT_POLICY = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; {_ALWAYS}"
 _MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "svg": "image/svg+xml"}
+_SMALL_CLIP_BYTES = 2**21
 _STATUS = {
     errors.TooLarge: 413,
     errors.BadInput: 422,
@@ -67,9 +68,12 @@ def _download(text: str, filename: str, media_type: str) -> Response:
     return Response(text, media_type=media_type, headers={"content-disposition": disposition})
 
 
-def audio(path: Path) -> FileResponse:
+def audio(path: Path, *, whole: bool = False) -> Response:
     # The default validators come from the file, and would show which buttons play the same one.
     blank = {"etag": '"clip"', "last-modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
+    if whole and path.stat().st_size <= _SMALL_CLIP_BYTES:
+        # FileResponse goes to a thread and back for every 64 kB
+        return Response(path.read_bytes(), media_type="audio/wav", headers=blank | {"accept-ranges": "bytes"})
     return FileResponse(path, media_type="audio/wav", headers=blank)
 
 
@@ -90,7 +94,7 @@ def refusal(error: Exception) -> tuple[int, str, dict[str, str]]:
         return 422, errors.explain_validation(error.errors()), {}
     if isinstance(error, HTTPException):
         return error.status_code, error.detail, dict(error.headers or {})
-    log.error("Storage failed: %s", error)
+    log.error("Storage failed: %s", str(getattr(error, "orig", error)).partition("\n")[0])
     return 503, "the database or the disk is not available; try again", {}
 
 
