@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from earmark.errors import TooLarge
-from earmark.formats.sheets import check_row_count
+from earmark.formats.table_limits import check_shape
 from earmark.formats.tables import Row, Table, parse_number, some_of
 
 NAME, NUMBER = "question_name", "question_number"
@@ -34,7 +34,7 @@ def by_question(table: Table) -> dict[str, Table]:
 def joined(parts: dict[str, Table]) -> Table:
     """The reverse of `by_question`."""
     tables = [part.with_columns({NAME: [name] * len(part.rows)}) for name, part in parts.items()]
-    check_row_count(sum(len(table.rows) for table in tables), tables[0].source)
+    check_shape(tables[0].source, rows=sum(len(table.rows) for table in tables))
     return replace(
         tables[0],
         columns=list(dict.fromkeys(column for table in tables for column in table.columns)),
