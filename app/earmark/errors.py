@@ -1,8 +1,10 @@
 """Errors whose message is meant for the user."""
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 
 class EarmarkError(Exception):
@@ -39,6 +41,14 @@ class Forbidden(EarmarkError):
 
 class TooOften(EarmarkError):
     """Too many attempts in a short time. Trying later will work."""
+
+
+def or_refusal(action: Callable[..., T], *arguments: Any) -> T | EarmarkError:
+    """For one of a batch, whose mistake must not fail the others."""
+    try:
+        return action(*arguments)
+    except EarmarkError as refusal:
+        return refusal
 
 
 class Undefined(Exception):

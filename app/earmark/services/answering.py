@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from earmark.errors import BadInput, Conflict, EarmarkError, NotFound
+from earmark.errors import BadInput, Conflict, EarmarkError, NotFound, or_refusal
 from earmark.methods.scales import typed_text
 from earmark.services import pool, screening
 from earmark.services.context import Context
@@ -51,22 +51,11 @@ class Given:
     comment: object = None  # None leaves it as it is
 
 
-def save_rating(context: Context, given: Given) -> None:
-    if refusal := save_ratings(context, [given])[0]:
-        raise refusal
-
-
 def save_ratings(context: Context, answers: Sequence[Given]) -> list[EarmarkError | None]:
     """Returns once they are on disk, with the reason for each that was refused. A repeat changes nothing."""
-    refusals: list[EarmarkError | None] = []
     with context.db.write() as connection:
         batch = _Batch(connection, answers)
-        for given in answers:
-            try:
-                batch.take(given)
-                refusals.append(None)
-            except EarmarkError as refusal:
-                refusals.append(refusal)
+        refusals = [or_refusal(batch.take, given) for given in answers]
         batch.store()
     return refusals
 

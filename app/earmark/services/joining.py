@@ -3,14 +3,18 @@
 import hashlib
 import hmac
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from earmark.errors import Closed, Conflict
+from earmark.errors import Closed, Conflict, EarmarkError, or_refusal
+from earmark.methods.assignment import Tally
+from earmark.methods.grouping import group_by
 from earmark.methods.planning import Step
+from earmark.methods.trials import Item
 from earmark.services import pool
 from earmark.services.context import Context
 from earmark.services.crowd import Arrival, arrival
@@ -19,6 +23,11 @@ from earmark.services.records import Experiment, find_by_code, pack_clips
 from earmark.storage.schema import listeners, now, trials
 
 FULL = "this listening test has all the listeners that it needs"
+
+
+class Link(NamedTuple):
+    code: str
+    query: Mapping[str, str]
 
 
 def hash_token(token: str) -> str:
@@ -30,36 +39,96 @@ def find_test(context: Context, code: str) -> Experiment:
         return live_test(connection, *find_by_code(connection, code)).experiment
 
 
-def join(
-    context: Context, code: str, query: Mapping[str, str] | None = None, *, simulated_by: Random | None = None
-) -> str:
-    """The listener's token. `query` is their link's: a returning participant goes on where they were."""
-    with context.db.write() as connection:
-        test = live_test(connection, *find_by_code(connection, code, lock=True))
-        experiment, token = test.experiment, secrets.token_hex(16)
-        arrived = arrival(experiment.design, query or {})
+def join(context: Context, code: str, *, simulated_by: Random | None = None) -> str:
+    (token,) = join_all(context, [Link(code, {})], simulated_by=simulated_by)
+    if isinstance(token, EarmarkError):
+        raise token
+    return token
+
+
+def join_all(
+    context: Context, links: Sequence[Link], *, simulated_by: Random | None = None
+) -> list[str | EarmarkError]:
+    """Each one's token, or why they were refused. Those for one test share a transaction."""
+    tokens: dict[int, str | EarmarkError] = {}
+    for code, places in group_by(range(len(links)), lambda at: links[at].code).items():
+        try:
+            with context.db.write() as connection:
+                door = _Door(connection, code, simulated_by)
+                tokens |= {at: or_refusal(door.admit, links[at].query) for at in places}
+                door.store()
+        except EarmarkError as refusal:
+            tokens |= dict.fromkeys(places, refusal)
+    return [tokens[at] for at in range(len(links))]
+
+
+class _Door:
+    def __init__(self, connection: sa.Connection, code: str, simulated_by: Random | None) -> None:
+        self._connection, self._simulated, self._rng = (
+            connection,
+            bool(simulated_by),
+            simulated_by or Random(),
+        )
+        self._test = live_test(connection, *find_by_code(connection, code, lock=True))
+        self._experiment = self._test.experiment
+        self._admitted: dict[str, tuple[Arrival, list[Step]]] = {}  # by token
+        if simulated_by and not self._experiment.demo:
+            raise Conflict("simulated listeners take part in demos only")
+
+    def admit(self, query: Mapping[str, str]) -> str:
+        """A returning participant goes on where they were."""
+        arrived, token = arrival(self._experiment.design, query), secrets.token_hex(16)
         if arrived.participant:
             # The same on every device, so that opening the link on a second does not cut off the first.
-            token = hmac.new(code.encode(), arrived.participant.encode(), "sha256").hexdigest()[:32]
-            known = listeners.update().where(
-                listeners.c.experiment_id == experiment.id, listeners.c.participant == arrived.participant
-            )
-            if connection.execute(known.values(token_hash=hash_token(token))).rowcount:
+            key = self._experiment.code.encode()
+            token = hmac.new(key, arrived.participant.encode(), "sha256").hexdigest()[:32]
+            if token in self._admitted or self._resume(arrived.participant, token):
                 return token
-        require_open(experiment)
-        _require_room(connection, experiment)
-        if simulated_by and not experiment.demo:
-            raise Conflict("simulated listeners take part in demos only")
-        pool.release_dropouts(connection, experiment)
-        plan = test.plan(
-            connection, pool.tallies(connection, experiment.id, test.items), simulated_by or Random()
+        tallies = self._tallies
+        plan = self._test.plan(self._connection, list(tallies.values()), self._rng)
+        for step in plan:
+            if step.item and step.kind == "scored" and not step.part:
+                own = tallies[step.item]
+                tallies[step.item] = Tally(step.item, own.load + 1, own.lean + step.side)
+        self._admitted[token] = (arrived, plan)
+        return token
+
+    def store(self) -> None:
+        if not self._admitted:
+            return
+        own = listeners.c.experiment_id == self._experiment.id
+        last = self._connection.scalar(sa.select(sa.func.max(listeners.c.number)).where(own)) or 0
+        rows = [
+            _listener_row(token, *admitted)
+            | {"experiment_id": self._experiment.id, "number": number, "simulated": self._simulated}
+            for number, (token, admitted) in enumerate(self._admitted.items(), last + 1)
+        ]
+        inserted = self._connection.execute(
+            listeners.insert().returning(listeners.c.number, listeners.c.id), rows
         )
-        listener_id = _insert_listener(
-            connection, experiment, token, arrived, plan, simulated=bool(simulated_by)
+        ids = [listener_id for _, listener_id in sorted(inserted.all())]
+        plans = zip(ids, (plan for _, plan in self._admitted.values()), strict=True)
+        self._connection.execute(
+            trials.insert(), [_trial_row(self._test, id, step) for id, plan in plans for step in plan]
         )
-        connection.execute(trials.insert(), [_trial_row(test, listener_id, step) for step in plan])
-        pool.count_in(connection, [listener_id], pool.ALL)
-    return token
+        pool.count_in(self._connection, ids, pool.ALL)
+
+    def _resume(self, participant: str, token: str) -> bool:
+        """The token is set anew, as an imported experiment has another code."""
+        known = (listeners.c.experiment_id == self._experiment.id, listeners.c.participant == participant)
+        update = listeners.update().where(*known).values(token_hash=hash_token(token))
+        return self._connection.execute(update).rowcount > 0
+
+    @cached_property
+    def _tallies(self) -> dict[Item, Tally]:
+        """Raises if the test takes nobody new."""
+        require_open(self._experiment)
+        _require_room(self._connection, self._experiment)
+        pool.release_dropouts(self._connection, self._experiment)
+        return {
+            tally.item: tally
+            for tally in pool.tallies(self._connection, self._experiment.id, self._test.items)
+        }
 
 
 def _require_room(connection: sa.Connection, experiment: Experiment) -> None:
@@ -70,19 +139,8 @@ def _require_room(connection: sa.Connection, experiment: Experiment) -> None:
             raise Closed(FULL)
 
 
-def _insert_listener(
-    connection: sa.Connection,
-    experiment: Experiment,
-    token: str,
-    arrived: Arrival,
-    plan: list[Step],
-    *,
-    simulated: bool,
-) -> int:
-    last = sa.select(sa.func.max(listeners.c.number)).where(listeners.c.experiment_id == experiment.id)
-    row = {
-        "experiment_id": experiment.id,
-        "number": (connection.execute(last).scalar() or 0) + 1,
+def _listener_row(token: str, arrived: Arrival, plan: list[Step]) -> dict[str, Any]:
+    return {
         "token_hash": hash_token(token),
         "state": "active",
         "remaining": sum(step.page is not None for step in plan),
@@ -91,11 +149,9 @@ def _insert_listener(
         "parameters": arrived.parameters,
         "receipt": "EM"
         + secrets.token_hex(4).upper(),  # with letters, or a spreadsheet takes it for a number
-        "simulated": simulated,
         "started_at": now(),
         "seen_at": now(),
     }
-    return int(connection.execute(listeners.insert().returning(listeners.c.id), row).scalar_one())
 
 
 def _trial_row(test: LiveTest, listener_id: int, step: Step) -> dict[str, Any]:

@@ -1,20 +1,23 @@
 """What a listener fetches: the page and its audio."""
 
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import sqlalchemy as sa
 
-from earmark.errors import NotFound
+from earmark.errors import EarmarkError, NotFound, or_refusal
 from earmark.methods.trials import Expected
 from earmark.services.context import Context
 from earmark.services.crowd import Arrival, ending
 from earmark.services.joining import hash_token
 from earmark.services.live import UNKNOWN_LISTENER, live_test, require_open
 from earmark.services.pages import Content, Page, Pages, Slot
-from earmark.services.playback import playable_file
+from earmark.services.playback import Playable, playable
 from earmark.services.records import unpack_clips
 from earmark.storage.schema import experiments, listeners, trials
+
+T = TypeVar("T")
+Fetch = Callable[[sa.Connection], T]
 
 # Built once: making a statement costs more than running it.
 _OWN = listeners.c.token_hash == sa.bindparam("token_hash")
@@ -39,37 +42,42 @@ _CLIPS = (
 )
 
 
-def current_page(context: Context, token: str, audio_url: Callable[[int, int], str]) -> Page:
+def fetch_all(context: Context, fetches: Sequence[Fetch[T]]) -> list[T | EarmarkError]:
+    """From one snapshot."""
+    with context.db.read() as connection:
+        return [or_refusal(fetch, connection) for fetch in fetches]
+
+
+def current_page(connection: sa.Connection, token: str, audio_url: Callable[[int, int], str]) -> Page:
     """The first page with an unanswered trial. `audio_url` takes a trial's id and a button's index."""
     own = {"token_hash": hash_token(token)}
-    with context.db.read() as connection:
-        if (listener := connection.execute(_LISTENER, own).first()) is None:
-            raise NotFound(UNKNOWN_LISTENER)
-        test = live_test(connection, listener.experiment_id, listener.revision)
-        if listener.state == "screened" or not listener.remaining:
-            participant, parameters, receipt = connection.execute(_ARRIVAL, own).one()
-            arrived, early = Arrival(participant, parameters), listener.remaining > 0
-            return Page(True, [], ending=ending(test.experiment.design, arrived, receipt, screened_out=early))
-        require_open(test.experiment)
-
-        def contents(ids: list[int]) -> dict[int, Content]:
-            return {
-                id: Content(utterance, unpack_clips(clips), expected and Expected(*expected), rating, comment)
-                for id, utterance, clips, expected, rating, comment in connection.execute(
-                    _CONTENTS, {"ids": ids}
-                ).all()
-            }
-
-        slots = [*map(Slot._make, connection.execute(_SLOTS, {"listener_id": listener.id}).all())]
-        number = min(slot.page for slot in slots if slot.page and not slot.answered)
-        return Pages(test, slots, contents, audio_url).at(number)
-
-
-def audio_file(context: Context, token: str, trial_id: int, button: int) -> Path:
-    with context.db.read() as connection:
-        trial = connection.execute(_CLIPS, {"token_hash": hash_token(token), "trial_id": trial_id}).first()
-        if trial is None or not 0 <= button < len(trial.clips):
-            raise NotFound(f"this listener has no trial {trial_id} with a clip {button}")
-        test = live_test(connection, trial.experiment_id, trial.revision)
+    if (listener := connection.execute(_LISTENER, own).first()) is None:
+        raise NotFound(UNKNOWN_LISTENER)
+    test = live_test(connection, listener.experiment_id, listener.revision)
+    if listener.state == "screened" or not listener.remaining:
+        participant, parameters, receipt = connection.execute(_ARRIVAL, own).one()
+        arrived, early = Arrival(participant, parameters), listener.remaining > 0
+        return Page(True, [], ending=ending(test.experiment.design, arrived, receipt, screened_out=early))
     require_open(test.experiment)
-    return playable_file(context, test, unpack_clips(trial.clips)[button], trial.utterance)
+
+    def contents(ids: list[int]) -> dict[int, Content]:
+        rows = connection.execute(_CONTENTS, {"ids": ids}).all()
+        return {
+            id: Content(utterance, unpack_clips(clips), expected and Expected(*expected), rating, comment)
+            for id, utterance, clips, expected, rating, comment in rows
+        }
+
+    slots = [*map(Slot._make, connection.execute(_SLOTS, {"listener_id": listener.id}).all())]
+    number = min(slot.page for slot in slots if slot.page and not slot.answered)
+    return Pages(test, slots, contents, audio_url).at(number)
+
+
+def find_audio(
+    connection: sa.Connection, context: Context, token: str, trial_id: int, button: int
+) -> Playable:
+    trial = connection.execute(_CLIPS, {"token_hash": hash_token(token), "trial_id": trial_id}).first()
+    if trial is None or not 0 <= button < len(trial.clips):
+        raise NotFound(f"this listener has no trial {trial_id} with a clip {button}")
+    test = live_test(connection, trial.experiment_id, trial.revision)
+    require_open(test.experiment)
+    return playable(context, test, unpack_clips(trial.clips)[button], trial.utterance)

@@ -1,7 +1,8 @@
 """The audio that listeners hear: one format, one loudness, no metadata."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,27 @@ from earmark.methods.trials import Clip
 from earmark.services.context import Context
 from earmark.services.live import LiveTest, live_test
 from earmark.services.records import Playback, Stimulus, find_by_id
+from earmark.storage.audio_store import AudioStore
 
 _LOUDNESS = -23.0
 _HEADROOM_DB = 1.0
 _LOWEST_RATE = 8_000
+
+
+@dataclass(frozen=True)
+class Playable:
+    store: AudioStore
+    digest: str
+    variant: str
+    encode: Callable[[], bytes]
+
+    def if_ready(self) -> Path | None:
+        path = self.store.rendition(self.digest, self.variant)
+        return path if path.exists() else None
+
+    def file(self) -> Path:
+        """Slow the first time."""
+        return self.store.rendered(self.digest, self.variant, self.encode)
 
 
 def plan_playback(clips: Sequence[Stimulus], *, match_loudness: bool) -> Playback:
@@ -32,13 +50,13 @@ def plan_playback(clips: Sequence[Stimulus], *, match_loudness: bool) -> Playbac
     )
 
 
-def playable_file(context: Context, test: LiveTest, clip: Clip, utterance: str) -> Path:
+def playable(context: Context, test: LiveTest, clip: Clip, utterance: str) -> Playable:
     if (playback := test.experiment.playback) is None:
         raise NotFound("the experiment has no audio yet")
     rate, effect = playback.rate, clip.effect
     if not clip.system and effect:
-        return context.audio.rendered(
-            "tones", f"{rate}-{effect}", lambda: encode_wav(make_tones(effect, rate), rate)
+        return Playable(
+            context.audio, "tones", f"{rate}-{effect}", lambda: encode_wav(make_tones(effect, rate), rate)
         )
     stimulus, gain = test.stimulus(clip.system, clip.utterance or utterance), playback.headroom_gain
     if playback.loudness is not None and stimulus.loudness is not None:
@@ -51,7 +69,7 @@ def playable_file(context: Context, test: LiveTest, clip: Clip, utterance: str) 
             samples = _as_loud(apply_effect(effect, samples, rate), stimulus, gain, rate)
         return encode_wav(samples, rate)
 
-    return context.audio.rendered(stimulus.audio, f"{rate}-{playback.channels}-{gain:.6g}{effect}", encode)
+    return Playable(context.audio, stimulus.audio, f"{rate}-{playback.channels}-{gain:.6g}{effect}", encode)
 
 
 def stimulus_audio(
@@ -62,7 +80,7 @@ def stimulus_audio(
         test = live_test(connection, *find_by_id(connection, experiment_id))
     if effect and test.experiment.playback:
         check_effect(effect, test.experiment.playback.rate, of_a_clip=bool(system))
-    return playable_file(context, test, Clip("", system, effect), utterance)
+    return playable(context, test, Clip("", system, effect), utterance).file()
 
 
 def _as_loud(changed: Samples, source: Stimulus, gain: float, rate: int) -> Samples:

@@ -56,8 +56,11 @@ class AudioStore:
         with self.workspace() as folder:
             yield Staging(folder, self._originals)
 
+    def rendition(self, digest: str, variant: str) -> Path:
+        return self._playback / digest / f"{variant}.wav"
+
     def rendered(self, digest: str, variant: str, render: Callable[[], bytes]) -> Path:
-        path = self._playback / digest / f"{variant}.wav"
+        path = self.rendition(digest, variant)
         if not path.exists():
             clip = render()
             path.parent.mkdir(exist_ok=True)

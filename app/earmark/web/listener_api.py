@@ -8,22 +8,27 @@ from typing import Annotated, Any
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, FastAPI, Path, Request, Response
 from pydantic import BaseModel, Field, TypeAdapter
+from sqlalchemy import Connection
 
 from earmark.services import answering, joining, listening
 from earmark.services.pages import Page
+from earmark.services.playback import Playable
 from earmark.web import responses
 from earmark.web.batching import Batcher
 from earmark.web.guards import PublicRoute
 
-_READERS = 4  # more threads only contend for the GIL
+_RENDERS = 4  # of clips that nobody has heard yet
 _PAGE = TypeAdapter(Page)
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     """Each kind of call queues apart, so that a rush of new listeners holds up neither pages nor answers."""
-    app.state.save_rating = Batcher(partial(answering.save_ratings, app.state.context))
-    app.state.joins, app.state.pages, app.state.clips = map(CapacityLimiter, (1, _READERS, _READERS))
+    state, context = app.state, app.state.context
+    state.save_rating = Batcher(partial(answering.save_ratings, context), largest=500)
+    state.join = Batcher(partial(joining.join_all, context), largest=50)  # answers wait for its transaction
+    state.fetch = Batcher(partial(listening.fetch_all, context), largest=100)
+    state.renders = CapacityLimiter(_RENDERS)
     yield
 
 
@@ -55,22 +60,17 @@ class Saved(BaseModel):
 @router.post("/listen/{code}", status_code=201)
 async def join(code: str, request: Request) -> Joined:
     """Takes the query of the listener's link, such as `?PROLIFIC_PID=...`."""
-    state, query = request.app.state, dict(request.query_params)
-    return Joined(
-        token=await to_thread.run_sync(joining.join, state.context, code, query, limiter=state.joins)
-    )
+    return Joined(token=await request.app.state.join(joining.Link(code, dict(request.query_params))))
 
 
 @router.get("/listeners/{token}/page", response_model=Page)
 async def current_page(token: str, request: Request) -> Response:
     """The first page with an unanswered trial."""
-    state, audio = request.app.state, f"{responses.api_url()}/listeners/{token}/audio"
-    page = await to_thread.run_sync(
-        listening.current_page,
-        state.context,
-        token,
-        lambda trial, button: f"{audio}/{trial}/{button}",
-        limiter=state.pages,
+    audio = f"{responses.api_url()}/listeners/{token}/audio"
+    page = await request.app.state.fetch(
+        partial(
+            listening.current_page, token=token, audio_url=lambda trial, button: f"{audio}/{trial}/{button}"
+        )
     )
     return Response(_PAGE.dump_json(page), media_type="application/json")
 
@@ -78,10 +78,15 @@ async def current_page(token: str, request: Request) -> Response:
 @router.get("/listeners/{token}/audio/{trial_id}/{button}")
 async def hear(token: str, trial_id: TrialId, button: int, request: Request) -> Response:
     state, whole = request.app.state, "range" not in request.headers
-    return await to_thread.run_sync(
-        lambda: responses.audio(listening.audio_file(state.context, token, trial_id, button), whole=whole),
-        limiter=state.clips,
-    )
+
+    def fetch(connection: Connection) -> Response | Playable:
+        clip = listening.find_audio(connection, state.context, token, trial_id, button)
+        return responses.audio(path, whole=whole) if (path := clip.if_ready()) else clip
+
+    found: Response | Playable = await state.fetch(fetch)
+    if isinstance(found, Response):
+        return found
+    return responses.audio(await to_thread.run_sync(found.file, limiter=state.renders))
 
 
 @router.put("/listeners/{token}/ratings/{trial_id}")
