@@ -183,7 +183,7 @@ if __name__ == "__main__":
         {"crowd": crowd, "flat-out": flat_out, "full-database": full_database},
         {
             "listeners": (1000, "crowd and flat-out"),
-            "trials": (15, "crowd: of each listener, a multiple of 5"),
+            "trials": (60, "crowd: of each listener, a multiple of 5"),
             "arrival": (15, "crowd: seconds over which they join"),
             "connections": (32, "flat-out"),
             "bursts": (6, "flat-out: of one rating a listener"),

@@ -38,6 +38,14 @@ CLOSENESS = {"reference": 0.95, "near": 0.65, "far": 0.25}
 SENTENCES = {11: "The ferry leaves at noon", 12: "Lemons grow in the garden"}
 LISTENERS = 4
 WITH_MODEL = "preference"
+EVERYTHING = {
+    "questions": [{"name": "signal", "text": "Signal?"}, {"name": "noise", "text": "Noise?", "high": 7}],
+    "before": [{"name": "native", "text": "Native?", "options": ["Yes", "No"]}],
+    "after": [{"name": "remarks", "text": "Remarks?"}],
+    "headphone_check": True,
+    "trapping_trials": 1,
+    "completion_code": "DONE",
+}
 
 
 def main() -> None:
@@ -70,7 +78,7 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
     made, rng = {}, Random(1)
     for name, method in all_methods().items():
         texts = {"texts": {f"s{n}": text for n, text in SENTENCES.items()}}
-        design = {"practice_trials": 0} | (texts if "texts" in method.design.model_fields else {})
+        design = {"practice_trials": 0} | texts | (EVERYTHING if name == "dmos" else {})
         created = open_demo(context, audio, f"Fixture: {name}", name, design)
         experiment = Experiment(client, created.id)
         if name == WITH_MODEL:
@@ -78,7 +86,7 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
         score_here(context, experiment)
         for _ in range(LISTENERS):
             simulate_listener(context, experiments.get(context, created.id), [CLOSENESS], rng)
-        halfway = experiment.join()
+        halfway = experiment.join(PROLIFIC_PID="fixture", STUDY_ID=name)
         halfway.answer(any_answer, limit=1)
         waiting = [trial["id"] for trial in halfway.page()["trials"]]
         made[name] = {"id": created.id, "code": created.code, "listener": halfway.url, "trials": waiting}

@@ -1,6 +1,10 @@
 import pytest
 import sqlalchemy as sa
 
+from earmark.errors import BadInput, NotFound
+from earmark.services.answering import Given, save_ratings
+from earmark.services.joining import Link, join_all
+from earmark.services.listening import ClipWanted, PageWanted, current_pages, find_clips
 from earmark.storage.schema import items, trials
 from tests.support.answering import attentive, opened
 
@@ -53,6 +57,23 @@ def test_other_platforms_get_a_code_of_their_own_and_a_preview_takes_no_slot(cli
     codes = [worker.page()["ending"]["code"] for worker in workers]
     assert codes == [row["completion_code"] for row in experiment.table("listeners")]
     assert codes[0] != codes[1]
+
+
+def test_those_who_arrive_together_are_balanced_and_one_mistake_fails_no_other(client, context):
+    experiment = opened(client, "mos", max_trials=6, practice_trials=0)
+    queries = [{"participant": "twice"}, {"participant": "\0"}, {}, {"participant": "twice"}, {}]
+    links = [Link("nope", {}), *(Link(experiment.code, query) for query in queries)]
+    unknown, first, bad, other, again, _ = join_all(context, links)
+    assert (type(unknown), type(bad), first) == (NotFound, BadInput, again)
+    with context.db.read() as connection:
+        assert list(connection.scalars(sa.select(items.c.load))) == [1] * 18
+    page, refused = current_pages(context, [PageWanted(token, "{}/{}".format) for token in (first, "x")])
+    trial = page.trials[0].id
+    given = [Given(other, trial, 1), Given(first, trial, 2), Given(first, trial, 9), Given(first, trial, 3)]
+    refusals = [refused, *save_ratings(context, given)]
+    assert [own and type(own) for own in refusals] == [NotFound, NotFound, None, BadInput, None]
+    assert [(row["rating"], row["finished"]) for row in experiment.table("ratings")] == [("3", "0")]
+    assert [type(own) for own in find_clips(context, [ClipWanted(other, trial, 0)])] == [NotFound]
 
 
 def test_the_target_counts_those_who_finished_and_passed(client, context):

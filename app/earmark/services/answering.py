@@ -10,23 +10,22 @@ from earmark.errors import BadInput, Conflict, EarmarkError, NotFound, or_refusa
 from earmark.methods.scales import typed_text
 from earmark.services import pool, screening
 from earmark.services.context import Context
-from earmark.services.joining import hash_token
+from earmark.services.joining import THEIRS, hash_token
 from earmark.services.live import UNKNOWN_LISTENER, LiveTest, live_test, require_open
 from earmark.storage.schema import experiments, listeners, now, trials
 
 TOO_LATE = "this answer can no longer be changed: a later page has been answered"
 
 Row = dict[str, Any]
-_THEIRS = listeners.c.token_hash.in_(sa.bindparam("hashes", expanding=True))
 # Keeps the experiments as they are until the transaction ends. Other answers need not wait for it.
 _REVISIONS = (
     sa.select(experiments.c.id, experiments.c.revision)
-    .where(experiments.c.id.in_(sa.select(listeners.c.experiment_id).where(_THEIRS)))
+    .where(experiments.c.id.in_(sa.select(listeners.c.experiment_id).where(THEIRS)))
     .with_for_update(read=True, key_share=True)
 )
 _LISTENERS = (
     sa.select(*listeners.c["id", "token_hash", "experiment_id", "state", "remaining", "reached", "seen_at"])
-    .where(_THEIRS)
+    .where(THEIRS)
     .order_by(listeners.c.id)
     .with_for_update()
 )

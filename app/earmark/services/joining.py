@@ -20,9 +20,11 @@ from earmark.services.context import Context
 from earmark.services.crowd import Arrival, arrival
 from earmark.services.live import LiveTest, live_test, require_open
 from earmark.services.records import Experiment, find_by_code, pack_clips
+from earmark.storage.database import insert_many
 from earmark.storage.schema import listeners, now, trials
 
 FULL = "this listening test has all the listeners that it needs"
+THEIRS = listeners.c.token_hash.in_(sa.bindparam("hashes", expanding=True))
 
 
 class Link(NamedTuple):
@@ -108,8 +110,10 @@ class _Door:
         )
         ids = [listener_id for _, listener_id in sorted(inserted.all())]
         plans = zip(ids, (plan for _, plan in self._admitted.values()), strict=True)
-        self._connection.execute(
-            trials.insert(), [_trial_row(self._test, id, step) for id, plan in plans for step in plan]
+        insert_many(
+            self._connection,
+            trials,
+            [_trial_row(self._test, id, step) for id, plan in plans for step in plan],
         )
         pool.count_in(self._connection, ids, pool.ALL)
 

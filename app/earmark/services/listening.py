@@ -1,83 +1,140 @@
-"""What a listener fetches: the page and its audio."""
+"""What listeners fetch: pages and audio. Calls that arrive together share their queries."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from earmark.errors import EarmarkError, NotFound, or_refusal
+from earmark.methods.grouping import group_by
 from earmark.methods.trials import Expected
 from earmark.services.context import Context
 from earmark.services.crowd import Arrival, ending
-from earmark.services.joining import hash_token
+from earmark.services.joining import THEIRS, hash_token
 from earmark.services.live import UNKNOWN_LISTENER, live_test, require_open
-from earmark.services.pages import Content, Page, Pages, Slot
+from earmark.services.pages import Content, Page, PendingPage, Slot
 from earmark.services.playback import Playable, playable
 from earmark.services.records import unpack_clips
 from earmark.storage.schema import experiments, listeners, trials
 
-T = TypeVar("T")
-Fetch = Callable[[sa.Connection], T]
-
 # Built once: making a statement costs more than running it.
-_OWN = listeners.c.token_hash == sa.bindparam("token_hash")
-_LISTENER = (
-    sa.select(*listeners.c["id", "experiment_id", "state", "remaining"], experiments.c.revision)
-    .select_from(listeners.join(experiments))
-    .where(_OWN)
+_IDS: sa.BindParameter[list[int]] = sa.bindparam("ids", expanding=True)
+_OPEN_PAGE = sa.select(sa.func.min(trials.c.page)).where(
+    trials.c.listener_id == listeners.c.id, trials.c.answered_at.is_(None)
 )
-_ARRIVAL = sa.select(*listeners.c["participant", "parameters", "receipt"]).where(_OWN)
+_LISTENERS = (
+    sa.select(
+        *listeners.c[
+            "id", "token_hash", "experiment_id", "state", "reached", "participant", "parameters", "receipt"
+        ],
+        experiments.c.revision,
+        _OPEN_PAGE.scalar_subquery().label("page"),
+    )
+    .select_from(listeners.join(experiments))
+    .where(THEIRS)
+)
 _SLOTS = (
-    sa.select(*trials.c["id", "kind", "page", "position", "part"], trials.c.answered_at.is_not(None))
-    .where(trials.c.listener_id == sa.bindparam("listener_id"))
+    sa.select(*trials.c["listener_id", "id", "kind", "page", "position", "part"])
+    .where(trials.c.listener_id.in_(_IDS))
     .order_by(trials.c.id)
 )
 _CONTENTS = sa.select(*trials.c["id", "utterance", "clips", "expected", "rating", "comment"]).where(
-    trials.c.id.in_(sa.bindparam("ids", expanding=True))
+    trials.c.id.in_(_IDS)
 )
 _CLIPS = (
-    sa.select(trials.c.utterance, trials.c.clips, listeners.c.experiment_id, experiments.c.revision)
+    sa.select(
+        *trials.c["id", "utterance", "clips"],
+        *listeners.c["token_hash", "experiment_id"],
+        experiments.c.revision,
+    )
     .select_from(trials.join(listeners).join(experiments))
-    .where(_OWN, trials.c.id == sa.bindparam("trial_id"))
+    .where(trials.c.id.in_(_IDS))
 )
+_MOST_KEPT = 300_000  # slots: 5,000 listeners of a usual test, in some 50 MB
+
+# A listener's slots never change. SQLite may give a deleted listener's id to another, but not their receipt.
+_slots: dict[tuple[str, str], list[Slot]] = {}
 
 
-def fetch_all(context: Context, fetches: Sequence[Fetch[T]]) -> list[T | EarmarkError]:
-    """From one snapshot."""
+class PageWanted(NamedTuple):
+    token: str
+    audio_url: Callable[[int, int], str]  # from a trial's id and a button's index
+
+
+class ClipWanted(NamedTuple):
+    token: str
+    trial_id: int
+    button: int
+
+
+def current_pages(context: Context, wanted: Sequence[PageWanted]) -> list[Page | EarmarkError]:
+    """For each, the first page with an unanswered trial."""
+    hashes = [hash_token(own.token) for own in wanted]
     with context.db.read() as connection:
-        return [or_refusal(fetch, connection) for fetch in fetches]
+        rows: Sequence[Any] = connection.execute(_LISTENERS, {"hashes": hashes}).all()
+        found, slots = {row.token_hash: row for row in rows}, _slots_of(connection, rows)
+        pages = [
+            or_refusal(_page, connection, found.get(key), slots, own)
+            for key, own in zip(hashes, wanted, strict=True)
+        ]
+        ids = [id for page in pages if isinstance(page, PendingPage) for id in page.needs]
+        contents = {
+            id: Content(utterance, unpack_clips(clips), expected and Expected(*expected), rating, comment)
+            for id, utterance, clips, expected, rating, comment in connection.execute(
+                _CONTENTS, {"ids": ids}
+            ).all()
+        }
+    return [page.filled(contents) if isinstance(page, PendingPage) else page for page in pages]
 
 
-def current_page(connection: sa.Connection, token: str, audio_url: Callable[[int, int], str]) -> Page:
-    """The first page with an unanswered trial. `audio_url` takes a trial's id and a button's index."""
-    own = {"token_hash": hash_token(token)}
-    if (listener := connection.execute(_LISTENER, own).first()) is None:
+def find_clips(context: Context, wanted: Sequence[ClipWanted]) -> list[Playable | EarmarkError]:
+    with context.db.read() as connection:
+        found = {
+            row.id: row for row in connection.execute(_CLIPS, {"ids": [own.trial_id for own in wanted]}).all()
+        }
+        return [or_refusal(_clip, context, connection, found.get(own.trial_id), own) for own in wanted]
+
+
+def _page(
+    connection: sa.Connection,
+    listener: sa.Row[Any] | None,
+    slots: Mapping[int, list[Slot]],
+    wanted: PageWanted,
+) -> Page | PendingPage:
+    if listener is None:
         raise NotFound(UNKNOWN_LISTENER)
     test = live_test(connection, listener.experiment_id, listener.revision)
-    if listener.state == "screened" or not listener.remaining:
-        participant, parameters, receipt = connection.execute(_ARRIVAL, own).one()
-        arrived, early = Arrival(participant, parameters), listener.remaining > 0
-        return Page(True, [], ending=ending(test.experiment.design, arrived, receipt, screened_out=early))
+    if listener.state == "screened" or listener.page is None:
+        arrived, early = Arrival(listener.participant, listener.parameters), listener.page is not None
+        return Page(
+            True, [], ending=ending(test.experiment.design, arrived, listener.receipt, screened_out=early)
+        )
     require_open(test.experiment)
-
-    def contents(ids: list[int]) -> dict[int, Content]:
-        rows = connection.execute(_CONTENTS, {"ids": ids}).all()
-        return {
-            id: Content(utterance, unpack_clips(clips), expected and Expected(*expected), rating, comment)
-            for id, utterance, clips, expected, rating, comment in rows
-        }
-
-    slots = [*map(Slot._make, connection.execute(_SLOTS, {"listener_id": listener.id}).all())]
-    number = min(slot.page for slot in slots if slot.page and not slot.answered)
-    return Pages(test, slots, contents, audio_url).at(number)
+    begun = listener.reached >= listener.page
+    return PendingPage(test, slots[listener.id], listener.page, wanted.audio_url, begun=begun)
 
 
-def find_audio(
-    connection: sa.Connection, context: Context, token: str, trial_id: int, button: int
+def _slots_of(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> dict[int, list[Slot]]:
+    keys = {row.id: (row.token_hash, row.receipt) for row in rows}
+    known = {id: own for id, key in keys.items() if (own := _slots.get(key))}
+    if missing := keys.keys() - known.keys():
+        loaded = connection.execute(_SLOTS, {"ids": [*missing]}).all()
+        if len(_slots) * len(loaded) > _MOST_KEPT * len(missing):
+            _slots.clear()
+        for id, theirs in group_by(loaded, lambda row: row.listener_id).items():
+            known[id] = _slots[keys[id]] = [Slot._make(row[1:]) for row in theirs]
+    return known
+
+
+def _clip(
+    context: Context, connection: sa.Connection, trial: sa.Row[Any] | None, wanted: ClipWanted
 ) -> Playable:
-    trial = connection.execute(_CLIPS, {"token_hash": hash_token(token), "trial_id": trial_id}).first()
-    if trial is None or not 0 <= button < len(trial.clips):
-        raise NotFound(f"this listener has no trial {trial_id} with a clip {button}")
+    if (
+        trial is None
+        or trial.token_hash != hash_token(wanted.token)
+        or not 0 <= wanted.button < len(trial.clips)
+    ):
+        raise NotFound(f"this listener has no trial {wanted.trial_id} with a clip {wanted.button}")
     test = live_test(connection, trial.experiment_id, trial.revision)
     require_open(test.experiment)
-    return playable(context, test, unpack_clips(trial.clips)[button], trial.utterance)
+    return playable(context, test, unpack_clips(trial.clips)[wanted.button], trial.utterance).preloaded()

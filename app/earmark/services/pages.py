@@ -22,7 +22,6 @@ class Slot(NamedTuple):
     page: int | None
     position: int
     part: int
-    answered: bool
 
     @property
     def stage(self) -> str:
@@ -82,25 +81,27 @@ class Page:
     ending: Ending | None = None
 
 
-class Pages:
-    """`contents` gives those of some slots, and `audio_url` takes a slot's id and a button's index."""
+class PendingPage:
+    """Page `number`, until it has the contents that it `needs`."""
 
     def __init__(
         self,
         test: LiveTest,
         slots: Sequence[Slot],
-        contents: Callable[[list[int]], dict[int, Content]],
+        number: int,
         audio_url: Callable[[int, int], str],
+        *,
+        begun: bool = False,
     ) -> None:
-        self._test, self._slots, self._contents, self._audio_url = test, slots, contents, audio_url
+        self._test, self._slots, self._number, self._audio_url = test, slots, number, audio_url
         self._method, self._design = test.experiment.method, test.experiment.design
         self._say = Translator(self._design.language, self._design.messages)
+        self._here, self._ahead = ([slot for slot in slots if slot.page == n] for n in (number, number + 1))
+        self._played = [] if begun else self._played_before(self._here[0])
+        self.needs = [slot.id for slot in self._played + self._here + self._ahead]
 
-    def at(self, number: int) -> Page:
-        here = [slot for slot in self._slots if slot.page == number]
-        ahead = [slot for slot in self._slots if slot.page == number + 1]
-        played = [] if any(slot.answered for slot in here) else self._played_before(here[0])
-        contents = self._contents([slot.id for slot in played + here + ahead])
+    def filled(self, contents: dict[int, Content]) -> Page:
+        here, ahead, played, number = self._here, self._ahead, self._played, self._number
         stage = here[0].stage
         pages = [slot.page or 0 for slot in self._slots if slot.stage == stage and not slot.part]
         if self._method.layout == "switched":
@@ -131,7 +132,7 @@ class Pages:
             kind: next(slot for slot in self._slots if slot.stage in stages) is first
             for kind, stages in (("volume", ("headphones", *speech)), ("example", speech))
         }
-        return [slot for slot in self._slots if opens.get(slot.kind)]
+        return [slot for slot in self._slots if slot.page is None and opens[slot.kind]]
 
     def _asked(self, slot: Slot) -> Asked:
         return self._test.asked(slot.kind, slot.position, slot.part)

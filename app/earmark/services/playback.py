@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from earmark.storage.audio_store import AudioStore
 _LOUDNESS = -23.0
 _HEADROOM_DB = 1.0
 _LOWEST_RATE = 8_000
+_SMALL_BYTES = 2**21
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,15 @@ class Playable:
     digest: str
     variant: str
     encode: Callable[[], bytes]
+    content: bytes | None = None
 
-    def if_ready(self) -> Path | None:
+    def preloaded(self) -> "Playable":
+        """With its content, if that is small and has been made before."""
         path = self.store.rendition(self.digest, self.variant)
-        return path if path.exists() else None
+        with suppress(OSError):  # `file` makes it, or reports the cause
+            if path.stat().st_size <= _SMALL_BYTES:
+                return replace(self, content=path.read_bytes())
+        return self
 
     def file(self) -> Path:
         """Slow the first time."""

@@ -7,7 +7,7 @@ from earmark.methods.assignment import Tally
 from earmark.services.context import Context
 from earmark.services.crowd import Ending
 from earmark.services.live import LiveTest
-from earmark.services.pages import Content, Page, Pages, Slot
+from earmark.services.pages import Content, Page, PendingPage, Slot
 from earmark.services.pool import possible_items
 
 
@@ -21,10 +21,8 @@ def preview(context: Context, experiment_id: str, audio_url: Callable[[str, str,
         clip = plan[at].clips[button]
         return audio_url(clip.system, clip.utterance or plan[at].utterance, clip.effect)
 
-    slots = [Slot(at, step.kind, step.page, step.position, step.part, False) for at, step in enumerate(plan)]
+    slots = [Slot(at, step.kind, step.page, step.position, step.part) for at, step in enumerate(plan)]
     contents = {at: Content(s.utterance, s.clips, s.expected, s.rating, None) for at, s in enumerate(plan)}
-    pages, end = (
-        Pages(test, slots, lambda _: contents, url),
-        Ending(False, test.experiment.design.completion_code, None),
-    )
-    return [*map(pages.at, range(1, (plan[-1].page or 0) + 1)), Page(True, [], ending=end)]
+    pages = [PendingPage(test, slots, number, url) for number in range(1, (plan[-1].page or 0) + 1)]
+    end = Page(True, [], ending=Ending(False, test.experiment.design.completion_code, None))
+    return [*(page.filled(contents) for page in pages), end]

@@ -111,6 +111,15 @@ def take_turn(connection: sa.Connection, name: str) -> None:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(f"earmark {name}"))))
 
 
+def insert_many(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """In their order. PostgreSQL gets them as one JSON value, or its driver sends a statement for each."""
+    if connection.dialect.name == "sqlite":
+        connection.execute(table.insert(), rows)
+        return
+    given = sa.func.json_populate_recordset(sa.literal_column(f"NULL::{table.name}"), sa.cast(rows, sa.JSON))
+    connection.execute(table.insert().from_select([*rows[0]], sa.select(given.table_valued(*rows[0]))))
+
+
 def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
     others = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}

@@ -8,11 +8,9 @@ from typing import Annotated, Any
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, FastAPI, Path, Request, Response
 from pydantic import BaseModel, Field, TypeAdapter
-from sqlalchemy import Connection
 
 from earmark.services import answering, joining, listening
 from earmark.services.pages import Page
-from earmark.services.playback import Playable
 from earmark.web import responses
 from earmark.web.batching import Batcher
 from earmark.web.guards import PublicRoute
@@ -27,7 +25,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     state, context = app.state, app.state.context
     state.save_rating = Batcher(partial(answering.save_ratings, context), largest=500)
     state.join = Batcher(partial(joining.join_all, context), largest=50)  # answers wait for its transaction
-    state.fetch = Batcher(partial(listening.fetch_all, context), largest=100)
+    state.find_page = Batcher(partial(listening.current_pages, context), largest=200)
+    state.find_clip = Batcher(partial(listening.find_clips, context), largest=50)
     state.renders = CapacityLimiter(_RENDERS)
     yield
 
@@ -67,26 +66,18 @@ async def join(code: str, request: Request) -> Joined:
 async def current_page(token: str, request: Request) -> Response:
     """The first page with an unanswered trial."""
     audio = f"{responses.api_url()}/listeners/{token}/audio"
-    page = await request.app.state.fetch(
-        partial(
-            listening.current_page, token=token, audio_url=lambda trial, button: f"{audio}/{trial}/{button}"
-        )
-    )
+    wanted = listening.PageWanted(token, lambda trial, button: f"{audio}/{trial}/{button}")
+    page = await request.app.state.find_page(wanted)
     return Response(_PAGE.dump_json(page), media_type="application/json")
 
 
 @router.get("/listeners/{token}/audio/{trial_id}/{button}")
 async def hear(token: str, trial_id: TrialId, button: int, request: Request) -> Response:
-    state, whole = request.app.state, "range" not in request.headers
-
-    def fetch(connection: Connection) -> Response | Playable:
-        clip = listening.find_audio(connection, state.context, token, trial_id, button)
-        return responses.audio(path, whole=whole) if (path := clip.if_ready()) else clip
-
-    found: Response | Playable = await state.fetch(fetch)
-    if isinstance(found, Response):
-        return found
-    return responses.audio(await to_thread.run_sync(found.file, limiter=state.renders))
+    state = request.app.state
+    clip = await state.find_clip(listening.ClipWanted(token, trial_id, button))
+    if clip.content is None or "range" in request.headers:
+        return responses.audio(await to_thread.run_sync(clip.file, limiter=state.renders))
+    return responses.audio(clip.content)
 
 
 @router.put("/listeners/{token}/ratings/{trial_id}")

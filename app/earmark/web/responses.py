@@ -23,7 +23,6 @@ POLICY = f"default-src 'self'; media-src 'self' blob:; {_ALWAYS}"
 SWAGGER_POLICY = f"default-src 'self'; img-src 'self' data:; {_ALWAYS}"
 _REPORT_POLICY = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; {_ALWAYS}"
 _MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "svg": "image/svg+xml"}
-_SMALL_CLIP_BYTES = 2**21
 _STATUS = {
     errors.TooLarge: 413,
     errors.BadInput: 422,
@@ -68,13 +67,12 @@ def _download(text: str, filename: str, media_type: str) -> Response:
     return Response(text, media_type=media_type, headers={"content-disposition": disposition})
 
 
-def audio(path: Path, *, whole: bool = False) -> Response:
+def audio(clip: Path | bytes) -> Response:
     # The default validators come from the file, and would show which buttons play the same one.
     blank = {"etag": '"clip"', "last-modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
-    if whole and path.stat().st_size <= _SMALL_CLIP_BYTES:
-        # FileResponse goes to a thread and back for every 64 kB
-        return Response(path.read_bytes(), media_type="audio/wav", headers=blank | {"accept-ranges": "bytes"})
-    return FileResponse(path, media_type="audio/wav", headers=blank)
+    if isinstance(clip, bytes):  # FileResponse goes to a thread and back for every 64 kB
+        return Response(clip, media_type="audio/wav", headers=blank | {"accept-ranges": "bytes"})
+    return FileResponse(clip, media_type="audio/wav", headers=blank)
 
 
 def redirect(path: str) -> RedirectResponse:
