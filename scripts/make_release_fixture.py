@@ -76,7 +76,7 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
         small = {f"s{number}.flac": _small(files[f"s{number}.wav"]) for number in SENTENCES}
         write_folder(audio / system, small)
     made, rng = {}, Random(1)
-    for name, method in all_methods().items():
+    for name in all_methods():
         texts = {"texts": {f"s{n}": text for n, text in SENTENCES.items()}}
         design = {"practice_trials": 0} | texts | (EVERYTHING if name == "dmos" else {})
         created = open_demo(context, audio, f"Fixture: {name}", name, design)
@@ -85,7 +85,7 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
             _annotate(experiment, recorded["reference"])
         score_here(context, experiment)
         for _ in range(LISTENERS):
-            simulate_listener(context, experiments.get(context, created.id), [CLOSENESS], rng)
+            simulate_listener(context, experiments.get(context, created.id), [CLOSENESS] * 2, rng)
         halfway = experiment.join(PROLIFIC_PID="fixture", STUDY_ID=name)
         halfway.answer(any_answer, limit=1)
         waiting = [trial["id"] for trial in halfway.page()["trials"]]

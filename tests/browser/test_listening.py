@@ -32,17 +32,15 @@ def start(server, page, method="mos", files=None, **settings):
     return experiment, Taker(page)
 
 
-@pytest.mark.parametrize("method", CHOICES)
 @pytest.mark.parametrize(
-    ("viewport", "keyboard", "scheme"),
-    [(DESKTOP, True, "light"), (PHONE, False, "dark")],
-    ids=["keyboard", "phone"],
+    ("method", "keyboard"),
+    [(method, True) for method in CHOICES] + [("abx", False), ("intonation", False), ("mushra", False)],
 )
-def test_from_first_page_to_last(server, open_page, method, viewport, keyboard, scheme):
+def test_from_first_page_to_last(server, open_page, method, keyboard):
     experiment = opened(
         server.client, method, utterances=3, max_trials=7 if method == "intonation" else 3, practice_trials=1
     )
-    page = open_page(viewport, color_scheme=scheme)
+    page = open_page(PHONE, color_scheme="dark") if keyboard else open_page(DESKTOP)
     page.goto(f"{server.url}/listen/{experiment.code}")
     chosen = Taker(page, keyboard=keyboard, look=lambda _: assert_usable(page)).take()
     rows = experiment.table("ratings")

@@ -7,9 +7,9 @@ import pytest
 import earmark
 from earmark.methods import all_methods
 from earmark.services import results
+from earmark.services.demo.experiments import open_demo
 from earmark.services.demo.simulation import simulate_listener
 from earmark.services.joining import join
-from earmark.services.uploads import create_from_path
 from tests.support.api import Experiment, Listener, rows_of
 from tests.support.sounds import corpus, zipped
 
@@ -31,9 +31,7 @@ def database_url():
 def create(context, tmp_path):
     def made(method, **design):
         (tmp_path / "audio.zip").write_bytes(zipped(corpus(utterances=6)))
-        return create_from_path(
-            context, tmp_path / "audio.zip", name="T", method=method, design=design, demo=True
-        )[0]
+        return open_demo(context, tmp_path / "audio.zip", "T", method, design)
 
     return made
 
@@ -63,7 +61,7 @@ def test_who_fails_quality_control_is_excluded_with_its_reason(context, create, 
         False,
     ]
     assert not report["listeners"][0]["included"]
-    assert report["screening"]["rule"].startswith("failed at most 0 of 5 gold and trapping trials")
+    assert report["screening"]["rule"].startswith("failed none of the gold and trapping trials (5 each)")
     everyone = earmark.analyze(tmp_path / "ratings.csv", no_screening=True).to_dict()
     assert (everyone["method"], everyone["n_ratings_included"]) == (method, report["n_ratings"])
 

@@ -80,6 +80,7 @@ def create_app(context: Context) -> FastAPI:
     app.state.context, app.state.access, app.state.pair_scorer = context, Access(context), pair_scorer
     app.state.new_listeners = PerMinute(context.settings.max_new_listeners, "new listeners at once")
     app.state.sign_in_turns = CapacityLimiter(1)
+    listener_api.add_queues(app)
     for router in _ROUTERS:
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("earmark.static", "")]))

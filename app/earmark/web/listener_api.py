@@ -1,7 +1,5 @@
 """The listeners' REST calls. The link's code, and then the token, are all they need."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated, Any
 
@@ -19,8 +17,7 @@ _RENDERS = 4  # of clips that nobody has heard yet
 _PAGE = TypeAdapter(Page)
 
 
-@asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+def add_queues(app: FastAPI) -> None:
     """Each kind of call queues apart, so that a rush of new listeners holds up neither pages nor answers."""
     state, context = app.state, app.state.context
     state.save_rating = Batcher(partial(answering.save_ratings, context), largest=500)
@@ -28,10 +25,9 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     state.find_page = Batcher(partial(listening.current_pages, context), largest=200)
     state.find_clip = Batcher(partial(listening.find_clips, context), largest=50)
     state.renders = CapacityLimiter(_RENDERS)
-    yield
 
 
-router = APIRouter(prefix=responses.API, tags=["listener"], route_class=PublicRoute, lifespan=_lifespan)
+router = APIRouter(prefix=responses.API, tags=["listener"], route_class=PublicRoute)
 TrialId = Annotated[int, Path(ge=0, lt=2**63)]
 
 
