@@ -22,7 +22,7 @@ export function interpret(status, text) {
   const body = JSON.parse(text);
   if (status < 300) return body;
   if (status < 500 && ![408, 429].includes(status)) throw new Refused(status, body.detail);
-  throw new Error(body.detail);
+  throw Object.assign(new Error(body.detail), { status });
 }
 
 export async function call(method, url, body) {

@@ -7,10 +7,12 @@ const LONGEST_WAIT_MS = 5000;
 const banner = document.getElementById("network");
 const failing = new Set();
 
-function showNetwork() {
+function showNetwork(busy) {
   if (!failing.size) return banner.replaceChildren();
   const notice = Object.assign(document.createElement("p"), { className: "notice bad" });
-  notice.textContent = say("No connection to the server. Keep this page open: it is trying again.");
+  notice.textContent = busy
+    ? say("Many people are starting just now. Keep this page open: it is trying again.")
+    : say("No connection to the server. Keep this page open: it is trying again.");
   if (!banner.firstChild) banner.append(notice);
 }
 
@@ -23,7 +25,7 @@ async function insist(attempt) {
       } catch (error) {
         if (error instanceof Refused) throw error;
         failing.add(attempt);
-        showNetwork();
+        showNetwork(error.status === 429);
         await new Promise((resume) => setTimeout(resume, wait));
       }
     }
