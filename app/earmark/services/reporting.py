@@ -1,16 +1,14 @@
 """Reports and archives get processes of their own: in the web process they would hold up listeners."""
 
 import asyncio
-import multiprocessing
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from earmark.errors import TooLarge
 from earmark.services.context import Context
-from earmark.services.isolation import tie_to_parent, time_limit
+from earmark.services.isolation import time_limit
+from earmark.services.one_process import OneProcess
 from earmark.settings import Settings
 
 MOST_SECONDS = 600
@@ -23,22 +21,14 @@ class Lane:
     """One process. Jobs take turns, and wait without a thread, of which listeners have only so many."""
 
     def __init__(self, work: str, most_seconds: int) -> None:
-        self._work, self._most_seconds = work, most_seconds
-        self._pool: ProcessPoolExecutor | None = None
+        cause = f"{work} ran out of memory, or took over {most_seconds // 60} minutes"
+        self._process, self._most_seconds = OneProcess(partial(TooLarge, cause)), most_seconds
 
     async def run(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        pool = self._pool = self._pool or ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), tie_to_parent
-        )
-        try:
+        with self._process.pool() as pool:
             return await asyncio.wrap_future(
                 pool.submit(_within, self._most_seconds, partial(job, *args, **kwargs))
             )
-        except BrokenProcessPool as error:
-            if pool is self._pool:
-                self._pool = None
-            minutes = self._most_seconds // 60
-            raise TooLarge(f"{self._work} ran out of memory, or took over {minutes} minutes") from error
 
     async def run_in(
         self, context: Context, job: Callable[Concatenate[Context, P], T], *args: P.args, **kwargs: P.kwargs

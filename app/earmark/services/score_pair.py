@@ -1,10 +1,7 @@
 """Scores or draws one pair at once, outside the web process, and stores nothing."""
 
-import multiprocessing
 import threading
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -14,7 +11,8 @@ from earmark.metrics.engine.recording import Source
 from earmark.metrics.engine.scorer import Scorer
 from earmark.metrics.options import Options
 from earmark.metrics.table import ScoreRow, score_columns, score_row
-from earmark.services.isolation import CRASHED, allowance, tie_to_parent, time_limit
+from earmark.services.isolation import CRASHED, allowance, time_limit
+from earmark.services.one_process import OneProcess
 
 if TYPE_CHECKING:
     from earmark.report.pictures import Subject
@@ -23,11 +21,9 @@ T = TypeVar("T")
 
 
 class PairScorer:
-    """Its process starts with the first pair, and again after a crash."""
-
     def __init__(self) -> None:
-        self._pool: ProcessPoolExecutor | None = None
-        self._turn = threading.Lock()
+        self._process = OneProcess(partial(BadInput, CRASHED))
+        self._turn = threading.Lock()  # so that a pair that crashes it fails alone
 
     def score(self, reference: Source, test: Source) -> ScoreRow:
         return self._run(_score, reference, test, Options())
@@ -37,22 +33,13 @@ class PairScorer:
         return self._run(partial(_plot, subject=subject), reference, test, options)
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown()
-            self._pool = None
+        self._process.close()
 
     def _run(
         self, work: Callable[[Source, Source, Options], T], reference: Source, test: Source, options: Options
     ) -> T:
-        with self._turn:
-            self._pool = self._pool or ProcessPoolExecutor(
-                1, multiprocessing.get_context("spawn"), tie_to_parent
-            )
-            try:
-                return self._pool.submit(work, reference, test, options).result()
-            except BrokenProcessPool as error:
-                self.close()
-                raise BadInput(CRASHED) from error
+        with self._turn, self._process.pool() as pool:
+            return pool.submit(work, reference, test, options).result()
 
 
 def _score(reference: Source, test: Source, options: Options) -> ScoreRow:
