@@ -13,6 +13,13 @@ from earmark.formats.ids import path_parts
 from earmark.formats.tables import some_of
 
 REFERENCE = "reference"
+METHODS = {
+    "mushra": "mushra",
+    "paired_comparison": "abx",
+    "bs1116": "dmos",
+    "likert_single_stimulus": "mos",
+    "likert_multi_stimulus": "mos",
+}
 _TRAINING = re.compile(r"(?<![a-z])(train(ing)?|practi[cs]e|familiari[sz]ation|warm.?up)(?![a-z])", re.I)
 _PLACEHOLDER = re.compile(r"(c|cond|condition|s|stim|stimulus|sample)?[ _-]?\d+|[a-z]", re.I)
 
