@@ -34,6 +34,14 @@ def test_a_newer_database_is_left_alone(context):
         context.db.migrate()
 
 
+@pytest.mark.parametrize(
+    "place", ["ann:hunter2@db/lab", "ann:x@hunter2@db/lab", "ann@db/lab?password=hunter2"]
+)
+def test_a_database_is_named_without_its_password(place):
+    name = str(database.Database(sa.make_url(f"postgresql+psycopg://{place}")))
+    assert (name.endswith("@db/lab"), "hunter2" in name) == (True, False)
+
+
 MIGRATE_ON_CUE = """
 import sys, sqlalchemy as sa
 from earmark.storage.database import Database

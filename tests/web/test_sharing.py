@@ -10,7 +10,7 @@ def visible(client, headers):
     return {found["id"] for found in client.get("/api/v1/experiments", headers=headers).json()}
 
 
-def test_a_colleague_can_do_all_but_delete_and_share(client, context):
+def test_a_colleague_can_do_all_but_delete_erase_and_share(client, context):
     ben, cleo = colleague(context, "ben"), colleague(context, "cleo")
     experiment, _ = Experiment.opened(client), Experiment.draft(client)
     url = f"/api/v1/experiments/{experiment.id}"
@@ -23,7 +23,8 @@ def test_a_colleague_can_do_all_but_delete_and_share(client, context):
     twin = client.post(f"{url}/copy", headers=ben).json()["id"]
     assert twin in visible(client, ben) - visible(client, AUTH)
     experiment.call("PUT", "/shares/cleo")
-    for verb, path in [("DELETE", ""), ("PUT", "/shares/cleo"), ("DELETE", "/shares/cleo")]:
+    erase = ("DELETE", "/listeners?listener=L001")
+    for verb, path in [("DELETE", ""), erase, ("PUT", "/shares/cleo"), ("DELETE", "/shares/cleo")]:
         assert client.request(verb, url + path, headers=ben).status_code == 403
     assert client.delete(f"{url}/shares/ben", headers=ben).status_code == 204
     assert experiment.call("DELETE", "/shares/cleo").status_code == 204
