@@ -62,6 +62,14 @@ def test_names_come_back_through_export_and_analyze(client, tmp_path):
     assert (plan["from_pilot"], plan["systems"], plan["now"]["listeners"]) == (True, 3, 3)
 
 
+def test_the_dashboard_offers_a_difference_on_the_questions_own_scale(client):
+    wide = {"name": "quality", "text": "How good?", "low": 0, "high": 100}
+    experiment = Experiment.opened(client, questions=[wide])
+    # 0.3 of the four steps from 1 to 5 is 7.5 %.
+    assert 'required value="7.5"' in client.get(f"/experiments/{experiment.id}", headers=AUTH).text
+    assert experiment.call("GET", "/plan").json()["difference"] == 7.5
+
+
 def test_a_plan_needs_no_experiment(client):
     plan = client.get("/api/v1/plan", params={"method": "mushra", "listeners": 20}, headers=AUTH).json()
     assert (plan["listeners"], plan["difference"], round(plan["power"], 1)) == (20, 8, 0.8)

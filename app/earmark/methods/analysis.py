@@ -25,6 +25,13 @@ class Analysis(ABC):
     typical_spread: ClassVar[Spread]
     typical_difference: ClassVar[float]
 
+    def stretch(self, scale: tuple[float, float]) -> float:
+        """How many times as wide as the method's own scale another is."""
+        return (scale[1] - scale[0]) / (self.scale[1] - self.scale[0])
+
+    def typical_difference_on(self, scale: tuple[float, float]) -> float:
+        return round(self.typical_difference * self.stretch(scale), 6)
+
     def recognises(self, table: Table) -> bool:
         return bool(self.telling_columns) and {*self.telling_columns} <= {*table.columns}
 

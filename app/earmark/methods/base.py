@@ -55,6 +55,9 @@ class Method(Analysis, Generic[D]):
             for own in design.questions
         ]
 
+    def scale_of(self, asked: Asked) -> tuple[float, float]:
+        return asked.ends or self.scale
+
     def late_settings(self) -> set[str]:
         """Those that can be set once there are ratings."""
         return self.design.late_settings() | ({"texts"} if self.hides_text else set())

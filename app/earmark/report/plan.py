@@ -121,12 +121,11 @@ def plan_questions(method: Method[Any], questions: Sequence[Planned], goal: Goal
 
 def make_plan(method: Method[Any], scale: tuple[float, float], goal: Goal, pilot: Intake | None) -> Plan:
     span = scale[1] - scale[0]
-    stretch = span / (method.scale[1] - method.scale[0])
-    difference = goal.difference or round(method.typical_difference * stretch, 6)
+    difference = goal.difference or method.typical_difference_on(scale)
     if difference >= (largest := span if method.compares_means else span / 2):
         raise BadInput(f"a difference of {difference:g} does not fit the scale; it must be below {largest:g}")
     answers = method.contrasts(pilot.kept(), pilot.study) if pilot else []
-    spread, measured = method.typical_spread.scaled(stretch), False
+    spread, measured = method.typical_spread.scaled(method.stretch(scale)), False
     notes: list[str] = []
     if pilot:
         spread, measured, notes = _pilot_spread(method, answers, spread)

@@ -56,13 +56,19 @@ def plan(context: Context, experiment_id: str, difference: float | None, questio
     goal = Goal(difference=difference, systems=count, trials=experiment.design.max_trials)
     pilots = {own.study.question or "": own for own in intakes if own.ratings}
     questions = [
-        Planned(asked.name or None, asked.ends or experiment.method.scale, pilots.get(asked.name))
+        Planned(asked.name or None, experiment.method.scale_of(asked), pilots.get(asked.name))
         for asked in experiment.method.asked(experiment.design)
         if question in {None, asked.name}
     ]
     if not questions:
         raise NotFound(f"this experiment has no question named {question!r}")
     return plan_questions(experiment.method, questions, goal)
+
+
+def typical_difference(experiment: Experiment) -> float:
+    """What `plan` looks for unless told, on the first question's scale."""
+    method = experiment.method
+    return method.typical_difference_on(method.scale_of(method.asked(experiment.design)[0]))
 
 
 def _intakes(connection: sa.Connection, experiment: Experiment) -> list[Intake]:
