@@ -41,20 +41,41 @@ async function showPlan(form) {
   byId("planned").innerHTML = await response.text();
 }
 
-/** Tries the files first, so that a mistake shows here, where they are still chosen. */
-async function analyse(form) {
-  const status = form.querySelector("[role=status]");
+/** Posts a form's files, with no time limit, and gives the reply's JSON. */
+async function sendFiles(form, path) {
+  const [status, body] = [form.querySelector("[role=status]"), new FormData(form)];
+  for (const input of form.querySelectorAll("[type=file]")) if (!input.files.length) body.delete(input.name);
   status.textContent = "Reading the files…";
   try {
-    const response = await fetch(`${API}/analyze`, { method: "POST", body: new FormData(form) });
-    interpret(response.status, await response.text());
+    const response = await fetch(`${API}${path}`, { method: "POST", body });
+    return interpret(response.status, await response.text());
+  } finally {
+    status.textContent = "";
+  }
+}
+
+/** Tries the files first, so that a mistake shows here, where they are still chosen. */
+async function analyse(form) {
+  try {
+    await sendFiles(form, "/analyze");
     form.submit();
   } catch (error) {
     if (error.message.includes("--")) form.querySelector("details").open = true; // it names an option
     throw error;
-  } finally {
-    status.textContent = "";
   }
+}
+
+async function createFromFile(form) {
+  const made = form.querySelector(".made");
+  made.hidden = true;
+  const experiment = await sendFiles(form, "/experiment-files");
+  if (!experiment.notes.length) return AFTERWARDS.created(experiment);
+  const items = experiment.notes.map((note) => Object.assign(document.createElement("li"), { textContent: note }));
+  made.querySelector("ul").replaceChildren(...items);
+  made.querySelector("a").href = `${ROOT}/experiments/${experiment.id}`;
+  form.reset();
+  made.hidden = false;
+  made.focus();
 }
 
 addEventListener("click", ({ target }) => {
@@ -72,6 +93,8 @@ addEventListener("click", ({ target }) => {
 onSubmit(byId("create"), async (form) =>
   AFTERWARDS.created(await call("POST", `${API}/experiments`, Object.fromEntries(new FormData(form)))),
 );
+onSubmit(byId("from-file"), createFromFile);
+onSubmit(byId("from-export"), async (form) => AFTERWARDS.created(await sendFiles(form, "/experiments/import")));
 onSubmit(byId("settings"), async (form) => AFTERWARDS.reload(await call("PATCH", form.dataset.url, readSettings(form))));
 onSubmit(byId("share"), async (form) =>
   AFTERWARDS.reload(await call("PUT", `${form.dataset.url}/${encodeURIComponent(form.elements.colleague.value)}`)),

@@ -8,12 +8,15 @@ from earmark.formats.tables import Table, some_of
 from earmark.methods.base import Method
 from earmark.plugins import discover
 
+_USUAL = "mos"
+
 
 @cache
 def all_methods() -> dict[str, Method[Any]]:
-    """By name, the plainest first."""
+    """By name: the usual one, then the plainest first."""
     found = sorted(
-        discover(__name__, "METHOD"), key=lambda method: (len(method.telling_columns), method.name)
+        discover(__name__, "METHOD"),
+        key=lambda method: (method.name != _USUAL, len(method.telling_columns), method.name),
     )
     return {method.name: method for method in found}
 
@@ -34,4 +37,4 @@ def method_of(table: Table) -> Method[Any]:
             )
         return find_method(named[0])
     fitting = [method for method in all_methods().values() if method.recognises(table)]
-    return max(fitting, key=lambda method: len(method.telling_columns), default=all_methods()["mos"])
+    return max(fitting, key=lambda method: len(method.telling_columns), default=all_methods()[_USUAL])

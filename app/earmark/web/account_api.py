@@ -52,7 +52,7 @@ def list_shares(id: str, context: Ctx) -> sharing.Sharing:
 
 @router.put("/experiments/{id}/shares/{name}", status_code=204)
 def share(id: str, name: str, context: Ctx, me: Me) -> None:
-    """For the owner. The other can then do everything but delete and share it."""
+    """For the owner. The other can then do everything but delete it, share it and erase a listener."""
     sharing.share(context, id, name, by=me.id)
 
 
