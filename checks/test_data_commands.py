@@ -63,7 +63,7 @@ def test_import_and_export_and_their_mistakes(tmp_path):
 
     fails("backup", tmp_path / "backup.zip", cause="there is no Earmark database")
     fails("import", tmp_path / "none.zip", cause="none.zip: No such file")
-    fails("import", ARCHIVE, "--owner", "nobody", cause="no experimenter 'nobody'")
+    fails("import", ARCHIVE, "--owner", "nobody", cause="no experimenter called 'nobody'")
     fails("restore", ARCHIVE, cause="for `earmark import`")
     new_id = earmark("import", ARCHIVE, env=env).stdout.strip()
     fails("export", "nothing", cause=f"choose from {new_id}")

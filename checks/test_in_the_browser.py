@@ -31,6 +31,12 @@ def test_upload_take_and_score(request, data, server, open_page, method):
     expect(page.locator("#grid-summary")).to_contain_text(
         "225 clips: 5 systems, 45 utterances", timeout=300_000
     )
+    if method.hides_text:
+        sentences = enumerate((data / "tts/sentences.txt").read_text().splitlines())
+        prompts = "".join(f"sentence{number}\t{text}\n" for number, text in sentences).encode()
+        with page.expect_navigation():
+            file = {"name": "prompts.tsv", "mimeType": "text/plain", "buffer": prompts}
+            page.locator("#pick-texts").set_input_files(file)
     page.get_by_label("Max trials").fill(str(request.config.getoption("--trials")))
     with page.expect_navigation():
         page.get_by_role("button", name="Save settings").click()
