@@ -77,6 +77,9 @@ def real_things(server):
         "ema/utt0.ema": track,
         "score/a.wav": audio["alpha/utt0.wav"],
         "analyze/ratings.csv": rated.call("GET", "/ratings.csv").content,
+        "experiment-files/a.yaml": rated.call("GET", "/experiment.yaml").content,
+        "import/a.zip": rated.call("GET", "/export.zip").content,
+        "texts/a.txt": b"utt0 One\nutt1 Two\nutt2 Three\n",
         "models/a.model": model,
         "train/a.zip": zipped(speech),
     }
