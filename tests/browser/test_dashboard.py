@@ -64,8 +64,10 @@ def test_from_a_dropped_folder_to_the_report(server, open_page, tmp_path, viewpo
     page.get_by_role("button", name="Open the test").click()
     page.get_by_role("button", name="Copy link").click()
     assert page.evaluate("navigator.clipboard.readText()") == f"{server.url}/listen/{experiment.code}"
-    for _ in range(3):
-        experiment.join().answer(lambda trial: trial["id"] % 5 + 1)
+    rank = {}  # a rating that follows the clip, so that no order of trials makes all means equal
+    for listener in (experiment.join() for _ in range(3)):
+        listener.answer(lambda trial, own=listener: rank.setdefault(own.hear(trial)[0], len(rank)) % 5 + 1)
+    assert len(rank) == 6
     expect(page.locator(".figures dd")).to_have_text(["3", "0", "0", "18"])
     assert_usable(page)
 

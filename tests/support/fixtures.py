@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 from contextlib import ExitStack, closing, contextmanager
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -31,6 +32,13 @@ def _require(found, advice):
 
 def require_program(name, package, path=None):
     return _require(shutil.which(name, path=path), f"install {package}, such as from conda-forge, for {name}")
+
+
+@pytest.fixture(autouse=True)
+def _seeded_plans(monkeypatch):
+    """Listeners who join in this process get the same trials in every run. A `Server` still draws afresh."""
+    rng = Random(0)
+    monkeypatch.setattr("earmark.services.joining.Random", lambda: rng)
 
 
 @contextmanager
