@@ -25,6 +25,14 @@ AudioNode.prototype.connect = function (target) {
   return connect.call(this, tap);
 };
 """
+# On a busy machine the audio clock moves on between one clip's stop and the next one's start.
+STALL_AFTER_STOP = """
+const stop = AudioScheduledSourceNode.prototype.stop;
+AudioScheduledSourceNode.prototype.stop = function (when) {
+  stop.call(this, when);
+  for (const until = performance.now() + 50; performance.now() < until; );
+};
+"""
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +137,8 @@ def test_an_untouched_slider_is_no_answer_and_a_press_on_its_middle_is_one(serve
     assert [row["rating"] for row in experiment.table("ratings")] == ["50"]
 
 
-def test_switching_keeps_the_place_and_makes_no_click(server, open_page):
+@pytest.mark.parametrize("stall", ["", STALL_AFTER_STOP], ids=["prompt", "stalled"])
+def test_switching_keeps_the_place_and_makes_no_click(server, open_page, stall):
     """Each clip is a slow ramp, one rising and one falling, so that a sample tells its clip and place."""
     ramp = np.linspace(0.1, 0.9, 20 * 8000)
     files = {
@@ -138,7 +147,7 @@ def test_switching_keeps_the_place_and_makes_no_click(server, open_page):
     }
     experiment = Experiment.opened(server.client, "mushra", files, practice_trials=0, match_loudness=False)
     page = open_page()
-    page.add_init_script(RECORDER)
+    page.add_init_script(RECORDER + stall)
     page.goto(f"{server.url}/listen/{experiment.code}")
     Taker(page).begin()
     for clip in page.locator(".clip").all():
@@ -146,7 +155,7 @@ def test_switching_keeps_the_place_and_makes_no_click(server, open_page):
         recorded = page.evaluate("recorded.length")
         page.wait_for_function("from => recorded.length > from + 40000", arg=recorded)
     sound, rate = np.array(page.evaluate("recorded")), page.evaluate("tap.context.sampleRate")
-    sound = sound[np.flatnonzero(sound)[0] + rate // 10 :]
+    sound = sound[sound != 0][rate // 10 :]  # a pause between the fades moves no place
     switch, margin = np.flatnonzero(sound * sound[0] < 0)[0], rate // 100
     before, after = np.abs(sound[[switch - margin, switch + margin]])
     assert (after - before) / 0.8 * 20 == pytest.approx(0.02, abs=0.003)  # seconds
