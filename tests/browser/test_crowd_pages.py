@@ -155,8 +155,9 @@ def test_switching_keeps_the_place_and_makes_no_click(server, open_page, stall):
         recorded = page.evaluate("recorded.length")
         page.wait_for_function("from => recorded.length > from + 40000", arg=recorded)
     sound, rate = np.array(page.evaluate("recorded")), page.evaluate("tap.context.sampleRate")
-    sound = sound[sound != 0][rate // 10 :]  # a pause between the fades moves no place
-    switch, margin = np.flatnonzero(sound * sound[0] < 0)[0], rate // 100
-    before, after = np.abs(sound[[switch - margin, switch + margin]])
+    sounding = np.flatnonzero(sound)[rate // 10 :]  # a pause between the fades moves no place
+    switch, margin = np.flatnonzero(sound[sounding] * sound[sounding[0]] < 0)[0], rate // 100
+    first, last = sounding[[switch - margin, switch + margin]]
+    before, after = np.abs(sound[[first, last]])
     assert (after - before) / 0.8 * 20 == pytest.approx(0.02, abs=0.003)  # seconds
-    assert np.abs(np.diff(sound[switch - margin : switch + margin])).max() < before / 100
+    assert np.abs(np.diff(sound[first:last])).max() < before / 100
