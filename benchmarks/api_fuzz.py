@@ -15,7 +15,7 @@ from pathlib import Path
 
 import httpx2
 
-from earmark.services.inversion_training import train_on
+from earmark.offline.inversion_training import train_on
 from tests.support.accounts import PASSWORD, bearer
 from tests.support.api import AUTH, TOKEN, Experiment
 from tests.support.articulation import articulated_corpus, as_entries

@@ -22,7 +22,7 @@ import soxr
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
-from earmark.formats.ema_corpus import corpus_entries, pair_files
+from earmark.formats.ema.corpus import corpus_entries, pair_files
 from earmark.voice.inversion import INVERTERS
 from earmark.voice.inversion.frames import analyse
 from earmark.voice.inversion.model import decode_model

@@ -12,13 +12,13 @@ from random import Random
 import numpy as np
 from scipy import optimize, stats
 
-from earmark.formats.tables import Table
+from earmark.formats.tables.table import Table
 from earmark.methods import find_method
-from earmark.methods.dealing import Dealing
-from earmark.methods.pool import Pool
-from earmark.methods.trials import Grid, Trial
-from earmark.report.intake import take_in
-from earmark.report.plan import Goal, make_plan
+from earmark.methods.running.dealing import Dealing
+from earmark.methods.running.pool import Pool
+from earmark.methods.running.trials import Grid, Trial
+from earmark.report.ingest.ratings import take_in
+from earmark.report.power.plan import Goal, make_plan
 from earmark.stats.twoway import codes, crossing
 
 PAIR = ("s1", "s2")  # the two that differ by what the plan looks for

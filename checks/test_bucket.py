@@ -8,9 +8,10 @@ from contextlib import closing
 import pytest
 
 from earmark.errors import BadInput
-from earmark.services import backups, scoring
-from earmark.services.context import Context
-from earmark.services.score_jobs import load_source
+from earmark.services.archives import backups
+from earmark.services.scoring import experiment_scores
+from earmark.services.scoring.jobs import load_source
+from earmark.services.startup import open_context
 from tests.support.api import AUTH, Experiment
 from tests.support.processes import earmark, environment
 from tests.support.sounds import corpus, write_folder
@@ -47,7 +48,7 @@ def test_what_one_machine_stores_another_plays_scores_and_deletes(machines, buck
     assert bucket.names() == DIGESTS
     twin.call("DELETE")
     assert (bucket.names(), cached(second), cached(first)) == (set(), set(), DIGESTS)
-    Context.open(first.context.settings).db.close()
+    open_context(first.context.settings).db.close()
     assert cached(first) == set()
 
 
@@ -62,7 +63,7 @@ def test_a_refused_upload_leaves_nothing_and_takes_nothing(machines, bucket):
 def test_a_bucket_that_is_away_is_an_outage_and_no_fault_of_the_audio(machines, bucket):
     first, second = machines
     experiment, draft = Experiment.opened(first.client, files=FILES), Experiment.draft(first.client)
-    (pair, *_), *_ = scoring.to_do(second.context, experiment.id)
+    (pair, *_), *_ = experiment_scores.to_do(second.context, experiment.id)
     bucket.away = True
     assert (draft.upload(FILES).status_code, draft.status()["n_stimuli"]) == (503, 0)
     assert hear(second, experiment).status_code == 503

@@ -6,7 +6,7 @@ import soundfile
 
 import earmark
 from benchmarks.peers import pysptk, pyworld
-from earmark.services.convert_files import Analysis, analyse_files, convert_files, fit
+from earmark.offline.convert import Analysis, analyse_files, convert_files, fit
 
 LEAST_MCD_REDUCTION = {"gmm": 0.2, "blfw": 0.1}
 

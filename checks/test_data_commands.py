@@ -9,7 +9,10 @@ from threading import Event
 import sqlalchemy as sa
 
 from earmark.errors import BadInput
-from earmark.services import experiments, importing, models, results
+from earmark.services.archives import importing
+from earmark.services.experiments import lifecycle
+from earmark.services.results import experiment_report
+from earmark.services.scoring import inversion_models
 from earmark.storage import schema
 from earmark.storage.experiment_rows import experiment_tables
 from tests.support.api import Experiment, Listener, wait_for
@@ -104,9 +107,9 @@ def test_a_mangled_archive_is_refused_clearly_or_works(context, tmp_path):
             assert str(error).startswith("e.zip: ")
         else:
             outcomes.add("imported")
-            assert results.ratings_csv(context, new_id).startswith("listener,")
-            model_id = experiments.get(context, new_id).scoring.inversion
-            experiments.delete(context, new_id, with_ratings=True)
-            models.delete(context, model_id)
+            assert experiment_report.ratings_csv(context, new_id).startswith("listener,")
+            model_id = lifecycle.get(context, new_id).scoring.inversion
+            lifecycle.delete(context, new_id, with_ratings=True)
+            inversion_models.delete(context, model_id)
         assert everything(context) | {"scores": []} == before
     assert outcomes == {"refused", "imported"}

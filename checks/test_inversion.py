@@ -10,11 +10,11 @@ import soxr
 from scipy.io import loadmat
 
 from earmark.errors import Undefined
-from earmark.formats.audio import decode_audio, read_audio
-from earmark.formats.ema import read_ema
-from earmark.formats.ema_corpus import corpus_entries, pair_files
-from earmark.services import convert_files
-from earmark.services.inversion_training import evaluate, train_on
+from earmark.formats.audio.decoding import decode_audio, read_audio
+from earmark.formats.ema.corpus import corpus_entries, pair_files
+from earmark.formats.ema.reader import read_ema
+from earmark.offline import convert as convert_files
+from earmark.offline.inversion_training import evaluate, train_on
 from earmark.voice.inversion import INVERTERS
 from earmark.voice.inversion.frames import analyse, measured_frames, positions_at
 from earmark.voice.inversion.measures import compare

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 import earmark
-from earmark.dsp.melody import melody_distance
-from earmark.services import uploads
-from earmark.services.records import load_stimuli
+from earmark.dsp.pitch.melody import melody_distance
+from earmark.services.core.records import load_stimuli
+from earmark.services.experiments import uploads
 from tests.support.api import Experiment
 from tests.support.hearing import loudness, marks, peak, served
 

@@ -10,10 +10,10 @@ import soxr
 import earmark
 from benchmarks.peers import pysptk
 from earmark.errors import BadInput
-from earmark.formats.contours import read_contour
-from earmark.formats.labels import read_events
+from earmark.formats.tracks.contours import read_contour
+from earmark.formats.tracks.labels import read_events
 from earmark.metrics.summary import mcd_over_frames
-from earmark.services.resynth_files import resynth
+from earmark.offline.resynth import resynth
 from tests.support.api import rows_of
 from tests.support.sounds import wav, write_folder
 

@@ -18,11 +18,14 @@ import soxr
 from fastapi.testclient import TestClient
 
 from earmark.methods import all_methods
-from earmark.services import backups, experiments, exporting, results
-from earmark.services.context import Context
+from earmark.offline.inversion_training import train_on
+from earmark.services.archives import backups, exporting
+from earmark.services.core.context import Context
 from earmark.services.demo.experiments import open_demo
 from earmark.services.demo.simulation import simulate_listener
-from earmark.services.inversion_training import train_on
+from earmark.services.experiments import lifecycle
+from earmark.services.results import experiment_report
+from earmark.services.startup import open_context
 from earmark.settings import Settings
 from earmark.web.app import create_app
 from tests.support.accounts import PASSWORD, colleague
@@ -51,7 +54,7 @@ EVERYTHING = {
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         out, data = Path(scratch, "out"), Path(scratch, "data")
-        context = Context.open(Settings(data=data, database_url=None, audio_url=None, token=TOKEN))
+        context = open_context(Settings(data=data, database_url=None, audio_url=None, token=TOKEN))
         with TestClient(create_app(context)) as client:
             made = _fill(context, client, Path(scratch, "audio"))
         out.mkdir()
@@ -85,7 +88,7 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
             _annotate(experiment, recorded["reference"])
         score_here(context, experiment)
         for _ in range(LISTENERS):
-            simulate_listener(context, experiments.get(context, created.id), [CLOSENESS] * 2, rng)
+            simulate_listener(context, lifecycle.get(context, created.id), [CLOSENESS] * 2, rng)
         halfway = experiment.join(PROLIFIC_PID="fixture", STUDY_ID=name)
         halfway.answer(any_answer, limit=1)
         waiting = [trial["id"] for trial in halfway.page()["trials"]]
@@ -117,9 +120,9 @@ def _exports(context: Context, made: dict[str, dict]) -> dict[str, str]:
     about = {"exported": WITH_MODEL, "experiments": made, "account": account}
     files = {"experiments.json": json.dumps(about, indent=2)}
     for name, own in made.items():
-        files[f"{name}/ratings.csv"] = results.ratings_csv(context, own["id"])
-        files[f"{name}/scores.csv"] = results.scores_csv(context, own["id"])
-        files[f"{name}/report.json"] = results.report_file(context, own["id"], "report.json")
+        files[f"{name}/ratings.csv"] = experiment_report.ratings_csv(context, own["id"])
+        files[f"{name}/scores.csv"] = experiment_report.scores_csv(context, own["id"])
+        files[f"{name}/report.json"] = experiment_report.report_file(context, own["id"], "report.json")
     return files
 
 

@@ -6,17 +6,23 @@ from random import Random
 import pytest
 
 from earmark.messages import Translator, catalogue
-from earmark.methods import all_methods, checks
-from earmark.methods.design import CONSENT
-from earmark.methods.trials import Clip
-from earmark.services import answering, crowd, joining, live, participants
+from earmark.methods import all_methods
+from earmark.methods.running import attention
+from earmark.methods.running.design import CONSENT
+from earmark.methods.running.trials import Clip
+from earmark.services.listening import answering, crowd, joining, live, participants
 
 LANGUAGES = ["de", "fr", "es", "ja", "zh"]
 
 
 def english():
     """All that a listener can read."""
-    texts = [CONSENT, checks.TRAP, checks.HEADPHONES.text, *(c.label for c in checks.HEADPHONES.choices)]
+    texts = [
+        CONSENT,
+        attention.TRAP,
+        attention.HEADPHONES.text,
+        *(c.label for c in attention.HEADPHONES.choices),
+    ]
     texts += [live.CLOSED, live.NOT_OPEN, live.UNKNOWN_LISTENER, answering.TOO_LATE, answering.OVERTAKEN]
     texts += [joining.FULL, joining.FULL_FOR_NOW]
     texts += [crowd.NO_PARTICIPANT, crowd.RETURN_SUBMISSION, participants.UNCLEAR]

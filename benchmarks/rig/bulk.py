@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from earmark.services import scoring
-from earmark.services.records import load_experiment
+from earmark.services.core.records import load_experiment
+from earmark.services.scoring import experiment_scores
 from earmark.storage.database import upsert
 from earmark.storage.schema import listeners, scores, trials
 
@@ -31,7 +31,9 @@ def copy_listener(db, copies):
 def score_everything(db, experiment_id):
     made_up = {"signature": "made up", "value": 1.0, "reason": "", "details": {}, "failed": False}
     with db.write() as connection:
-        pairs = scoring.stored_pairs(connection, load_experiment(connection, experiment_id)).values()
+        pairs = experiment_scores.stored_pairs(
+            connection, load_experiment(connection, experiment_id)
+        ).values()
         keys = {(p.reference.audio, p.test.audio, recipe) for p in pairs for recipe in p.recipes().values()}
         upsert(
             connection,

@@ -8,7 +8,7 @@ import pytest
 
 from earmark.methods import all_methods
 from earmark.metrics.registry import all_metrics, presets
-from earmark.services.score_settings import ScoreSettings
+from earmark.services.core.score_settings import ScoreSettings
 from earmark.settings import Settings
 from tests.support.api import rows_of
 from tests.support.processes import earmark, environment

@@ -6,11 +6,11 @@ import soundfile
 from scipy import signal
 
 from benchmarks.peers import pysptk, pyworld
-from earmark.dsp import f0
-from earmark.dsp.envelope import envelopes
 from earmark.dsp.level import high_pass, prepare
-from earmark.dsp.mcep import mcep
-from earmark.dsp.swipe import swipe
+from earmark.dsp.pitch import f0
+from earmark.dsp.pitch.swipe import swipe
+from earmark.dsp.spectral.envelope import envelopes
+from earmark.dsp.spectral.mcep import mcep
 from tests.support.sounds import demo_speech, voice
 
 SAMPLES, RATE = soundfile.read(demo_speech())

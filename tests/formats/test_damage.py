@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 
 from earmark.errors import BadInput
-from earmark.formats.audio import decode_audio
-from earmark.formats.contours import decode_contour
-from earmark.formats.ema import decode_ema
-from earmark.formats.ids import Pattern, without_system
-from earmark.formats.labels import decode_events
-from earmark.formats.layout import Layout
+from earmark.formats.audio.decoding import decode_audio
+from earmark.formats.corpus.ids import Pattern, without_system
+from earmark.formats.ema.reader import decode_ema
 from earmark.formats.model_files import ModelFile, decode_model_file
 from earmark.formats.npy import decode_array
-from earmark.formats.ratings import read_ratings
-from earmark.formats.sheets import File
-from earmark.formats.splits import likely_splits
-from earmark.formats.tables import Row, parse_number
+from earmark.formats.ratings.columns import Layout
+from earmark.formats.ratings.reader import read_ratings
+from earmark.formats.ratings.splits import likely_splits
+from earmark.formats.tables.sheets import File
+from earmark.formats.tables.table import Row, parse_number
+from earmark.formats.tracks.contours import decode_contour
+from earmark.formats.tracks.labels import decode_events
 from tests.support.oversized import workbook
 from tests.support.sounds import wav
 

@@ -10,15 +10,19 @@ import pytest
 from scipy.io import savemat
 
 from earmark.errors import BadInput, TooLarge
-from earmark.formats import archives, audio, contours, ema_corpus, ema_matlab, model_files, workbooks
-from earmark.formats.cepstra import read_cepstra
-from earmark.formats.ema import decode_ema
-from earmark.formats.labels import decode_events, read_events
-from earmark.formats.layout import Layout
-from earmark.formats.ratings import read_ratings
-from earmark.formats.scores import read_scores
-from earmark.formats.sheets import File
-from earmark.formats.stimuli import find_in_folder, find_in_upload, upload_entries
+from earmark.formats import archives, model_files
+from earmark.formats.audio import decoding
+from earmark.formats.corpus.stimuli import find_in_folder, find_in_upload, upload_entries
+from earmark.formats.ema import corpus, matlab
+from earmark.formats.ema.reader import decode_ema
+from earmark.formats.ratings.columns import Layout
+from earmark.formats.ratings.reader import read_ratings
+from earmark.formats.ratings.scores import read_scores
+from earmark.formats.tables import workbooks
+from earmark.formats.tables.sheets import File
+from earmark.formats.tracks import contours
+from earmark.formats.tracks.cepstra import read_cepstra
+from earmark.formats.tracks.labels import decode_events, read_events
 from tests.support.articulation import as_entries, mocha_track
 from tests.support.oversized import repeated_entry, replaced_within, stating_size, workbook
 from tests.support.sounds import wav, write_folder, zipped
@@ -55,7 +59,7 @@ PAST = [
     (entries, "zip", lambda: repeated_entry(700_000, stated=1), "32 MB"),
     (entries, "zip", lambda: zipped({"x" * 1025: b""}), "1,024 characters"),
     (entries, "zip", lambda: zipped({"x/" * 33 + "u.wav": b""}), "1,024 characters or 32 folders"),
-    (audio.decode_audio, "ogg", lambda: wav(np.zeros(601_000), 1000, "OGG"), "600 s"),
+    (decoding.decode_audio, "ogg", lambda: wav(np.zeros(601_000), 1000, "OGG"), "600 s"),
     (decode_events, "lab", lambda: b"0 1 " + b"a" * 10_000, "10,000 characters"),
     (decode_events, "lab", lambda: b"0 1 a" + b"\n" * 500_001, "500,000 lines"),
     (contours.decode_contour, "f0", lambda: b"1" * 10_001, "10,000 characters"),
@@ -93,7 +97,7 @@ def test_a_file_past_a_limit_is_refused_by_name(read, suffix, make, limit):
 
 @pytest.mark.parametrize(
     ("read", "megabytes"),
-    [(audio.read_audio, 512), (read_events, 16), (contours.read_contour, 32), (File.read, 200)],
+    [(decoding.read_audio, 512), (read_events, 16), (contours.read_contour, 32), (File.read, 200)],
 )
 def test_a_file_is_refused_by_its_size(tmp_path, read, megabytes):
     (path := tmp_path / "big").touch()
@@ -119,7 +123,7 @@ def test_a_folders_entries_count_though_ignored(monkeypatch, tmp_path):
     write_folder(tmp_path, dict.fromkeys(["tts/u.wav", "tts/.hidden", "tts/notes.txt"], b""))
     with pytest.raises(TooLarge, match="limit of 3 files and folders"):
         find_in_folder(tmp_path)
-    with pytest.raises(TooLarge, match="limit of 3 files and folders"), ema_corpus.corpus_entries(tmp_path):
+    with pytest.raises(TooLarge, match="limit of 3 files and folders"), corpus.corpus_entries(tmp_path):
         pass
 
 
@@ -141,9 +145,9 @@ def test_a_name_of_200_characters_is_the_longest():
 
 
 def test_many_channels_shorten_the_longest_clip(monkeypatch):
-    monkeypatch.setattr(audio, "MAX_SAMPLES", 16_000)
+    monkeypatch.setattr(decoding, "MAX_SAMPLES", 16_000)
     with pytest.raises(TooLarge, match="limit of 2 s"):
-        audio.decode_audio(wav(np.zeros((2001, 8)), 1000), "x")
+        decoding.decode_audio(wav(np.zeros((2001, 8)), 1000), "x")
 
 
 def test_a_table_of_the_most_columns_is_read():
@@ -162,7 +166,7 @@ def test_a_workbook_that_takes_too_long(monkeypatch):
 
 
 def test_the_numbers_of_a_matlab_file(monkeypatch):
-    monkeypatch.setattr(ema_matlab, "MAX_VALUES", 99)
+    monkeypatch.setattr(matlab, "MAX_VALUES", 99)
     savemat(file := io.BytesIO(), {"s": {"a": np.zeros(50, "i1"), "b": np.zeros(50, "i1")}})
     with pytest.raises(TooLarge, match="limit of 99 numbers"):
         decode_ema(file.getvalue(), "a.mat")
@@ -176,9 +180,9 @@ def test_a_models_description(monkeypatch):
 
 @pytest.mark.parametrize("limit", ["MAX_PAIRS", "MAX_CORPUS_BYTES"])
 def test_a_corpus(monkeypatch, limit):
-    monkeypatch.setattr(ema_corpus, limit, 1)
+    monkeypatch.setattr(corpus, limit, 1)
     with pytest.raises(TooLarge, match="limit"):
-        ema_corpus.pair_files(as_entries(dict.fromkeys(["a.wav", "a.ema", "b.wav", "b.ema"], b"x")))
+        corpus.pair_files(as_entries(dict.fromkeys(["a.wav", "a.ema", "b.wav", "b.ema"], b"x")))
 
 
 def test_the_frames_of_cepstra(tmp_path):

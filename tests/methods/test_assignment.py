@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from earmark.errors import Conflict
 from earmark.methods import find_method
-from earmark.methods.assignment import assign
-from earmark.methods.pool import Pool
-from earmark.methods.ranking import Ranking, shuffled
-from earmark.methods.trials import Grid, Item
+from earmark.methods.running.assignment import assign
+from earmark.methods.running.pool import Pool
+from earmark.methods.running.ranking import Ranking, shuffled
+from earmark.methods.running.trials import Grid, Item
 
 
 def items(method_name, systems, utterances, **settings):

@@ -5,7 +5,7 @@ import pytest
 import soxr
 from scipy import signal
 
-from earmark.formats.audio import decode_audio
+from earmark.formats.audio.decoding import decode_audio
 from earmark.metrics import choose_metrics
 from earmark.metrics.engine.pair import Pair
 from earmark.metrics.engine.recording import Source

@@ -3,16 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.dsp.contours import Contours, sample_contour
+from earmark.dsp.pitch.contours import Contours, sample_contour
 from earmark.errors import Undefined
-from earmark.metrics.f0_corr import f0_corr
-from earmark.metrics.f0_gross_error import f0_gross_error
-from earmark.metrics.f0_rmse import f0_rmse
-from earmark.metrics.f0_rmse_st import f0_rmse_st
-from earmark.metrics.f0_tangent import tangent_distances
-from earmark.metrics.f0_warp import warp_distances
-from earmark.metrics.intonation import rms_within
-from earmark.metrics.vuv_error import vuv_error
+from earmark.metrics.reference.f0_corr import f0_corr
+from earmark.metrics.reference.f0_gross_error import f0_gross_error
+from earmark.metrics.reference.f0_rmse import f0_rmse
+from earmark.metrics.reference.f0_rmse_st import f0_rmse_st
+from earmark.metrics.reference.f0_tangent import tangent_distances
+from earmark.metrics.reference.f0_warp import warp_distances
+from earmark.metrics.reference.intonation import rms_within
+from earmark.metrics.reference.vuv_error import vuv_error
 
 F0 = st.one_of(st.just(0), st.integers(80, 140))
 PAIRS = st.lists(st.tuples(F0, F0), max_size=30).map(

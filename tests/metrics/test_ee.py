@@ -8,10 +8,10 @@ from scipy import signal
 
 import earmark
 from earmark.errors import BadInput
-from earmark.formats.audio import read_audio
-from earmark.formats.ema import read_ema
-from earmark.formats.tables import write_csv
-from earmark.services.inversion_training import evaluate, train_on
+from earmark.formats.audio.decoding import read_audio
+from earmark.formats.ema.reader import read_ema
+from earmark.formats.tables.table import write_csv
+from earmark.offline.inversion_training import evaluate, train_on
 from tests.support import processes
 from tests.support.articulation import CHANNELS, articulated, articulated_corpus, as_entries, mocha_track
 from tests.support.sounds import wav, write_folder

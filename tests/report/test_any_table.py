@@ -5,11 +5,11 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.formats.sheets import File
-from earmark.report.exports import files_of
-from earmark.report.plan import Goal, make_plan
-from earmark.services import outside_ratings
-from earmark.services.reading_options import Options
+from earmark.formats.tables.sheets import File
+from earmark.offline import outside_ratings
+from earmark.offline.reading_options import Options
+from earmark.report.output.exports import files_of
+from earmark.report.power.plan import Goal, make_plan
 
 TASKS = [
     ("mos", "system,rating", ["{a},1", "{a},4", "{a},5", "{a},NA"]),

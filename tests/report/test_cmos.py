@@ -4,7 +4,7 @@ from scipy import stats
 
 from earmark.errors import BadInput
 from earmark.methods import find_method
-from earmark.methods.findings import Rating
+from earmark.methods.analysing.findings import Rating
 
 PAIRS = "listener,system_a,system_b,utterance,rating"
 

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import pytest
 
 import earmark
-from earmark.formats.tables import write_csv
-from earmark.report.latex import escape
+from earmark.formats.tables.table import write_csv
+from earmark.report.output.latex import escape
 from tests.support.api import rows_of
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "$\\frac$ 50%", "_好\x07"]

@@ -1,6 +1,6 @@
 import pytest
 
-from earmark.report.metric_facts import higher_is_closer
+from earmark.report.ingest.metric_facts import higher_is_closer
 
 # As VERSA's source and WARP-Q's manual define them.
 HIGHER = """whisper_wer_equal espnet_cer_equal owsm_wer_equal speech_token_distance speech_bert speech_bleu

@@ -7,11 +7,11 @@ import sys
 import pytest
 
 from earmark.errors import BadInput, TooLarge
-from earmark.formats.ids import Pattern
-from earmark.formats.sheets import File
-from earmark.services import outside_ratings
-from earmark.services.advice import Undecided
-from earmark.services.reading_options import Options
+from earmark.formats.corpus.ids import Pattern
+from earmark.formats.tables.sheets import File
+from earmark.offline import outside_ratings
+from earmark.offline.advice import Undecided
+from earmark.offline.reading_options import Options
 
 # Each of 3 listeners rates 4 sentences: vits 4 or 5, taco 2 or 3.
 TRIALS = [

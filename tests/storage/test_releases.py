@@ -6,7 +6,8 @@ import zipfile
 
 import pytest
 
-from earmark.services import backups, importing, results
+from earmark.services.archives import backups, importing
+from earmark.services.results import experiment_report
 from earmark.storage import revisions
 from tests.support.accounts import sign_in_as, who
 from tests.support.api import AUTH, Experiment, Listener, rows_of
@@ -19,16 +20,25 @@ KINDS = pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
 
 def assert_same_tables(context, experiment_id, method, files):
     """A later release may add columns, and leaves a metric empty until its new version is computed."""
-    then, now = rows_of(files[f"{method}/ratings.csv"]), rows_of(results.ratings_csv(context, experiment_id))
+    then, now = (
+        rows_of(files[f"{method}/ratings.csv"]),
+        rows_of(experiment_report.ratings_csv(context, experiment_id)),
+    )
     assert then and [{column: row[column] for column in then[0]} for row in now] == then
-    then, now = rows_of(files[f"{method}/scores.csv"]), rows_of(results.scores_csv(context, experiment_id))
+    then, now = (
+        rows_of(files[f"{method}/scores.csv"]),
+        rows_of(experiment_report.scores_csv(context, experiment_id)),
+    )
     for old, new in zip(then, now, strict=True):
         kept = {column for column in old if new[column]} - {"signature", "note"}
         assert len(kept) > 5 and all(new[column] == old[column] for column in kept)
 
 
 def assert_same_report(context, experiment_id, method, files):
-    then, now = json.loads(files[f"{method}/report.json"]), results.report(context, experiment_id).to_dict()
+    then, now = (
+        json.loads(files[f"{method}/report.json"]),
+        experiment_report.report(context, experiment_id).to_dict(),
+    )
     assert now["n_ratings"] == then["n_ratings"] > 0
     for old, new in zip(then["systems"], now["systems"], strict=True):
         assert (new["system"], new["n"], new["mean"]) == (old["system"], old["n"], pytest.approx(old["mean"]))

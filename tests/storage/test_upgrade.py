@@ -15,8 +15,8 @@ import pytest
 import soundfile
 import sqlalchemy as sa
 
-from earmark.services import backups, exporting, importing
-from earmark.services.context import Context
+from earmark.services.archives import backups, exporting, importing
+from earmark.services.core.context import Context
 from earmark.settings import Settings
 from earmark.storage.schema import erasures, listeners, metadata, scores, stimuli
 from tests.support.api import Experiment, Listener, rows_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from fastapi.testclient import TestClient
 
-from earmark.services import accounts, api_tokens
+from earmark.services.accounts import api_tokens, experimenters
 from earmark.settings import Settings
 from earmark.web.app import create_app
 
@@ -19,7 +19,7 @@ def bearer(token):
 
 def colleague(context, name, password=None):
     """Adds them, and returns the headers of their calls."""
-    return bearer(api_tokens.create(context, accounts.add(context, name, password).id, "tests").token)
+    return bearer(api_tokens.create(context, experimenters.add(context, name, password).id, "tests").token)
 
 
 def another_server(context, base_url="http://testserver", **changes):

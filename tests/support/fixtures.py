@@ -13,7 +13,7 @@ from fastapi.testclient import TestClient
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
-from earmark.services.context import Context
+from earmark.services.startup import open_context
 from earmark.settings import Settings
 from earmark.web.app import create_app
 from tests.support.api import TOKEN
@@ -38,7 +38,7 @@ def require_program(name, package, path=None):
 def _seeded_plans(monkeypatch):
     """Listeners who join in this process get the same trials in every run. A `Server` still draws afresh."""
     rng = Random(0)
-    monkeypatch.setattr("earmark.services.joining.Random", lambda: rng)
+    monkeypatch.setattr("earmark.services.listening.joining.Random", lambda: rng)
 
 
 @contextmanager
@@ -73,7 +73,7 @@ def install(tmp_path, new_database):
 
         def opener(name, kind="sqlite", **changes):
             own = {"data": tmp_path / name, "database_url": new_database(kind), "token": TOKEN} | changes
-            context = Context.open(Settings(**own))
+            context = open_context(Settings(**own))
             opened.callback(context.db.close)
             client = opened.enter_context(TestClient(create_app(context)))
             return SimpleNamespace(context=context, client=client)
@@ -103,7 +103,7 @@ def context(tmp_path, database_url):
     own = Settings(
         data=tmp_path / "data", database_url=database_url, token=TOKEN, public_url="http://127.0.0.1:8000"
     )
-    opened = Context.open(own)
+    opened = open_context(own)
     yield opened
     opened.db.close()
 

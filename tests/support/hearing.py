@@ -6,8 +6,8 @@ import numpy as np
 import pyloudnorm
 import soundfile
 
-from earmark.services import experiments
-from earmark.services.playback import playback_notes
+from earmark.services.experiments import lifecycle
+from earmark.services.listening.clips import playback_notes
 
 
 def served(experiment, path, **more):
@@ -32,4 +32,4 @@ def marks(experiment):
 
 def notes(context, experiment):
     with context.db.read() as connection:
-        return playback_notes(connection, experiments.get(context, experiment.id))
+        return playback_notes(connection, lifecycle.get(context, experiment.id))

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import sqlalchemy as sa
 
-from earmark.services.context import Context
+from earmark.services.core.context import Context
 from earmark.settings import Settings
 from earmark.storage import revisions
 from earmark.storage.copying import replace_tables

@@ -2,14 +2,14 @@
 
 from threadpoolctl import threadpool_limits
 
-from earmark.services import scoring
+from earmark.services.scoring import experiment_scores
 from earmark.worker import jobs
 
 
 def score_here(context, experiment):
     """The rows of scores.csv, once all is scored."""
     with threadpool_limits(1):  # as in a worker
-        for pairs in scoring.to_do(context, experiment.id):
+        for pairs in experiment_scores.to_do(context, experiment.id):
             jobs.score(context, pairs)
     progress = experiment.status()["scoring"]
     assert progress["done"] == progress["total"] > 0

@@ -5,7 +5,8 @@ import re
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from earmark.services import api_tokens, models
+from earmark.services.accounts import api_tokens
+from earmark.services.scoring import inversion_models
 from earmark.storage.schema import FIRST_USER
 from tests.support.accounts import colleague, on_sqlite
 from tests.support.api import AUTH, Experiment
@@ -71,7 +72,7 @@ def test_no_route_shows_or_changes_what_is_another_experimenters(client, context
             absent = client.request(verb, filled(path, missing), headers=ben)
             assert (response.status_code, response.text) == (404, absent.text), (verb, path)
     assert Experiment(client, owned["experiments"]).status() == before
-    assert models.get(context, owned["models"]).name == NAME
+    assert inversion_models.get(context, owned["models"]).name == NAME
     for page in ("/", "/models", "/account", f"/experiments/{owned['experiments']}"):
         assert NAME in client.get(page, headers=AUTH).text
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from earmark.services import scoring, workers
+from earmark.services.scoring import experiment_scores, workers
 from earmark.storage import schema
 from earmark.worker import jobs
 from tests.support.api import Experiment
@@ -20,7 +20,7 @@ def experiment(client):
 
 
 def progress_after_a_job(context, experiment):
-    (pairs,) = scoring.to_do(context, experiment.id)
+    (pairs,) = experiment_scores.to_do(context, experiment.id)
     jobs.score(context, pairs)
     return experiment.status()["scoring"]
 
@@ -41,7 +41,7 @@ def test_only_the_pairs_own_fault_is_a_failed_score(context, experiment, monkeyp
 
     monkeypatch.setattr(jobs, "save", fail_once)
     assert progress_after_a_job(context, experiment) == {"total": 2, "done": 1, "failed": failed}
-    assert len(scoring.to_do(context, experiment.id)) == 1 - failed
+    assert len(experiment_scores.to_do(context, experiment.id)) == 1 - failed
 
 
 def test_audio_that_is_away_is_scored_when_it_is_back(context, experiment):

@@ -8,9 +8,10 @@ import pytest
 import sqlalchemy as sa
 
 from earmark.metrics.engine.pair import Pair
-from earmark.services import importing, scoring
-from earmark.services.records import forget_scores, load_stimuli
-from earmark.services.score_jobs import save_failure
+from earmark.services.archives import importing
+from earmark.services.core.records import forget_scores, load_stimuli
+from earmark.services.scoring import experiment_scores
+from earmark.services.scoring.jobs import save_failure
 from earmark.storage.schema import scores, stimuli
 from earmark.worker import jobs
 from tests.support.api import Experiment
@@ -34,14 +35,16 @@ def thrown(context, experiment, monkeypatch):
     """The F0 metrics threw on both pairs."""
     with monkeypatch.context() as patch:
         patch.setattr(Pair, "contours", property(lambda _: 1 / 0))
-        jobs.score(context, *scoring.to_do(context, experiment.id))
+        jobs.score(context, *experiment_scores.to_do(context, experiment.id))
     return experiment
 
 
 def test_rescore_tries_a_metric_that_threw_again(context, thrown):
     assert thrown.status()["scoring"] == {"total": 2, "done": 0, "failed": 2}
     before = thrown.table("scores")[0]
-    assert "the metric failed (ZeroDivisionError" in before["note"] and not scoring.to_do(context, thrown.id)
+    assert "the metric failed (ZeroDivisionError" in before["note"] and not experiment_scores.to_do(
+        context, thrown.id
+    )
     thrown.call("POST", "/rescore")
     waiting = thrown.table("scores")[0]
     assert waiting["mcd"] == before["mcd"] != "" and waiting["note"].endswith(": not scored yet")
@@ -50,7 +53,7 @@ def test_rescore_tries_a_metric_that_threw_again(context, thrown):
 
 def test_a_second_try_that_crashes_keeps_the_other_scores(context, thrown):
     thrown.call("POST", "/rescore")
-    for pair in scoring.to_do(context, thrown.id)[0]:
+    for pair in experiment_scores.to_do(context, thrown.id)[0]:
         save_failure(context, pair, "it crashed")
     assert thrown.status()["scoring"] == {"total": 2, "done": 0, "failed": 2}
     assert all(row["mcd"] and row["note"].endswith(": it crashed") for row in thrown.table("scores"))
@@ -66,7 +69,7 @@ def test_a_throw_that_the_first_release_stored_as_done(install, tmp_path, prefix
         database.execute("UPDATE scores SET recipe = ? || recipe", [prefix.format(id=experiment_id)])
     own = install("old")
     experiment = Experiment(own.client, experiment_id)
-    for pairs in scoring.to_do(own.context, experiment_id):  # metrics that have a new version
+    for pairs in experiment_scores.to_do(own.context, experiment_id):  # metrics that have a new version
         jobs.score(own.context, pairs)
     progress = experiment.status()["scoring"]
     assert progress["failed"] == progress["total"] > 0
@@ -83,12 +86,12 @@ def test_a_throw_in_an_archive_of_the_first_release(context, client, tmp_path):
 @pytest.mark.parametrize(("system", "kept"), [("alpha", ["beta"]), ("reference", [])])
 def test_a_clips_scores_are_forgotten_and_the_workers_told(context, experiment, system, kept):
     score_here(context, experiment)
-    revision = scoring.revisions(context)[experiment.id]
+    revision = experiment_scores.revisions(context)[experiment.id]
     with context.db.write() as connection:
         (clip,) = (clip for clip in load_stimuli(connection, experiment.id) if clip.system == system)
         forget_scores(connection, clip.audio)
     assert [row["system"] for row in experiment.table("scores") if row["mcd"]] == kept
-    assert scoring.revisions(context)[experiment.id] > revision
+    assert experiment_scores.revisions(context)[experiment.id] > revision
 
 
 def test_a_clip_that_is_not_measured_again_yet_shows_no_scores(context, experiment):
@@ -99,7 +102,7 @@ def test_a_clip_that_is_not_measured_again_yet_shows_no_scores(context, experime
 
 
 def test_a_job_that_outlives_its_experiment_stores_nothing(context, experiment):
-    ((pair, _),) = scoring.to_do(context, experiment.id)
+    ((pair, _),) = experiment_scores.to_do(context, experiment.id)
     assert experiment.call("DELETE", "").is_success
     save_failure(context, pair, "it crashed")
     with context.db.read() as connection:
@@ -107,7 +110,7 @@ def test_a_job_that_outlives_its_experiment_stores_nothing(context, experiment):
 
 
 def test_a_stored_clip_that_is_refused_says_why(context, experiment):
-    ((pair, _),) = scoring.to_do(context, experiment.id)
+    ((pair, _),) = experiment_scores.to_do(context, experiment.id)
     stored = context.audio.path(pair.test.audio)
     stored.write_bytes(stored.read_bytes()[:999])
     jobs.score(context, [pair])

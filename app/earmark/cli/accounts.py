@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from earmark.services.accounts import User
-    from earmark.services.context import Context
+    from earmark.services.accounts.experimenters import User
+    from earmark.services.core.context import Context
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="The experimenters' accounts.")
 Name = Annotated[str, Argument(help="Such as anna, or anna@example.org.")]
@@ -21,10 +21,10 @@ Ask = Annotated[
 @app.command()
 def add(name: Name, ask: Ask = False) -> None:
     """Add an experimenter, and print a link at which they choose their password."""
-    from earmark.services import accounts
+    from earmark.services.accounts import experimenters
 
     context = _open()
-    user = accounts.add(context, name, _read_password() if ask else None)
+    user = experimenters.add(context, name, _read_password() if ask else None)
     _remark(f"Added {user.name}.")
     _invite(context, user)
 
@@ -32,9 +32,9 @@ def add(name: Name, ask: Ask = False) -> None:
 @app.command("list")
 def list_users() -> None:
     """Print the experimenters as CSV."""
-    from earmark.services import accounts
+    from earmark.services.accounts import experimenters
 
-    found = accounts.list_all(_open())
+    found = experimenters.list_all(_open())
     print("name,experiments,password")
     for user, owned in found:
         print(user.name, owned, "yes" if user.has_password else "no", sep=",")
@@ -43,10 +43,10 @@ def list_users() -> None:
 @app.command()
 def reset(name: Name, ask: Ask = False) -> None:
     """End their password, sessions and tokens, and print a link at which they choose a new password."""
-    from earmark.services import accounts
+    from earmark.services.accounts import experimenters
 
     context = _open()
-    user = accounts.reset(context, name, _read_password() if ask else None)
+    user = experimenters.reset(context, name, _read_password() if ask else None)
     _remark(f"The old password, sessions and tokens of {user.name} no longer work.")
     if user.is_first:
         _remark(
@@ -63,19 +63,19 @@ def remove(
     ] = None,
 ) -> None:
     """Remove an experimenter. Their experiments and models are kept."""
-    from earmark.services import accounts
+    from earmark.services.accounts import experimenters
 
-    heir = accounts.remove(_open(), name, give_to)
+    heir = experimenters.remove(_open(), name, give_to)
     _remark(f"Removed {name}. Their experiments and models now belong to {heir.name}.")
 
 
 @app.command()
 def link(name: Name) -> None:
     """Print a link that signs them in once, within an hour."""
-    from earmark.services import accounts
+    from earmark.services.accounts import experimenters
 
     context = _open()
-    _print_link(context, accounts.new_link(context, accounts.find(context, name), "link"))
+    _print_link(context, experimenters.new_link(context, experimenters.find(context, name), "link"))
 
 
 @app.command()
@@ -83,17 +83,17 @@ def token(
     name: Name, label: Annotated[str, Option(help="Shown on their account page.")] = "From the command line"
 ) -> None:
     """Print a new API token of theirs."""
-    from earmark.services import accounts, api_tokens
+    from earmark.services.accounts import api_tokens, experimenters
 
     context = _open()
-    print(api_tokens.create(context, accounts.find(context, name).id, label).token)
+    print(api_tokens.create(context, experimenters.find(context, name).id, label).token)
 
 
 def _open() -> "Context":
-    from earmark.services.context import Context
+    from earmark.services.startup import open_context
     from earmark.settings import load_settings
 
-    return Context.open(load_settings())
+    return open_context(load_settings())
 
 
 def _read_password() -> str:
@@ -103,11 +103,11 @@ def _read_password() -> str:
 
 
 def _invite(context: "Context", user: "User") -> None:
-    from earmark.services import accounts
+    from earmark.services.accounts import experimenters
 
     if not user.has_password:
         _remark("Send them this link. It works once, within a week.")
-        _print_link(context, accounts.new_link(context, user, "invitation"))
+        _print_link(context, experimenters.new_link(context, user, "invitation"))
 
 
 def _print_link(context: "Context", url: str) -> None:

@@ -101,8 +101,8 @@ def analyze(
     json: Json = False,
 ) -> None:
     """Print the report for ratings from anywhere."""
+    from earmark.offline import analyze as analyze_files
     from earmark.report.wording import printable
-    from earmark.services import analyze_files
 
     report = analyze_files.analyze(**{name: value for name, value in call.params.items() if name != "json"})
     if json:

@@ -69,8 +69,8 @@ def score(
     """Print a CSV of objective scores against a reference."""
     options = _given(locals(), "reference", "tests", "jobs")
     from earmark.cli.score_output import progress_bar, summary_lines
-    from earmark.formats.tables import write_csv
-    from earmark.services import score_files
+    from earmark.formats.tables.table import write_csv
+    from earmark.offline import score as score_files
 
     with progress_bar("Scoring") as progress:
         rows = score_files.score(reference, *tests, jobs=jobs, progress=progress, **options)
@@ -99,7 +99,7 @@ def resynth(
     """Resynthesise speech with an imposed F0, for an intonation test."""
     options = _given(locals(), "audio", "f0")
     from earmark.cli.score_output import progress_bar
-    from earmark.services import resynth_files
+    from earmark.offline import resynth as resynth_files
 
     with progress_bar("Resynthesising") as progress:
         written = resynth_files.resynth(audio, f0, progress=progress, **options)

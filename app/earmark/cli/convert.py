@@ -32,10 +32,10 @@ def train(
 ) -> None:
     """Learn to turn one speaker's voice into another's, from parallel recordings."""
     from earmark.cli.score_output import progress_bar
-    from earmark.services import convert_files
+    from earmark.offline import convert
 
     with progress_bar("Analysing") as progress:
-        trained = convert_files.train(
+        trained = convert.train(
             source,
             target,
             method=method,
@@ -64,8 +64,8 @@ def apply(
 ) -> None:
     """Convert recordings to the target speaker's voice."""
     from earmark.cli.score_output import progress_bar
-    from earmark.services import convert_files
+    from earmark.offline import convert
 
     with progress_bar("Converting") as progress:
-        written = convert_files.apply(model, audio, out=out, jobs=jobs, progress=progress)
+        written = convert.apply(model, audio, out=out, jobs=jobs, progress=progress)
     print(*written, sep="\n")

@@ -12,15 +12,15 @@ from earmark.cli.service import Owner
 from earmark.errors import BadInput
 
 if TYPE_CHECKING:
-    from earmark.services.archive_files import Contents
-    from earmark.services.context import Context
+    from earmark.services.archives.archive_files import Contents
+    from earmark.services.core.context import Context
 
 Experiment = Annotated[str, Argument(help="Its id, its name, or the code in its link.")]
 
 
 def backup(file: Annotated[Path, Argument(help="The zip to write.")]) -> None:
     """Write everything to one file. The service may be running."""
-    from earmark.services.backups import back_up
+    from earmark.services.archives.backups import back_up
 
     with _installation() as context:
         _remark(f"Backed up {_in_words(back_up(context, file))}.")
@@ -29,7 +29,7 @@ def backup(file: Annotated[Path, Argument(help="The zip to write.")]) -> None:
 
 def restore(file: Annotated[Path, Argument(help="A file from `earmark backup`.")]) -> None:
     """Fill an empty installation from a backup, on either database."""
-    from earmark.services import backups
+    from earmark.services.archives import backups
 
     with _installation(writing=True) as context:
         restored = backups.restore(context, file)
@@ -45,8 +45,8 @@ def export(
     out: Annotated[Path | None, Option(help="Default: earmark-ID.zip.")] = None,
 ) -> None:
     """Write one experiment, with its audio, ratings and scores, to a zip."""
-    from earmark.services.archive_files import new_file
-    from earmark.services.exporting import export_experiment, find_experiment
+    from earmark.services.archives.archive_files import new_file
+    from earmark.services.archives.exporting import export_experiment, find_experiment
 
     with _installation() as context:
         experiment_id = find_experiment(context, experiment)
@@ -61,8 +61,8 @@ def import_(
     owner: Owner = None,
 ) -> None:
     """Add an exported experiment, and print its new id."""
-    from earmark.services.accounts import owner_id
-    from earmark.services.importing import import_experiment
+    from earmark.services.accounts.experimenters import owner_id
+    from earmark.services.archives.importing import import_experiment
 
     with _installation(writing=True) as context:
         print(import_experiment(context, file, str(file), owner_id=owner_id(context, owner)))
@@ -75,15 +75,16 @@ def erase(
     participant: Annotated[list[str] | None, Option(help="Or their participant id.")] = None,
 ) -> None:
     """Erase all that is stored of one listener, for good."""
-    from earmark.services import erasure, panel
-    from earmark.services.exporting import find_experiment
+    from earmark.services.archives.exporting import find_experiment
+    from earmark.services.core import erasure
+    from earmark.services.results import listener_review
 
     # Lists, or a repeated option would erase only its last value.
     given = [{"name": one} for one in name or ()] + [{"participant": one} for one in participant or ()]
     if len(given) != 1:
         raise BadInput("say whom to erase, one person at a time, with --name or --participant")
     with _installation() as context:
-        erased = panel.erase(context, find_experiment(context, experiment), **given[0])
+        erased = listener_review.erase(context, find_experiment(context, experiment), **given[0])
         _remark(f"Erased {erased}.")
         if erasure.is_pending(context):
             _remark("Their data is not yet off the disk. `earmark serve` clears it as soon as it can.")
@@ -91,7 +92,7 @@ def erase(
 
 def health() -> None:
     """Fail unless the database and the audio store answer, and a worker is running."""
-    from earmark.services.health import check_scoring
+    from earmark.services.scoring.workers import check_scoring
 
     with _installation() as context:
         print(f"Workers running: {check_scoring(context)}")
@@ -111,10 +112,11 @@ COMMANDS: dict[str, Callable[..., None]] = {
 def _installation(*, writing: bool = False) -> Iterator["Context"]:
     from sqlalchemy.exc import DBAPIError
 
-    from earmark.services.context import Context
+    from earmark.services.core.context import Context
+    from earmark.services.startup import open_context
     from earmark.settings import load_settings
 
-    context = (Context.open if writing else Context.connect)(load_settings())
+    context = (open_context if writing else Context.connect)(load_settings())
     try:
         with closing(context.db):
             context.db.require_current()

@@ -41,9 +41,9 @@ def train(
 ) -> None:
     """Train a model, and print its accuracy on held-out sentences."""
     from earmark.cli.score_output import progress_bar
-    from earmark.formats.ema_corpus import corpus_entries
-    from earmark.services.inversion_training import train_on
-    from earmark.services.staging import staged
+    from earmark.formats.ema.corpus import corpus_entries
+    from earmark.offline.inversion_training import train_on
+    from earmark.offline.staging import staged
 
     with corpus_entries(corpus) as entries, staged(out.parent, [Path(out.name)]) as staging:
         with progress_bar("Training") as progress:
@@ -57,9 +57,9 @@ def train(
 def test(model: Annotated[Path, Argument(help="From `inversion train`.")], corpus: CorpusPath) -> None:
     """Print a model's accuracy on other recordings of its speaker."""
     from earmark.cli.score_output import progress_bar
-    from earmark.formats.ema_corpus import corpus_entries
+    from earmark.formats.ema.corpus import corpus_entries
     from earmark.formats.model_files import read_model_bytes
-    from earmark.services.inversion_training import evaluate
+    from earmark.offline.inversion_training import evaluate
     from earmark.voice.inversion.model import decode_model
 
     loaded = decode_model(read_model_bytes(model), str(model))

@@ -12,12 +12,12 @@ from earmark.cli import (
     accounts,
     analysis,
     audio,
+    conversion_study,
     convert,
     data,
     experiment_files,
     inversion,
     plan,
-    recipe,
     service,
 )
 from earmark.errors import EarmarkError
@@ -34,7 +34,7 @@ for command in (
     *audio.COMMANDS,
     analysis.analyze,
     plan.plan,
-    recipe.recipe,
+    conversion_study.recipe,
 ):
     app.command()(command)
 for name, function in data.COMMANDS.items():

@@ -70,9 +70,9 @@ def plan(
 ) -> None:
     """Print how many listeners and sentences it takes to find a difference."""
     from earmark.cli.terminal import print_lines, print_table
-    from earmark.report.plan_text import plan_sentences, plan_table
+    from earmark.report.power.plan_text import plan_sentences, plan_table
     from earmark.report.wording import printable
-    from earmark.services import planning
+    from earmark.services.results import planning
 
     made = planning.plan(**{name: value for name, value in call.params.items() if name != "json"})
     if made.reading:

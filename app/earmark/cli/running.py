@@ -12,10 +12,10 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from earmark.errors import BadInput
-from earmark.services.context import Context
+from earmark.offline.isolation import usable_cores
+from earmark.services.core.erasure import finishing
 from earmark.services.demo.experiments import ensure_demos
-from earmark.services.erasure import finishing
-from earmark.services.isolation import usable_cores
+from earmark.services.startup import open_context
 from earmark.settings import load_settings
 from earmark.web.app import create_app
 from earmark.worker.supervisor import running_workers
@@ -35,7 +35,7 @@ def run_service(
     if "public_url" not in settings.model_fields_set:
         own = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host) or (f"[{host}]" if ":" in host else host)
         settings.public_url = f"http://{own}:{listening.getsockname()[1]}"
-    context = Context.open(settings)
+    context = open_context(settings)
     app = create_app(context)
     _stop_on_sigterm()
     with suppress(KeyboardInterrupt), running_workers(context, _worker_count(workers)):
@@ -88,7 +88,7 @@ def allow_many_connections() -> None:
 
 
 def run_workers(workers: int | None) -> None:
-    context = Context.open(load_settings())
+    context = open_context(load_settings())
     _stop_on_sigterm()
     with suppress(KeyboardInterrupt), running_workers(context, _worker_count(workers)), finishing(context):
         print(f"Scoring the audio in {context.settings.data}. Ctrl-C stops it.", flush=True)

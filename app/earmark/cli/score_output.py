@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import reduce
 
 from earmark.metrics import all_metrics
-from earmark.metrics.ee_evidence import EVIDENCE, articulation_of
+from earmark.metrics.reference.ee_evidence import EVIDENCE, articulation_of
 from earmark.metrics.signatures import signatures_in
 from earmark.metrics.summary import mcd_over_frames, mean_score
 from earmark.metrics.table import ScoreRow

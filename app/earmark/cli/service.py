@@ -10,7 +10,7 @@ from typer import Argument, Option
 from earmark.errors import BadInput
 
 if TYPE_CHECKING:
-    from earmark.services.checks import CheckGrid
+    from earmark.services.experiments.grid import CheckGrid
 
 _MOST_NAMED = 5
 
@@ -69,17 +69,17 @@ def create(
     owner: Owner = None,
 ) -> None:
     """Make an open experiment, and print the listeners' link."""
-    from earmark.formats.sheets import File
-    from earmark.services.accounts import owner_id
-    from earmark.services.checks import check_grid
-    from earmark.services.context import Context
-    from earmark.services.creation import Overrides, create_from_disk
+    from earmark.formats.tables.sheets import File
+    from earmark.services.accounts.experimenters import owner_id
+    from earmark.services.experiments.creation import Overrides, create_from_disk
+    from earmark.services.experiments.grid import check_grid
+    from earmark.services.startup import open_context
     from earmark.settings import load_settings
 
     named = {"name": name, "method": method, "reference": reference}
     values = {key: value for key, value in named.items() if value} | dict(map(_parse_setting, settings or ()))
     overrides = Overrides(values, File.read(texts) if texts else None, audio, web_root, task)
-    context = Context.open(load_settings())
+    context = open_context(load_settings())
     made = create_from_disk(context, path, overrides, owner_id=owner_id(context, owner))
     remarks = [f"Opened experiment {made.experiment.id} with {made.clips} clips.", *made.notes]
     remarks += _problems(check_grid(context, made.experiment.id))

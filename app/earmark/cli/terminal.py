@@ -6,10 +6,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from earmark.report import summary
 from earmark.report.model import Report
-from earmark.report.shown import Shown
-from earmark.report.tables import shown_tables
+from earmark.report.tables.systems import shown_tables
+from earmark.report.text import summary
+from earmark.report.text_table import Shown
 from earmark.report.wording import printable
 
 _MOST_ROWS = 200

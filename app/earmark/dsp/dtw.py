@@ -6,7 +6,7 @@ import numpy as np
 
 from earmark.dsp import _loops
 from earmark.dsp.arrays import Floats, Indices
-from earmark.dsp.spectra import blocks
+from earmark.dsp.spectral.spectra import blocks
 
 _MOST_CELLS = 64_000_000  # a byte each: two files of 40 s
 _COARSE_RADIUS = 100

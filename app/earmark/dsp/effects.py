@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.dsp.spectra import blocks
+from earmark.dsp.spectral.spectra import blocks
 from earmark.errors import BadInput
 
 RUINED, BACKWARDS = "ruined", "backwards"

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from earmark.dsp.arrays import Floats
 from earmark.dsp.level import SILENT_PEAK
-from earmark.dsp.spectra import blocks
+from earmark.dsp.spectral.spectra import blocks
 
 Block = NDArray[np.floating]  # frames by channels
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from earmark.dsp.arrays import Indices, Singles
-from earmark.dsp.spectra import blocks
+from earmark.dsp.spectral.spectra import blocks
 
 _BLOCK_QUERIES = 32
 _FAR = 1e15

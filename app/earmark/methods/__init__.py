@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from earmark.errors import BadInput
-from earmark.formats.tables import Table, some_of
+from earmark.formats.tables.table import Table, some_of
 from earmark.methods.base import Method
 from earmark.plugins import discover
 

@@ -7,11 +7,9 @@ from statistics import fmean
 from typing import Literal
 
 from earmark.errors import BadInput
-from earmark.formats.tables import Row, Table
-from earmark.methods.analysis import two_way
-from earmark.methods.base import Impression
-from earmark.methods.design import setting
-from earmark.methods.findings import (
+from earmark.formats.tables.table import Row, Table
+from earmark.methods.analysing.analysis import two_way
+from earmark.methods.analysing.findings import (
     Comparison,
     Discrimination,
     Findings,
@@ -22,9 +20,11 @@ from earmark.methods.findings import (
     compare,
     within,
 )
+from earmark.methods.analysing.paired import VOTES, PairedDesign, PairedMethod, by_pair
+from earmark.methods.base import Impression
 from earmark.methods.grouping import group_by
-from earmark.methods.paired import VOTES, PairedDesign, PairedMethod, by_pair
-from earmark.methods.trials import Answer, Choice, Clip, Gold, Grid, Item, Trial
+from earmark.methods.running.design import setting
+from earmark.methods.running.trials import Answer, Choice, Clip, Gold, Grid, Item, Trial
 from earmark.stats.binomial import binomial_p
 from earmark.stats.components import Spread
 from earmark.stats.friedman import Friedman

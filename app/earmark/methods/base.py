@@ -6,12 +6,12 @@ from random import Random
 from typing import ClassVar, Generic, Literal, TypeVar
 
 from earmark.errors import BadInput
-from earmark.methods.analysis import Analysis
-from earmark.methods.assignment import Block, assign, choose_practice
-from earmark.methods.design import Design
-from earmark.methods.pool import Pool
-from earmark.methods.scales import Asked, own_scale
-from earmark.methods.trials import Answer, Choice, Clip, Example, Expected, Gold, Grid, Item, Trial
+from earmark.methods.analysing.analysis import Analysis
+from earmark.methods.running.assignment import Block, assign, choose_practice
+from earmark.methods.running.design import Design
+from earmark.methods.running.pool import Pool
+from earmark.methods.running.scales import Asked, own_scale
+from earmark.methods.running.trials import Answer, Choice, Clip, Example, Expected, Gold, Grid, Item, Trial
 
 Melodies = Mapping[tuple[str, str], Sequence[int]]  # by system and utterance; see dsp.melody
 Impression = Callable[[str], float]  # how near a system sounds to the reference, from 0 to 1

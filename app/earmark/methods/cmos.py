@@ -6,16 +6,16 @@ from random import Random
 from statistics import fmean
 
 from earmark.errors import BadInput, Unclear, Way
-from earmark.formats.columns import no_column
-from earmark.formats.tables import Row, Table, parse_number
-from earmark.methods.analysis import two_way
+from earmark.formats.ratings.columns import no_column
+from earmark.formats.tables.table import Row, Table, parse_number
+from earmark.methods.analysing.analysis import two_way
+from earmark.methods.analysing.distributions import distributions
+from earmark.methods.analysing.findings import Findings, Rating, SideBias, Study, Terms, within
+from earmark.methods.analysing.paired import PairedDesign, PairedMethod, anchor_of, votes_of_each_system
 from earmark.methods.base import Impression, nearest
-from earmark.methods.distributions import distributions
-from earmark.methods.findings import Findings, Rating, SideBias, Study, Terms, within
 from earmark.methods.grouping import group_by
-from earmark.methods.paired import PairedDesign, PairedMethod, anchor_of, votes_of_each_system
-from earmark.methods.scales import numbered
-from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Trial
+from earmark.methods.running.scales import numbered
+from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Trial
 from earmark.stats.components import Spread
 from earmark.stats.twoway import Estimate, TwoWay
 

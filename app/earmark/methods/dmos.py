@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from earmark.methods.analysing.findings import Terms
+from earmark.methods.analysing.null_pairs import NullPairMethod
 from earmark.methods.base import Impression, nearest
-from earmark.methods.design import Design, setting
-from earmark.methods.findings import Terms
-from earmark.methods.null_pairs import NullPairMethod
-from earmark.methods.scales import numbered
-from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.design import Design, setting
+from earmark.methods.running.scales import numbered
+from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 
 
 class DmosDesign(Design):

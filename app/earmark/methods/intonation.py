@@ -7,16 +7,16 @@ from typing import Any
 
 from pydantic import Field
 
-from earmark.dsp.melody import melody_distance
+from earmark.dsp.pitch.melody import melody_distance
 from earmark.errors import BadInput, Conflict
 from earmark.formats.names import in_order
-from earmark.formats.tables import Row, Table
+from earmark.formats.tables.table import Row, Table
+from earmark.methods.analysing.findings import Rating, Screened, Study, Terms
+from earmark.methods.analysing.scaled import ScaledMethod
 from earmark.methods.base import Impression, Melodies
-from earmark.methods.design import QUALITY, Design, Line, Record, setting
-from earmark.methods.findings import Rating, Screened, Study, Terms
-from earmark.methods.pool import Pool
-from earmark.methods.scaled import ScaledMethod
-from earmark.methods.trials import Answer, Choice, Clip, Example, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.design import QUALITY, Design, Line, Record, setting
+from earmark.methods.running.pool import Pool
+from earmark.methods.running.trials import Answer, Choice, Clip, Example, Expected, Gold, Grid, Item, Trial
 
 _PAGE = 6  # one pair in six is a control
 _FEWEST_CATEGORIES = 4

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from earmark.methods.analysing.findings import Findings, Rating, Study
+from earmark.methods.analysing.scaled import ScaledMethod
 from earmark.methods.base import Impression, nearest
-from earmark.methods.design import WORDS, Design, Line, setting
-from earmark.methods.findings import Findings, Rating, Study
-from earmark.methods.scaled import ScaledMethod
-from earmark.methods.scales import numbered
-from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.design import WORDS, Design, Line, setting
+from earmark.methods.running.scales import numbered
+from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 
 
 class MosDesign(Design):

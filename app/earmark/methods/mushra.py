@@ -7,14 +7,14 @@ from statistics import fmean
 
 from earmark.dsp.effects import STOP_BAND, low_pass
 from earmark.errors import Conflict
-from earmark.methods.assignment import Block, assign_sentences
+from earmark.methods.analysing.findings import Findings, Rating, Screened, Study
+from earmark.methods.analysing.scaled import ScaledMethod
 from earmark.methods.base import Impression, nearest
-from earmark.methods.design import Design, setting
-from earmark.methods.findings import Findings, Rating, Screened, Study
 from earmark.methods.grouping import group_by
-from earmark.methods.pool import Pool, Tally
-from earmark.methods.scaled import ScaledMethod
-from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.assignment import Block, assign_sentences
+from earmark.methods.running.design import Design, setting
+from earmark.methods.running.pool import Pool, Tally
+from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 from earmark.stats.components import Spread
 
 _CUTOFFS_HZ = {"anchor35": 3500, "anchor70": 7000}

@@ -1,6 +1,6 @@
 """Preference: two systems say the same utterance, and the listener picks one, or neither."""
 
-from earmark.methods.paired import PairedDesign, PairedMethod
+from earmark.methods.analysing.paired import PairedDesign, PairedMethod
 
 
 class Preference(PairedMethod[PairedDesign]):

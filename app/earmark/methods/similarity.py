@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from earmark.methods.analysing.findings import Findings, RateTerms, Rating, Study, Terms
+from earmark.methods.analysing.null_pairs import NullPairMethod
+from earmark.methods.analysing.rates import rates
 from earmark.methods.base import Impression, nearest
-from earmark.methods.design import Design, setting
-from earmark.methods.findings import Findings, RateTerms, Rating, Study, Terms
-from earmark.methods.null_pairs import NullPairMethod
-from earmark.methods.rates import rates
-from earmark.methods.scales import numbered
-from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.design import Design, setting
+from earmark.methods.running.scales import numbered
+from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 from earmark.stats.components import Spread
 
 _SAME_FROM = 3

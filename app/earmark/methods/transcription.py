@@ -6,17 +6,17 @@ from dataclasses import replace
 from random import Random
 
 from earmark.errors import BadInput, Conflict, Unclear, Way
-from earmark.formats.columns import passing_over
 from earmark.formats.names import in_order
-from earmark.formats.tables import Row, Table, parse_number, some_of
-from earmark.methods.assignment import Block, assign_once
+from earmark.formats.ratings.columns import passing_over
+from earmark.formats.tables.table import Row, Table, parse_number, some_of
+from earmark.methods.analysing.findings import Findings, RateTerms, Rating, Screened, Study, Terms
+from earmark.methods.analysing.rates import rates
+from earmark.methods.analysing.scaled import ScaledMethod
 from earmark.methods.base import Impression
-from earmark.methods.design import Design, setting
-from earmark.methods.findings import Findings, RateTerms, Rating, Screened, Study, Terms
-from earmark.methods.pool import Pool
-from earmark.methods.rates import rates
-from earmark.methods.scaled import ScaledMethod
-from earmark.methods.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.assignment import Block, assign_once
+from earmark.methods.running.design import Design, setting
+from earmark.methods.running.pool import Pool
+from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
 from earmark.stats.components import Spread
 from earmark.stats.word_errors import word_errors, words_of
 

@@ -39,8 +39,8 @@ log = logging.getLogger("earmark")
 @cache
 def all_metrics() -> dict[str, Metric]:
     """By name, in the order of the table's columns."""
-    own: list[Metric] = discover(_PACKAGE, "METRIC")
-    own += [metric for several in discover(_PACKAGE, "METRICS") for metric in several]
+    own: list[Metric] = discover(f"{_PACKAGE}.reference", "METRIC")
+    own += [metric for several in discover(f"{_PACKAGE}.reference", "METRICS") for metric in several]
     order = [*_FIRST, *(metric.name for metric in own)]
     own.sort(key=lambda metric: ("events" in metric.needs, order.index(metric.name.removesuffix("_events"))))
     metrics = {metric.name: metric for metric in own}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from earmark.metrics import mcd
+from earmark.metrics.reference import mcd
 from earmark.metrics.registry import all_metrics, presets
 
 

@@ -4,25 +4,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from earmark.formats.ids import Pattern
+from earmark.formats.corpus.ids import Pattern
 from earmark.formats.names import in_order, natural_key
-from earmark.formats.tables import some_of
-from earmark.methods.findings import Findings
-from earmark.report.agreement import agree
-from earmark.report.articulation import articulations
-from earmark.report.copies import copies_of_ratings, same_as_reference
-from earmark.report.correlations import ceiling, correlate
-from earmark.report.fits import fit_maps
-from earmark.report.intake import Intake
-from earmark.report.matching import Matcher
-from earmark.report.methods_text import methods_paragraph
+from earmark.formats.tables.table import some_of
+from earmark.methods.analysing.findings import Findings
+from earmark.report.analysis.agreement import agree
+from earmark.report.analysis.articulation import articulations
+from earmark.report.analysis.correlations import ceiling, correlate
+from earmark.report.analysis.fits import fit_maps
+from earmark.report.analysis.points import LEVELS, Points
+from earmark.report.analysis.rivals import compare_metrics, regress
+from earmark.report.ingest.copies import copies_of_ratings, same_as_reference
+from earmark.report.ingest.matching import Matcher
+from earmark.report.ingest.ratings import Intake
+from earmark.report.ingest.reading import reading
+from earmark.report.ingest.scores import UNSIGNED, ScoreFile, Scores, join_scores, unscored
+from earmark.report.ingest.stated import n_stopped
 from earmark.report.model import Join, Report, Screening
-from earmark.report.points import LEVELS, Points
-from earmark.report.reading import reading
-from earmark.report.rivals import compare_metrics, regress
-from earmark.report.scores import UNSIGNED, ScoreFile, Scores, join_scores, unscored
-from earmark.report.stated import n_stopped
-from earmark.report.summary import summarise
+from earmark.report.text.methods_text import methods_paragraph
+from earmark.report.text.summary import summarise
 
 _WEIGHTED = ("f0_tangent", "f0_warp")
 

@@ -8,17 +8,17 @@ from typing import Any
 import regex
 
 from earmark.errors import NotFound
-from earmark.formats.tables import write_csv
-from earmark.methods import findings as found
-from earmark.methods.analysis import Analysis
-from earmark.report.agreement import Agreement
-from earmark.report.articulation import Articulations, Articulator, MutualInformation
-from earmark.report.correlations import Ceiling, Correlation
-from earmark.report.fits import Fit
-from earmark.report.intake import ListenerSummary
-from earmark.report.points import Level, Points
-from earmark.report.rivals import MetricComparison, Regression
-from earmark.report.scores import Unjoined
+from earmark.formats.tables.table import write_csv
+from earmark.methods.analysing import findings as found
+from earmark.methods.analysing.analysis import Analysis
+from earmark.report.analysis.agreement import Agreement
+from earmark.report.analysis.articulation import Articulations, Articulator, MutualInformation
+from earmark.report.analysis.correlations import Ceiling, Correlation
+from earmark.report.analysis.fits import Fit
+from earmark.report.analysis.points import Level, Points
+from earmark.report.analysis.rivals import MetricComparison, Regression
+from earmark.report.ingest.ratings import ListenerSummary
+from earmark.report.ingest.scores import Unjoined
 from earmark.report.wording import counted
 from earmark.stats.bradley_terry import Worth
 from earmark.stats.friedman import Friedman

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from earmark.methods.findings import Comparison, Discrimination, Findings
+from earmark.methods.analysing.findings import Comparison, Discrimination, Findings
 
 MISSING = "–"
 

@@ -20,8 +20,8 @@ from earmark.errors import BadInput, TooLarge
 from earmark.formats.archives import file_chunks, open_zip
 from earmark.formats.text import check_size
 from earmark.storage import revisions
-from earmark.storage.audio_store import AudioStore, Staging, write_chunks
 from earmark.storage.database import Database
+from earmark.storage.files.audio_store import AudioStore, Staging, write_chunks
 from earmark.storage.schema import now
 from earmark.storage.snapshots import opened_snapshot
 

@@ -6,10 +6,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from earmark.dsp.arrays import Floats, Singles
-from earmark.dsp.contours import sample_contour, smoothed, voiced_runs
-from earmark.dsp.f0 import track_f0
 from earmark.dsp.level import FRAME_SECONDS, RATE, check_audible, prepare, resample
 from earmark.dsp.native import world
+from earmark.dsp.pitch.contours import sample_contour, smoothed, voiced_runs
+from earmark.dsp.pitch.f0 import track_f0
 from earmark.errors import Undefined
 
 _SMOOTHING_FRAMES = 2

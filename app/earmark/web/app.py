@@ -13,55 +13,17 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Mount, Route
 
 from earmark.errors import EarmarkError
-from earmark.services.access import Access
-from earmark.services.context import Context
-from earmark.services.rate_limits import PerMinute
-from earmark.services.score_pair import PairScorer
-from earmark.web import (
-    account_api,
-    data_api,
-    experiment_api,
-    file_api,
-    listener_api,
-    listener_pages,
-    model_api,
-    pages,
-    panel_api,
-    panel_pages,
-    plan_routes,
-    report_api,
-    report_pages,
-    score_api,
-    score_pages,
-    sign_in_pages,
-)
-from earmark.web.headers import SafeHeaders
-from earmark.web.paths import PublicPaths
+from earmark.services.accounts.access import Access
+from earmark.services.accounts.rate_limits import PerMinute
+from earmark.services.core.context import Context
+from earmark.services.scoring.single_pair import PairScorer
+from earmark.web import api, pages
+from earmark.web.api import listening
+from earmark.web.middleware import PublicPaths, SafeHeaders
 from earmark.web.responses import explain
 from earmark.web.static_files import static_files
 
-_ROUTERS = (
-    listener_api.router,
-    listener_pages.public,
-    listener_pages.private,
-    panel_api.router,
-    panel_pages.router,
-    data_api.router,
-    file_api.router,
-    experiment_api.router,
-    account_api.router,
-    plan_routes.router,
-    plan_routes.pages,
-    report_api.router,
-    report_pages.router,
-    score_api.router,
-    model_api.router,
-    score_pages.router,
-    sign_in_pages.public,
-    sign_in_pages.private,
-    pages.public,
-    pages.private,
-)
+_ROUTERS = (*api.ROUTERS, *pages.ROUTERS)
 
 
 def create_app(context: Context) -> FastAPI:
@@ -83,7 +45,7 @@ def create_app(context: Context) -> FastAPI:
     app.state.context, app.state.access, app.state.pair_scorer = context, Access(context), pair_scorer
     app.state.new_listeners = PerMinute(context.settings.max_new_listeners, "new listeners at once")
     app.state.sign_in_turns = CapacityLimiter(1)
-    listener_api.add_queues(app)
+    listening.add_queues(app)
     for router in _ROUTERS:
         app.include_router(router)
     app.mount("/static", static_files())

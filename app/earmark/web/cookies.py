@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from fastapi import Request, Response
 
-from earmark.services.access import SignedIn
-from earmark.services.credentials import LIFE
+from earmark.services.accounts.access import SignedIn
+from earmark.services.accounts.credentials import LIFE
 from earmark.settings import Settings
 
 Kind = Literal["session", "browser"]

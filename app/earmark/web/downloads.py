@@ -9,8 +9,8 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from earmark.formats.archives import CHUNK_BYTES
-from earmark.services.context import Context
-from earmark.services.reporting import packed_table, tables
+from earmark.services.core.context import Context
+from earmark.services.results.processes import packed_table, tables
 
 
 async def csv_table(

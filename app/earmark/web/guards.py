@@ -11,17 +11,18 @@ from fastapi.security import HTTPBearer
 from starlette.types import Lifespan, Message
 
 from earmark.errors import BadInput, Forbidden, NotSignedIn
-from earmark.services import models, sharing
-from earmark.services.access import Access
-from earmark.services.accounts import User
-from earmark.services.context import Context
+from earmark.services.accounts.access import Access
+from earmark.services.accounts.experimenters import User
+from earmark.services.core.context import Context
+from earmark.services.experiments import sharing
+from earmark.services.scoring import inversion_models
 from earmark.web import cookies
 from earmark.web.responses import API
 
 _JOIN = API + "/listen/{code}"
 _OWNED: dict[str, Callable[[Context, str, int], None]] = {
     "experiments": sharing.require_visible,
-    "models": models.require_own,
+    "models": inversion_models.require_own,
 }
 _SMALL_BODY = 2**20
 

@@ -14,8 +14,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from earmark import errors
-from earmark.report.templates import templates
-from earmark.services.rate_limits import LimitReached
+from earmark.report.output.templates import templates
+from earmark.services.accounts.rate_limits import LimitReached
 
 API = "/api/v1"
 ROOT = ContextVar("root", default="")  # the path prefix under which this request's links must start

@@ -14,9 +14,9 @@ from earmark.errors import BadInput, NotFound
 from earmark.metrics import choose_metrics
 from earmark.metrics.engine.scorer import Scorer
 from earmark.metrics.options import Options
-from earmark.services.context import Context
-from earmark.services.isolation import CRASHED, allowance, time_limit
-from earmark.services.score_jobs import Side, StoredPair, load_source, missing_metrics, save, save_failure
+from earmark.offline.isolation import CRASHED, allowance, time_limit
+from earmark.services.core.context import Context
+from earmark.services.scoring.jobs import Side, StoredPair, load_source, missing_metrics, save, save_failure
 from earmark.storage.job_queue import queue_database
 from earmark.worker import current
 

@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from earmark.services import workers
-from earmark.services.context import Context
-from earmark.services.isolation import tie_to_parent
+from earmark.offline.isolation import tie_to_parent
+from earmark.services.scoring import workers
+from earmark.services.startup import open_context
 from earmark.settings import Settings
 
 _SWEEP_SECONDS = 1
@@ -42,7 +42,7 @@ def run(settings: Settings, worker_id: str) -> None:
     from earmark.worker import current, jobs
     from earmark.worker.sweep import Sweeper
 
-    context = Context.open(settings)
+    context = open_context(settings)
     farewells.append(lambda: workers.report_gone(context, worker_id))
     workers.report_alive(context, worker_id)
     beat = ("The heartbeat", lambda: workers.report_alive(context, worker_id), _HEARTBEAT_SECONDS)

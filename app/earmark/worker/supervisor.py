@@ -11,9 +11,9 @@ from multiprocessing.process import BaseProcess
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from earmark.services import workers
-from earmark.services.background import in_background
-from earmark.services.context import Context
+from earmark.services.core.background import in_background
+from earmark.services.core.context import Context
+from earmark.services.scoring import workers
 from earmark.worker import process
 
 log = logging.getLogger("earmark")

@@ -11,10 +11,10 @@ from typing import Any
 from dbos import DBOS
 
 from earmark.errors import NotFound
-from earmark.services import models, scoring, workers
-from earmark.services.context import Context
-from earmark.services.isolation import CRASHED
-from earmark.services.score_jobs import save_failure
+from earmark.offline.isolation import CRASHED
+from earmark.services.core.context import Context
+from earmark.services.scoring import experiment_scores, inversion_models, workers
+from earmark.services.scoring.jobs import save_failure
 from earmark.worker import current, jobs, training
 
 _RECHECK_SECONDS = 20
@@ -35,7 +35,7 @@ class Sweeper:
         self._release_stranded(pending)
         self._settle([job for job in started if job.status != "PENDING"])
         self._enqueue_unscored()
-        for model_id in models.waiting(self._context):
+        for model_id in inversion_models.waiting(self._context):
             training.enqueue(model_id)
 
     def _recover_orphans(self, pending: list[Any]) -> None:
@@ -62,7 +62,7 @@ class Sweeper:
     def _settle_crashing(self, job: Any) -> None:
         """Scoring is split, so that the file at fault fails alone."""
         if job.name == training.WORKFLOW:
-            models.fail(self._context, job.input["args"][0], training.CRASHED)
+            inversion_models.fail(self._context, job.input["args"][0], training.CRASHED)
         elif len(pairs := jobs.pairs_of(job)) == 1:
             save_failure(self._context, pairs[0], CRASHED)
         else:
@@ -70,12 +70,12 @@ class Sweeper:
                 jobs.enqueue([pair])
 
     def _enqueue_unscored(self) -> None:
-        for experiment_id, revision in scoring.revisions(self._context).items():
+        for experiment_id, revision in experiment_scores.revisions(self._context).items():
             seen, due = self._seen.get(experiment_id, (None, 0))
             if seen == revision and time.monotonic() < due:
                 continue
             with suppress(NotFound):  # deleted since it was listed
-                if waiting := scoring.to_do(self._context, experiment_id):
+                if waiting := experiment_scores.to_do(self._context, experiment_id):
                     queued = {job.workflow_id for job in _listed("ENQUEUED", "PENDING")}
                     for pairs in waiting:
                         if jobs.id_of(pairs) not in queued:

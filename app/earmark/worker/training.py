@@ -2,7 +2,7 @@
 
 from dbos import DBOS, SetWorkflowID
 
-from earmark.services import models
+from earmark.services.scoring import inversion_models
 from earmark.worker import current, jobs
 
 WORKFLOW = "train_model"
@@ -17,5 +17,8 @@ def enqueue(model_id: str) -> None:
 
 @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=jobs.RECOVERIES)
 def train_model(model_id: str) -> None:
-    with current.running(), current.attempt(on_failure=lambda: models.fail(jobs.context, model_id, CRASHED)):
-        models.train(jobs.context, model_id)
+    with (
+        current.running(),
+        current.attempt(on_failure=lambda: inversion_models.fail(jobs.context, model_id, CRASHED)),
+    ):
+        inversion_models.train(jobs.context, model_id)

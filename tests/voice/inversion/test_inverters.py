@@ -3,7 +3,7 @@ import pytest
 from scipy import linalg, signal
 
 from earmark.errors import Undefined
-from earmark.formats.ema import Ema
+from earmark.formats.ema.reader import Ema
 from earmark.voice.inversion.accuracy import accuracy
 from earmark.voice.inversion.frames import Frames, Utterance, analyse, positions_at
 from earmark.voice.inversion.gsc import Gsc

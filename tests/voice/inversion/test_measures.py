@@ -7,10 +7,10 @@ import soxr
 from scipy.stats import entropy
 
 from earmark.errors import Undefined
-from earmark.formats.ema import Ema
-from earmark.services.inversion_training import train_on
+from earmark.formats.ema.reader import Ema
+from earmark.offline.inversion_training import train_on
 from earmark.voice.inversion import INVERTERS
-from earmark.voice.inversion.measures import Comparison, compare
+from earmark.voice.inversion.measures import Articulations, compare
 from earmark.voice.inversion.summary import articulator_table, mutual_information, pack_codes
 from tests.support.articulation import CHANNELS, RATE, SILENCE, articulated, articulated_corpus, as_entries
 
@@ -41,7 +41,7 @@ def measured(number):
 def test_a_hand_worked_pair():
     truth = np.array([[0, 0], [1, 1], [np.nan, 0]])
     natural, converted = np.array([[0, 1], [1, 4], [0, 0]]), np.array([[3, 4], [6, 13], [0, 0]])
-    pair = Comparison(("a", "b"), np.arange(3), truth, natural, converted)
+    pair = Articulations(("a", "b"), np.arange(3), truth, natural, converted)
     assert (pair.ee, pair.ee_floor, pair.ee_excess) == ((5 + 13) / 2, (1 + 3) / 2, 7)
     assert pair.ee_estimated == pytest.approx((np.sqrt(18) + np.sqrt(106) + 0) / 3)
     a, b = articulator_table([pair.evidence()])

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from earmark.dsp.arrays import Floats
-from earmark.dsp.contours import Contours, sample_contour
 from earmark.dsp.dtw import Warp, dtw
 from earmark.dsp.level import FRAME_SECONDS
+from earmark.dsp.pitch.contours import Contours, sample_contour
 from earmark.errors import Undefined
 from earmark.metrics.engine.recording import Recording
 
 if TYPE_CHECKING:
-    from earmark.voice.inversion.measures import Comparison
+    from earmark.voice.inversion.measures import Articulations
 
 # Two files have the same timing if this share of the DTW path is this near to a straight line.
 _DIAGONAL_SHARE = 0.9
@@ -83,7 +83,7 @@ class Pair:
         return self.contours.within([(event.start, event.end) for event in self.reference.events])
 
     @cached_property
-    def articulation(self) -> "Comparison":
+    def articulation(self) -> "Articulations":
         """The movements estimated from both sounds, and the measured ones if there are any."""
         from earmark.voice.inversion.measures import compare  # kept off a plain start
 

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from earmark.dsp.arrays import Floats, Singles
-from earmark.dsp.cepstra import mel_cepstra
-from earmark.dsp.contours import NO_FRAME_STEP
-from earmark.dsp.f0 import CEILING_HZ, FLOOR_HZ, track_f0
 from earmark.dsp.level import Speech, check_audible, prepare
-from earmark.dsp.movements import find_movements
+from earmark.dsp.pitch.contours import NO_FRAME_STEP
+from earmark.dsp.pitch.f0 import CEILING_HZ, FLOOR_HZ, track_f0
+from earmark.dsp.pitch.movements import find_movements
+from earmark.dsp.spectral.cepstra import mel_cepstra
 from earmark.errors import BadInput, Undefined
-from earmark.formats.audio import Audio
-from earmark.formats.contours import MAY_OVERRUN, Track
-from earmark.formats.labels import Event
+from earmark.formats.audio.decoding import Audio
+from earmark.formats.tracks.contours import MAY_OVERRUN, Track
+from earmark.formats.tracks.labels import Event
 from earmark.metrics.options import Options
 
 if TYPE_CHECKING:
-    from earmark.formats.ema import Ema
+    from earmark.formats.ema.reader import Ema
     from earmark.voice.inversion.model import Estimate, Model
 
 T = TypeVar("T")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from earmark.errors import Undefined
-from earmark.metrics import mcd
 from earmark.metrics.base import Metric, Score
 from earmark.metrics.engine.pair import Pair
 from earmark.metrics.engine.recording import Recording, Source
 from earmark.metrics.options import Options
+from earmark.metrics.reference import mcd
 
 
 class Scorer:

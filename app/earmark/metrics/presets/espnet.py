@@ -7,14 +7,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from earmark.dsp.arrays import Floats
-from earmark.dsp.cepstra import DECIBELS
 from earmark.dsp.dtw import fast_dtw
 from earmark.dsp.level import resample_as_librosa
-from earmark.dsp.mcep import mcep
-from earmark.dsp.spectra import blocks
+from earmark.dsp.spectral.cepstra import DECIBELS
+from earmark.dsp.spectral.mcep import mcep
+from earmark.dsp.spectral.spectra import blocks
 from earmark.errors import Undefined
-from earmark.metrics import mcd
 from earmark.metrics.base import Score
+from earmark.metrics.reference import mcd
 
 if TYPE_CHECKING:
     from earmark.metrics.engine.pair import Pair

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from earmark.dsp.arrays import Floats
-from earmark.dsp.cepstra import DECIBELS, power_to_cepstra
 from earmark.dsp.dtw import fast_dtw
-from earmark.dsp.envelope import envelopes
-from earmark.dsp.f0 import dio, frame_centres
 from earmark.dsp.level import resample_as_librosa
-from earmark.metrics import mcd
+from earmark.dsp.pitch.f0 import dio, frame_centres
+from earmark.dsp.spectral.cepstra import DECIBELS, power_to_cepstra
+from earmark.dsp.spectral.envelope import envelopes
 from earmark.metrics.base import Score
+from earmark.metrics.reference import mcd
 
 if TYPE_CHECKING:
     from earmark.metrics.engine.pair import Pair

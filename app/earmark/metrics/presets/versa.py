@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from earmark.dsp.arrays import Floats, Mask
-from earmark.dsp.cepstra import DECIBELS, circle_weights, power_to_cepstra
-from earmark.dsp.contours import Contours
 from earmark.dsp.dtw import fast_dtw
-from earmark.dsp.envelope import envelopes
-from earmark.dsp.f0 import frame_centres, harvest
 from earmark.dsp.level import resample_as_librosa
+from earmark.dsp.pitch.contours import Contours
+from earmark.dsp.pitch.f0 import frame_centres, harvest
+from earmark.dsp.spectral.cepstra import DECIBELS, circle_weights, power_to_cepstra
+from earmark.dsp.spectral.envelope import envelopes
 from earmark.errors import Undefined
-from earmark.metrics import f0_corr, f0_rmse, mcd
 from earmark.metrics.base import Metric, Score
+from earmark.metrics.reference import f0_corr, f0_rmse, mcd
 
 if TYPE_CHECKING:
     from earmark.metrics.engine.pair import Pair

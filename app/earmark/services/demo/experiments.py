@@ -6,11 +6,11 @@ from pathlib import Path
 from random import Random
 
 from earmark.methods import all_methods
-from earmark.services import experiments
-from earmark.services.context import Context
+from earmark.services.core.context import Context
+from earmark.services.core.records import Experiment
 from earmark.services.demo.simulation import simulate_listener
-from earmark.services.records import Experiment
-from earmark.services.uploads import add_path
+from earmark.services.experiments import lifecycle
+from earmark.services.experiments.uploads import add_path
 
 # The simulated listeners' truth: chosen by how far each system was changed, not measured.
 CLOSENESS = {
@@ -23,7 +23,7 @@ _TRIALS_A_PAGE = 15  # a visit takes a few minutes
 
 def ensure_demos(context: Context) -> list[Experiment]:
     """Makes those that are not there yet."""
-    present = {e.method.name: e for e in experiments.list_all(context) if e.demo}
+    present = {e.method.name: e for e in lifecycle.list_all(context) if e.demo}
     return [present.get(name) or _create(context, name) for name in all_methods()]
 
 
@@ -31,14 +31,14 @@ def open_demo(
     context: Context, folder: Path, name: str, method: str, design: dict[str, object]
 ) -> Experiment:
     """One that simulated listeners may join. If that fails, nothing is left."""
-    experiment = experiments.create(context, name, method, design, demo=True)
+    experiment = lifecycle.create(context, name, method, design, demo=True)
     try:
         add_path(context, experiment.id, folder)
-        experiments.open_test(context, experiment.id)
+        lifecycle.open_test(context, experiment.id)
     except BaseException:
-        experiments.delete(context, experiment.id)
+        lifecycle.delete(context, experiment.id)
         raise
-    return experiments.get(context, experiment.id)
+    return lifecycle.get(context, experiment.id)
 
 
 def _create(context: Context, method_name: str) -> Experiment:

@@ -6,13 +6,13 @@ from random import Random
 import sqlalchemy as sa
 
 from earmark.methods.base import nearest
-from earmark.methods.trials import Trial
-from earmark.services.answering import Given, save_ratings
-from earmark.services.context import Context
-from earmark.services.joining import hash_token, join
-from earmark.services.live import live_rules
-from earmark.services.pool import load_items
-from earmark.services.records import Experiment, find_by_id, unpack_clips
+from earmark.methods.running.trials import Trial
+from earmark.services.core.context import Context
+from earmark.services.core.records import Experiment, find_by_id, unpack_clips
+from earmark.services.listening.answering import Given, save_ratings
+from earmark.services.listening.joining import hash_token, join
+from earmark.services.listening.live import live_rules
+from earmark.services.listening.pool import load_items
 from earmark.storage.schema import listeners, trials
 
 

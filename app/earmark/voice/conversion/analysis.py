@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from earmark.dsp.arrays import Floats, Indices, Singles
-from earmark.dsp.cepstra import power_to_cepstra, warped_cosines
-from earmark.dsp.envelope import envelopes
-from earmark.dsp.f0 import CEILING_HZ, FLOOR_HZ
 from earmark.dsp.level import FRAME_SECONDS, HOP, RATE, check_audible, high_pass, resample
+from earmark.dsp.pitch.f0 import CEILING_HZ, FLOOR_HZ
+from earmark.dsp.spectral.cepstra import power_to_cepstra, warped_cosines
+from earmark.dsp.spectral.envelope import envelopes
 from earmark.errors import Undefined
 from earmark.voice.resynthesis import Vocoded, unclipped_gain
 

@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from earmark.dsp.arrays import Floats
-from earmark.dsp.spectra import blocks
+from earmark.dsp.spectral.spectra import blocks
 from earmark.voice.conversion.analysis import ORDER
 from earmark.voice.conversion.mapping import CepstralMap, Shapes
 from earmark.voice.conversion.mixture import fit_mixture

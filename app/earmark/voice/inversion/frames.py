@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earmark.dsp import level, mfcc
+from earmark.dsp import level
 from earmark.dsp.arrays import Floats, Indices, Mask, Singles
+from earmark.dsp.spectral import mfcc
 from earmark.errors import Undefined
-from earmark.formats.ema import Ema
+from earmark.formats.ema.reader import Ema
 from earmark.voice.inversion.smoothing import filter_mirrored, mirrored_frequencies
 
 CEPSTRA = 24

@@ -9,7 +9,7 @@ import numpy as np
 
 from earmark.dsp.arrays import Floats, Singles
 from earmark.dsp.neighbours import Neighbours
-from earmark.dsp.spectra import blocks
+from earmark.dsp.spectral.spectra import blocks
 from earmark.voice.inversion.accuracy import rmse_by_channel
 from earmark.voice.inversion.frames import MFCCS, Frames, Utterance
 from earmark.voice.inversion.inverter import Arrays, Fold, stored

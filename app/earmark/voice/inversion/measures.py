@@ -13,7 +13,7 @@ import numpy as np
 from earmark.dsp.arrays import Floats, Indices
 from earmark.dsp.dtw import Warp, dtw
 from earmark.errors import Undefined
-from earmark.formats.ema import Ema
+from earmark.formats.ema.reader import Ema
 from earmark.voice.inversion.accuracy import rmse_by_channel
 from earmark.voice.inversion.frames import measured_frames, positions_at
 from earmark.voice.inversion.model import Estimate, Model
@@ -27,7 +27,7 @@ _MOST_CODED_FRAMES = 600  # of one pair, which keeps its evidence to a few kB
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Articulations:
     """The arrays have a row for each step of the path, so a time can come twice."""
 
     channels: tuple[str, ...]
@@ -66,12 +66,12 @@ class Comparison:
         }
 
 
-def compare(model: Model, target: Estimate, converted: Estimate, measured: Ema | None) -> Comparison:
+def compare(model: Model, target: Estimate, converted: Estimate, measured: Ema | None) -> Articulations:
     if model.was_trained_on(target.frames):
         raise Undefined(f"the model was trained on this reference{_USE_OTHERS}")
     truth = None if measured is None else _checked_truth(model, target, measured)
     path = dtw(target.frames.mfccs.astype(np.float64), converted.frames.mfccs.astype(np.float64))
-    return Comparison(
+    return Articulations(
         model.channels,
         target.times[path.first],
         None if truth is None else truth[path.first],

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from earmark.errors import BadInput
-from earmark.formats.ema_corpus import MIN_SENTENCES
+from earmark.formats.ema.corpus import MIN_SENTENCES
 from earmark.formats.names import in_order
 from earmark.voice.inversion.accuracy import accuracy
 from earmark.voice.inversion.codebooks import Codebooks

@@ -1,0 +1,1 @@
+"""F0 tracking and F0 contours."""

@@ -1,0 +1,1 @@
+"""Spectra, spectral envelopes and cepstra."""

@@ -1,0 +1,1 @@
+"""The audio of several systems, and what is known of each utterance."""

@@ -1,0 +1,1 @@
+"""Electromagnetic articulography: files and corpora."""

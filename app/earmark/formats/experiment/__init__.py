@@ -1,0 +1,1 @@
+"""Experiment files: their YAML, and the paths in them."""

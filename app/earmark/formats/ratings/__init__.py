@@ -1,0 +1,1 @@
+"""Tables of ratings and scores from any tool."""

@@ -1,0 +1,155 @@
+"""Several files of ratings as batches of one test."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+from earmark.errors import BadInput, TooLarge
+from earmark.formats.names import natural_key
+from earmark.formats.ratings.columns import SOURCE_FILE
+from earmark.formats.tables.limits import check_table_size
+from earmark.formats.tables.sheets import TABLES, File
+from earmark.formats.tables.table import Row, Table, some_of, stack
+
+MAX_FILES = 10_000
+_ROLES = ("listener", "system", "system_a", "utterance", "transcript")
+_OF_AN_EXPORT = {"listener", "position", "answered_at", "test_method"}
+_PLACE = ("listener", "position", "question_name")  # of an answer in an export
+
+
+def read_files(paths: Sequence[Path]) -> list[File]:
+    """A folder stands for the tables in it."""
+    found = [file for path in paths for file in (_tables_in(path) if path.is_dir() else [path])]
+    if len(found) > MAX_FILES:
+        raise TooLarge(
+            f"{paths[0]}: {len(found):,} files of ratings are more than the limit of {MAX_FILES:,}"
+        )
+    files, size = [], 0
+    for path in {path.resolve(): path for path in found}.values():
+        files.append(File.read(path))
+        check_table_size(size := size + len(files[-1].data), "the files of ratings together")
+    return files
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    try:
+        inside = [path for path in folder.iterdir() if path.suffix.lower() in TABLES and path.is_file()]
+    except OSError as error:
+        raise BadInput(f"{folder}: {error.strerror}") from error
+    # Finder and Excel leave files of their own beside the user's.
+    if not (tables := [path for path in inside if not path.name.startswith((".", "~$"))]):
+        raise BadInput(f"{folder}: no CSV or TSV file, and no workbook, is in this folder")
+    return sorted(tables, key=lambda path: natural_key(path.name))
+
+
+def as_one_test(tables: Sequence[Table], read: Callable[[Table], Table]) -> Table:
+    """Files with the same columns are read as one: a single listener's file shows too little to go by."""
+    if len(tables) == 1:
+        return read(tables[0])
+    labels = _labels([table.source for table in tables])
+    tables, experiments = _exports_apart(tables, labels)
+    alike: dict[frozenset[str], list[Table]] = {}
+    for table, label in zip(tables, labels, strict=True):
+        labelled = table.with_columns({SOURCE_FILE: [label] * len(table.rows)}, origin=[SOURCE_FILE])
+        alike.setdefault(frozenset(table.columns), []).append(labelled)
+    parts = [read(_stacked(own)) for own in alike.values()]
+    _refuse_copies(tables, parts)
+    _refuse_other_tests([part for part in parts if part.rows])
+    table = _stacked([_with_own_listeners(part) for part in parts] if parts[1:] else parts)
+    return replace(table, batches=f"{len(tables):,} files, {_ids_in_words(table, experiments)}")
+
+
+def _labels(names: Sequence[str]) -> list[str]:
+    """The shortest form of the files' names that tells them apart."""
+    for labels in ([PurePath(name).stem for name in names], names):
+        if len(set(labels)) == len(labels):
+            return list(labels)
+    return [f"{name} {number}" for number, name in enumerate(names, 1)]
+
+
+def _stacked(tables: Sequence[Table]) -> Table:
+    return stack(some_of([table.source for table in tables], 2), tables)
+
+
+def _exports_apart(tables: Sequence[Table], labels: Sequence[str]) -> tuple[list[Table], int]:
+    """Each experiment calls its first listener L001. Also gives how many experiments there are."""
+    experiments: dict[str, dict[tuple[str, ...], Row]] = {}  # their latest answers, by their first file
+    belongs: list[str | None] = []
+    for table, label in zip(tables, labels, strict=True):
+        if not set(table.columns) >= _OF_AN_EXPORT:
+            belongs.append(None)
+            continue
+        name = next((name for name, seen in experiments.items() if _continues(table, seen)), label)
+        belongs.append(name)
+        answers = experiments.setdefault(name, {})
+        for row in table.rows:
+            if answers.setdefault(_place(row), row).text("answered_at") < row.text("answered_at"):
+                answers[_place(row)] = row
+    parted = []
+    for table, experiment in zip(tables, belongs, strict=True):
+        if experiment is None:
+            parted.append(table)
+            continue
+        rows = [row for row in table.rows if experiments[experiment][_place(row)] is row]
+        once = table.keeping(rows, "as another export of that experiment has them too")
+        parted.append(_qualified(once, experiment) if len(experiments) > 1 else once)
+    return parted, len(experiments)
+
+
+def _place(row: Row) -> tuple[str, ...]:
+    return tuple(map(row.text, _PLACE))
+
+
+def _continues(export: Table, seen: dict[tuple[str, ...], Row]) -> bool:
+    """Exports of one experiment agree on what L001 answered at each position, and when."""
+    same = [
+        all(row.text(column) == other.text(column) for column in ("answered_at", "utterance", "rating"))
+        for row in export.rows
+        if (other := seen.get(_place(row)))
+    ]
+    return sum(same) >= len(same) / 2
+
+
+def _qualified(table: Table, label: str) -> Table:
+    names = [f"{row.text('listener')} ({label})" for row in table.rows]
+    return table.with_columns({"listener": names}, origin=table.origin("listener"))
+
+
+def _with_own_listeners(part: Table) -> Table:
+    """Listeners that were numbered for want of ids are not those of another file."""
+    return (
+        _qualified(part, part.source) if "listener" in part.columns and not part.origin("listener") else part
+    )
+
+
+def _refuse_copies(tables: Sequence[Table], parts: Sequence[Table]) -> None:
+    """It would count twice. Two listeners may give the same answers, though."""
+    if any(part.origin("listener") == [SOURCE_FILE] for part in parts):
+        return
+    first: dict[tuple[tuple[str, ...], ...], Table] = {}
+    for table in (table for table in tables if table.rows):
+        if (
+            other := first.setdefault(tuple(tuple(r.cells.values()) for r in table.rows), table)
+        ) is not table:
+            raise BadInput(f"{table.source}: it is a copy of {other.source}; give only one of them")
+
+
+def _refuse_other_tests(parts: Sequence[Table]) -> None:
+    for part in parts[1:]:
+        for role in _ROLES:
+            if (role in part.columns) != (role in parts[0].columns):
+                having, lacking = (part, parts[0]) if role in part.columns else (parts[0], part)
+                raise BadInput(
+                    f"{lacking.source}: it has no column for the {role}, as {having.source} has, "
+                    "so they are not batches of one test"
+                )
+
+
+def _ids_in_words(table: Table, experiments: int) -> str:
+    if experiments > 1:
+        return f"exports of {experiments} experiments, whose listeners are different people"
+    files = Counter(listener for listener, _ in {(row.text("listener"), row.source) for row in table.rows})
+    return (
+        f"in which equal ids are one person ({sum(count > 1 for count in files.values()):,} in several files)"
+    )

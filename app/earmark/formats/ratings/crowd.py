@@ -1,0 +1,119 @@
+"""Crowd platforms' batch files, and the votes that the P.808 toolkit makes of them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from earmark.errors import BadInput
+from earmark.formats.ratings.questions import NAME
+from earmark.formats.ratings.vocabulary import squashed
+from earmark.formats.tables.limits import check_shape
+from earmark.formats.tables.table import Row, Table, column_name
+
+_TASK = re.compile(r"(input|answer)\.(.+)")  # what the worker was given, and gave back
+_NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
+_P808_QUESTION = re.compile(r"[CD]?MOS(_\w+)?", re.IGNORECASE)
+UNPROCESSED = "reference"  # what the clips of a CCR test were compared with
+
+
+def without_rejected(table: Table) -> Table:
+    status = next((column for column in table.columns if squashed(column) == "assignmentstatus"), None)
+    if status is None:
+        return table
+    return table.keeping([row for row in table.rows if row.text(status).lower() != "rejected"], "as rejected")
+
+
+def unpacked(table: Table, named: Sequence[str]) -> Table:
+    """A batch file has a row for each task of several clips: Answer.rating_2 rates Input.audio_2."""
+    own = {column: found for column in table.columns if (found := _TASK.fullmatch(column))}
+    if {found[1] for found in own.values()} != {"input", "answer"}:
+        return table
+    series = _series(table, list(own))
+    in_series = {column for members in series.values() for column in members.values()}
+    if in_series & {*map(column_name, named)}:  # the user asks for one of them
+        return table
+    numbers = list(next(iter(series.values()), [0]))
+    check_shape(table.source, rows=len(numbers) * len(table.rows))
+    single = [c for c in table.columns if c not in in_series]
+    typed = [*map(table.heading, single), *series]
+    # The platform's own columns are about the task, and would pass for answers.
+    wanted = {"workerid", *map(squashed, named)}
+    kept = {_plain(c): c for c in single if c in own or squashed(c) in wanted}
+    rows = [
+        Row(
+            row.source,
+            row.line,
+            {name: row.text(column) for name, column in kept.items()}
+            | {_plain(heading): row.text(members[number]) for heading, members in series.items()},
+        )
+        for row in table.rows
+        for number in numbers
+    ]
+    headings = {name: table.heading(column) for name, column in kept.items()} | {_plain(h): h for h in series}
+    given = [_plain(heading) for heading in series if heading.lower().startswith("input")]
+    rows = [row for row in rows if not given or any(map(row.text, given))]  # a last task may be short
+    return replace(table, columns=list(headings), rows=rows, headings=headings, typed=typed, origins={})
+
+
+def _series(table: Table, columns: Sequence[str]) -> dict[str, dict[int, str]]:
+    """By a heading such as Input.audio_N: the column for each number."""
+    found: dict[str, dict[int, str]] = {}
+    for column in columns:
+        if parts := _NUMBERED.fullmatch(table.heading(column)):
+            found.setdefault(f"{parts[1]}N{parts[3]}", {})[int(parts[2][:9])] = column
+    several = {heading: members for heading, members in found.items() if len(members) > 1}
+    given, answered = (
+        [members.keys() for heading, members in several.items() if heading.lower().startswith(side)]
+        for side in ("input", "answer")
+    )
+    if not (given and answered):
+        return {}
+    if not (shared := [numbers for numbers in given if numbers in answered]):
+        raise BadInput(
+            f"{table.source}: its columns {', '.join(several)} are numbered differently, so it is not plain "
+            "which answer belongs to which clip; number them alike"
+        )
+    return {
+        heading: members for heading, members in several.items() if members.keys() == max(shared, key=len)
+    }
+
+
+def _plain(heading: str) -> str:
+    """Input.audio_N is `audio`."""
+    return column_name(re.sub(r"(?i:^(input|answer)\.)|_?N(?![a-zA-Z])", "", heading)) or column_name(heading)
+
+
+def with_p808_questions(table: Table) -> Table:
+    kinds = _p808_kinds(table)
+    return (
+        table.renamed({_question_type(table): NAME})
+        if len(kinds) > 1 and NAME not in table.columns
+        else table
+    )
+
+
+def is_ccr(table: Table) -> bool:
+    return _p808_kinds(table) == {"CMOS"}
+
+
+def as_comparisons(table: Table) -> Table:
+    """The toolkit has turned each vote so that it is positive if the processed clip is better."""
+    stated = {"system_a": UNPROCESSED, "test_method": "cmos"}
+    table = table.with_columns(
+        {column: [cell] * len(table.rows) for column, cell in stated.items()},
+        origin=table.origin(_question_type(table)),
+    )
+    return table.with_columns(
+        {"system_b": [row.text("system") for row in table.rows]}, origin=table.origin("system")
+    )
+
+
+def _question_type(table: Table) -> str:
+    return next((column for column in table.columns if squashed(column) == "questiontype"), "")
+
+
+def _p808_kinds(table: Table) -> set[str]:
+    if not (column := _question_type(table)) or "vote" not in map(squashed, table.typed):
+        return set()
+    kinds = table.values(column)
+    return {*map(str.upper, kinds)} if all(map(_P808_QUESTION.fullmatch, kinds)) else set()

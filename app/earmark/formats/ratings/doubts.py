@@ -1,0 +1,192 @@
+"""Stops at a table of ratings in which a column without a role would change the result if it had one."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from earmark.errors import Unclear, Way
+from earmark.formats.ratings.columns import (
+    SOURCE_FILE,
+    as_option,
+    count_distinct,
+    each_as,
+    holds_clips,
+    in_words,
+    no_column,
+    passing_over,
+    unexplained,
+)
+from earmark.formats.ratings.questions import MAX_QUESTIONS, NAME
+from earmark.formats.ratings.shapes import are_single_ratings, number_columns
+from earmark.formats.ratings.vocabulary import names_a_circumstance, squashed, words
+from earmark.formats.ratings.wide import across
+from earmark.formats.tables.table import UNNAMED, Table, some_of
+
+_TRIAL = ("listener", "system", "system_a", "system_b", "utterance", "control", NAME)
+_QUESTION = re.compile(
+    r"(test)?(question|attribute|aspect|dimension|criterion|scale|task|measure|metric)(type|id|name|text)?|testtype"
+)
+
+
+def settled(table: Table, named: Collection[str]) -> Table:
+    """`named`: the roles whose columns the user has named, which are then taken as they stand."""
+    rated = replace(table, rows=[row for row in table.rows if not row.is_missing("rating")])
+    rated = table if "transcript" in table.columns else rated
+    if not rated.rows:
+        return table
+    if not table.values("test_method"):
+        _refuse_look_alikes(table, named)
+    _refuse_mixed_questions(rated)
+    keys = [key for key in _TRIAL if key in table.columns]
+    repeats = len(rated.rows) - count_distinct(rated, keys)
+    spare = [column for column in _spare(rated) if len(rated.values(column)) > 1]
+    telling = [c for c in spare if repeats and count_distinct(rated, [*keys, c]) > len(rated.rows) - repeats]
+    if role_of := _only_role(rated, telling, keys):
+        return settled(table.renamed(role_of), named)
+    _refuse_unnamed_system(rated, spare)
+    if "listener" not in keys and repeats:
+        recurring = [column for column in telling if len(rated.values(column)) < len(rated.rows)]
+        roles = [*_lacking(rated, "listener", "utterance"), "questions"]
+        ways = [way for role in roles for way in each_as(rated, role, recurring or telling)]
+        raise no_column(table, "listener", ways)
+    _refuse_unnamed_sentence(rated, spare, telling)
+    _refuse_unexplained_repeats(rated, telling, keys)
+    if repeats and "utterance" in keys:
+        return table.noting(f"Ratings that repeat a listener's trial, and count like any other: {repeats}.")
+    return table
+
+
+def _spare(table: Table) -> list[str]:
+    """The columns without a role that could name something. Fractions name nothing."""
+    ids = [c for c in table.columns if c in {UNNAMED, "id"} or words(table.heading(c))[-1:] == ("id",)]
+    columns = dict.fromkeys([*unexplained(table), *(c for c in ids if c not in {*_TRIAL, "file"})])
+    return [column for column in columns if are_single_ratings(table, [column])]
+
+
+def _has_no_system(table: Table) -> bool:
+    return "system" in table.columns and not table.origin("system")
+
+
+def _lacking(table: Table, *roles: str) -> list[str]:
+    return [role for role in roles if role not in table.columns]
+
+
+def _only_role(table: Table, telling: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
+    """With no listeners named, the one column that tells the rows apart may have one meaning only."""
+    names = [column for column in telling if column == SOURCE_FILE or not table.holds_numbers(column)]
+    if "listener" in keys or len(names) != 1 or count_distinct(table, [*keys, *names]) < len(table.rows):
+        return {}
+    if names == [SOURCE_FILE]:
+        return {SOURCE_FILE: "listener"} if table.origin("system") and _one_listeners(table) else {}
+    return {names[0]: "system"} if _has_no_system(table) and "utterance" not in keys else {}
+
+
+def _one_listeners(table: Table) -> bool:
+    return "transcript" in table.columns or are_single_ratings(table, ["rating"])
+
+
+def _refuse_look_alikes(table: Table, named: Collection[str]) -> None:
+    for what in ("system", "listener", "utterance", "group"):
+        columns = [column for column in (what, f"{what}_a", f"{what}_b") if column in table.columns]
+        first_spelling: dict[str, str] = {}
+        for column in (column for column in columns if not {*columns} & {*named}):
+            for name in table.values(column):
+                plain = re.sub(r"\s+|\.$", "", unicodedata.normalize("NFKC", name).casefold())
+                if (other := first_spelling.setdefault(plain, name)) != name:
+                    raise Unclear(
+                        f"{table.source}: the {in_words(what)}s “{other}” and “{name}” look like one. "
+                        "If they are, spell them alike",
+                        [Way({column: as_option(table, column)}, "they are two, as typed")],
+                    )
+
+
+def _refuse_mixed_questions(table: Table) -> None:
+    """A column that numbers the trials may be called `question` too."""
+    for column in (column for column in table.columns if _QUESTION.fullmatch(squashed(column))):
+        names = table.values(column)
+        numbers_sentences = "utterance" in table.columns and (
+            len(names) == len(table.values("utterance")) == count_distinct(table, ["utterance", column])
+        )
+        if column != NAME and 1 < len(names) <= MAX_QUESTIONS and not numbers_sentences:
+            raise Unclear(
+                f"{table.source}: by its column {table.heading(column)}, it may hold answers to several "
+                f"questions ({some_of(names)})",
+                [
+                    Way({"questions": as_option(table, column)}, "each is analysed on its own"),
+                    Way({"where": f"{as_option(table, column)}={names[0]}"}, "only that one"),
+                    *(way for role in _lacking(table, "utterance") for way in each_as(table, role, [column])),
+                    passing_over(table, [column], "they are all one question"),
+                ],
+            )
+
+
+def _refuse_unnamed_system(table: Table, spare: Sequence[str]) -> None:
+    """In a table of means, numbers are metrics."""
+    if not _has_no_system(table):
+        return
+    of_means = "listener" not in table.columns
+    numbers = number_columns(table)
+    columns = [
+        column
+        for column in spare
+        if (column not in numbers if of_means else len(table.values(column)) <= len(table.rows) / 2)
+    ]
+    if columns:
+        columns.sort(key=lambda column: (column in numbers, len(table.values(column))))
+        clips = [column for column in columns if holds_clips(table, column)]
+        ways = each_as(table, "file", clips) + each_as(
+            table, "system", [c for c in columns if c not in clips][:3]
+        )
+        if len(clips) == 2:
+            sides = {"system_a": as_option(table, clips[0]), "system_b": as_option(table, clips[1])}
+            ways.append(Way(sides, "the two clips were compared"))
+        ways += [across(table, "system", numbers)] if numbers[1:] and not of_means else []
+        raise no_column(table, "system", [*ways, passing_over(table, columns, "there is one system")])
+
+
+def _refuse_unnamed_sentence(table: Table, spare: Sequence[str], telling: Sequence[str]) -> None:
+    """Without it, the intervals would leave out how sentences differ, and be too narrow."""
+    if "utterance" in table.columns or "listener" not in table.columns:
+        return
+    systems = [key for key in ("system", "system_a", "system_b") if key in table.columns]
+    columns = [
+        column
+        for column in spare
+        if column != SOURCE_FILE
+        and (column in telling or not table.holds_numbers(column))
+        and len(table.values(column)) <= len(table.rows) / 2
+        and all(
+            count_distinct(table, [*own, column]) > count_distinct(table, own)
+            for own in (["listener"], systems)
+        )
+    ]
+    if columns:
+        ways = [
+            *each_as(table, "utterance", columns[:3]),
+            passing_over(table, columns, "it names no sentences"),
+        ]
+        raise no_column(table, "utterance", ways)
+
+
+def _refuse_unexplained_repeats(table: Table, telling: Sequence[str], keys: Sequence[str]) -> None:
+    """Most trials were rated several times, once for each of a column's few words."""
+    if "utterance" not in keys or not telling or len(table.rows) < 1.5 * count_distinct(table, keys):
+        return
+    for column in (c for c in telling if c != SOURCE_FILE and c in unexplained(table)):
+        names = table.values(column)
+        few_words = len(names) <= MAX_QUESTIONS and not table.holds_numbers(column)
+        if (
+            few_words
+            and not names_a_circumstance(table.heading(column))
+            and count_distinct(table, [*keys, column]) == len(table.rows)
+        ):
+            raise Unclear(
+                f"{table.source}: listeners rated a stimulus once for each {table.heading(column)} "
+                f"({some_of(names)})",
+                [
+                    Way({"questions": as_option(table, column)}, "each is analysed on its own"),
+                    *each_as(table, "system", [column]),
+                    passing_over(table, [column], "they are repeats of one question"),
+                ],
+            )

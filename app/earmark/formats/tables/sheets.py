@@ -1,0 +1,113 @@
+"""A user's file as rows of text cells: delimited text, or a workbook's sheets."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from earmark.errors import BadInput, TooLarge, Unclear, Way
+from earmark.formats.tables.limits import (
+    MAX_CELL_LENGTH,
+    MAX_LINE_LENGTH,
+    MAX_TABLE_BYTES,
+    check_cell,
+    check_shape,
+)
+from earmark.formats.tables.limits import check_table_size as check_table_size
+from earmark.formats.tables.workbooks import read_workbook
+from earmark.formats.text import check_line_lengths, decode_text, read_bytes
+
+HEADER_WITHIN_ROWS = 50
+_DELIMITERS = ",;\t|"
+_SNIFFED_LENGTH = 5000  # the sniffer's time grows faster than its sample
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+TABLES = {".csv", ".tsv", *WORKBOOKS}
+
+HeaderRank = Callable[[Sequence[str]], tuple[int, ...] | None]  # higher is likelier; None rules a row out
+
+
+@dataclass(frozen=True)
+class File:
+    name: str  # as messages show it
+    data: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "File":
+        return cls(str(path), read_bytes(path, most_bytes=MAX_TABLE_BYTES, kind="table"))
+
+    def lines(self) -> list[str]:
+        check_shape(self.name, rows=max(map(self.data.count, b"\n\r")) - 1)
+        text = decode_text(self.data, self.name, advice="; save it as CSV or xlsx")
+        lines = io.StringIO(text).readlines()
+        check_line_lengths(lines, self.name, longest=MAX_LINE_LENGTH)
+        if damaged := [number for number, line in enumerate(lines, 1) if "\0" in line]:
+            raise BadInput(f"{self.name}, row {damaged[0]}: a NUL character; the file is damaged")
+        return lines
+
+
+@dataclass(frozen=True)
+class Sheet:
+    rows: Iterator[tuple[int, list[str]]]  # with their numbers, from the header on
+    most_rows: int  # under the header
+    chosen: str | None = None  # its name, if the workbook has others
+
+
+def find_sheet(file: File, rank: HeaderRank, *, named: str | None = None) -> Sheet | None:
+    """From the row that ranks highest as a header; what stands above it is a title."""
+    if PurePath(file.name).suffix.lower() in WORKBOOKS:
+        return _workbook_sheet(file, rank, named)
+    lines = file.lines()
+    rough = [re.split(f"[{_DELIMITERS}]", line.replace('"', "")) for line in lines[:HEADER_WITHIN_ROWS]]
+    for cells in rough:
+        check_shape(file.name, columns=len(cells))
+        check_cell(max(cells, key=len), file.name)
+    found = _best_header(rough, rank)
+    return found and Sheet(_delimited_rows(file.name, lines, found[1]), len(lines) - found[1] - 1)
+
+
+def _best_header(rows: Sequence[Sequence[str]], rank: HeaderRank) -> tuple[tuple[int, ...], int] | None:
+    ranks = [(own, at) for at, row in enumerate(rows[:HEADER_WITHIN_ROWS]) if (own := rank(row))]
+    return max(ranks, key=lambda ranked: ranked[0], default=None)
+
+
+def _delimited_rows(name: str, lines: Sequence[str], start: int) -> Iterator[tuple[int, list[str]]]:
+    marks = sorted((mark for mark in _DELIMITERS if mark in lines[start]), key=lines[start].count)
+    delimiter = marks[-1] if marks else ","
+    if len(marks) > 1:
+        import clevercsv  # slow to import, and writing a table needs none of it
+
+        sample = "".join(lines[start : start + 50])[:_SNIFFED_LENGTH]
+        dialect = clevercsv.Sniffer().sniff(sample[: sample.rfind("\n") + 1] or sample, delimiters=marks)
+        delimiter = (dialect and dialect.delimiter) or delimiter
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            check_cell(max(cells, key=len, default=""), name)
+            yield start + reader.line_num, cells
+    except csv.Error as error:
+        if "field limit" in str(error):  # the module's own, which is a little above ours
+            raise TooLarge(
+                f"{name}, row {start + reader.line_num}: a quote is not closed, "
+                f"or a cell is past the limit of {MAX_CELL_LENGTH:,} characters"
+            ) from error
+        raise BadInput(f"{name}, row {start + reader.line_num}: broken quoting ({error})") from error
+
+
+def _workbook_sheet(file: File, rank: HeaderRank, named: str | None) -> Sheet | None:
+    sheets = read_workbook(file.data, file.name, named=named)
+    headers = {name: found for name, rows in sheets.items() if (found := _best_header(rows, rank))}
+    if not headers:
+        return None
+    highest = max(own for own, _ in headers.values())
+    name, *rivals = (name for name, (own, _) in headers.items() if own == highest)
+    if rivals:
+        raise Unclear(
+            f"{file.name}: the sheets {', '.join([name, *rivals])} all hold such a table; "
+            "put them on one sheet, or for ratings choose one",
+            (Way({"sheet": one}) for one in (name, *rivals)),
+        )
+    start = headers[name][1]
+    rows = sheets[name][start:]
+    return Sheet(enumerate(rows, start + 1), len(rows) - 1, name if len(sheets) > 1 else None)

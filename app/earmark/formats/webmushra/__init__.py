@@ -1,0 +1,1 @@
+"""Turns a webMUSHRA config into an experiment file."""

@@ -1,0 +1,248 @@
+"""Trials, reading and analysis for methods that set two systems against each other."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from math import comb
+from random import Random
+from statistics import fmean
+from typing import ClassVar, TypeVar
+
+from earmark.errors import BadInput, Conflict, Unclear, Way
+from earmark.formats.names import in_order
+from earmark.formats.tables.table import Row, Table, parse_number
+from earmark.methods.analysing.analysis import two_way
+from earmark.methods.analysing.findings import (
+    Findings,
+    Judged,
+    Preference,
+    Rating,
+    SideBias,
+    Study,
+    SystemSummary,
+    Terms,
+    compare,
+    within,
+)
+from earmark.methods.analysing.post_hoc import post_hoc
+from earmark.methods.base import Impression, Method
+from earmark.methods.grouping import group_by
+from earmark.methods.running.design import Design, setting
+from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.stats.binomial import binomial_p
+from earmark.stats.bradley_terry import Worth, bradley_terry
+from earmark.stats.components import Spread
+from earmark.stats.friedman import friedman
+from earmark.stats.twoway import Estimate, TwoWay
+
+_MOST_PAIRS = 100_000  # every new listener draws from them all
+VOTES = {"a": 1, "b": -1, "equal": 0}
+
+
+class PairedDesign(Design):
+    include_reference: bool = setting(False, "Let the reference be A or B too.")
+
+
+P = TypeVar("P", bound=PairedDesign)
+
+
+class PairedMethod(Method[P]):
+    scale = (-1, 1)
+    measure: ClassVar[str] = "Net preference"
+    terms = Terms(
+        beats="is preferred to",
+        figure="Net preference is a system's wins minus its losses, over all the trials that it was in.",
+        difference="A − B is the share who chose A minus the share who chose B.",
+        scoring="Answers were scored +1, 0 (equal) and −1.",
+    )
+    graded = False
+    compares_means = False
+    typical_spread = Spread(listener=0.25, sentence=0.3, noise=0.85)
+    typical_difference = 0.3
+    rating_columns = ("system_a", "system_b", "utterance")
+
+    def choices(self, design: P) -> Sequence[Choice]:
+        return [Choice("a", "A"), Choice("b", "B"), Choice("equal", "Equal")]
+
+    def items(self, grid: Grid, design: P) -> list[Item]:
+        systems = grid.systems if design.include_reference or len(grid.others) < 2 else grid.others
+        voices = Counter(utterance for system in systems for utterance in grid.utterances[system])
+        if (count := sum(comb(n, 2) for n in voices.values())) > _MOST_PAIRS:
+            raise Conflict(f"these clips make {count:,} pairs, past the limit of {_MOST_PAIRS:,}")
+        return [
+            Item(pair, utterance) for pair in combinations(systems, 2) for utterance in grid.shared(*pair)
+        ]
+
+    def clips(self, item: Item, side: int, grid: Grid, design: P, rng: Random) -> list[Clip]:
+        first, second = item.systems[::side]
+        return [Clip("A", first), Clip("B", second)]
+
+    def gold(self, clean: Clip, ruined: Clip, text: str, design: P, rng: Random) -> Gold:
+        first, second = rng.sample([clean, ruined], 2)
+        clips = [replace(first, label="A"), replace(second, label="B")]
+        return Gold(clips, Expected("a" if first is clean else "b"))
+
+    def favoured_side(self, answer: Answer) -> int:
+        return VOTES[str(answer)]
+
+    def record(self, trial: Trial, answer: Answer, design: P) -> dict[str, object]:
+        first, second = trial.item.systems[:: trial.side]
+        return {"system_a": first, "system_b": second, "utterance": trial.item.utterance, "rating": answer}
+
+    def simulate(self, trial: Trial, design: P, impression: Impression, rng: Random) -> Answer:
+        lead = impression(trial.clips[0].system) - impression(trial.clips[1].system)
+        return "equal" if abs(lead) < 0.08 else "a" if lead > 0 else "b"
+
+    def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
+        table.require("system_a", "system_b")
+        if asked:
+            raise BadInput(f"{table.source}: answers of a, b and equal have no scale; leave out --scale")
+        return self.scale
+
+    def check(self, table: Table, study: Study) -> None:
+        for row in table.rows if study.anchor else ():
+            if study.anchor not in {row.text("system_a"), row.text("system_b")} and row.is_missing(
+                "expected_rating"
+            ):
+                raise row.error(f"the anchor {study.anchor!r} is not in this pair; leave out --anchor")
+
+    def lead_of_first(self, row: Row, study: Study) -> float:
+        if (answer := row.text("rating").lower()) not in VOTES:
+            cause = row.error(
+                f"the rating {row.text('rating')!r} is not a, b, equal or one of the two systems"
+            )
+            graded = Way({"method": "cmos"}, "the numbers are grades, and no codes for a side")
+            raise Unclear(str(cause), [] if parse_number(answer) is None else [graded])
+        return VOTES[answer]
+
+    def mean_lead(self, model: TwoWay, condition: tuple[str, ...], study: Study) -> Estimate:
+        return within(model.mean(condition, signed=True), -1, 1)
+
+    def read(self, row: Row, study: Study) -> Rating:
+        lead, systems = self.lead_of_first(row, study), (row.name("system_a"), row.name("system_b"))
+        if systems[0] == systems[1]:
+            raise row.error(f"{systems[0]} is compared with itself")
+        utterance = row.name("utterance") if "utterance" in row.cells else ""
+        return Rating(row.name("listener"), systems, utterance, lead, group=row.text("group"))
+
+    def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
+        return [rating for own in by_pair(ratings).values() for rating in own]
+
+    def side_bias(self, ratings: Sequence[Rating]) -> SideBias | None:
+        if not ratings:
+            return None
+        played = {rating.systems for rating in ratings}
+        if not any(pair[::-1] in played for pair in played):
+            return SideBias(reason="no pair is listed in both orders, so a side cannot be told from a system")
+        first, second = sum(r.value > 0 for r in ratings), sum(r.value < 0 for r in ratings)
+        return self.test_sides(ratings, SideBias(first, second))
+
+    def test_sides(self, ratings: Sequence[Rating], counted: SideBias) -> SideBias:
+        sides = two_way([replace(rating, systems=()) for rating in ratings]).mean((), signed=True)
+        return replace(counted, p=sides.p, reason=sides.reason)
+
+    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
+        pairs = by_pair(ratings)
+        turned = [rating for own in pairs.values() for rating in own]
+        model = two_way(turned)
+        anchor = anchor_of(ratings, study)
+        votes = votes_of_each_system(ratings, anchor)
+        net, own_votes = two_way(votes), group_by(votes, lambda vote: vote.systems[0])
+        means = {system: self.mean_lead(net, (system,), study) for system in in_order(own_votes)}
+        terms = self.terms
+        if anchor:
+            means[anchor] = Estimate(0.0, None, None, None, "the anchor is 0 by definition")
+            terms = replace(
+                terms, figure=f"Each system was compared with {anchor}, and its figure is that pair's."
+            )
+        return Findings(
+            measure=self.measure,
+            terms=terms,
+            friedman=friedman(
+                [v.value for v in votes], [v.listener for v in votes], [v.systems for v in votes]
+            ),
+            systems=[
+                SystemSummary(system, len(own_votes[system]), m.value, m.ci_low, m.ci_high, reason=m.reason)
+                for system, m in means.items()
+            ],
+            comparisons=compare({pair: self.mean_lead(model, pair, study) for pair in pairs}),
+            post_hoc=post_hoc(votes),
+            bradley_terry=_worths(turned) if len(means) > 2 and not self.graded else (),
+            preferences=[_shares(pair, own) for pair, own in pairs.items()],
+            side_bias=self.side_bias(ratings),
+            judged=_judged(ratings, anchor, study.reference),
+        )
+
+
+def by_pair(ratings: Sequence[Rating]) -> dict[tuple[str, str], list[Rating]]:
+    """The ratings of each pair, turned so that its systems are in natural order."""
+    place = {name: at for at, name in enumerate(in_order(name for r in ratings for name in r.systems))}
+    turned = (r if place[r.systems[0]] < place[r.systems[1]] else _swapped(r) for r in ratings)
+    pairs = group_by(turned, lambda rating: (rating.systems[0], rating.systems[1]))
+    return {pair: pairs[pair] for pair in sorted(pairs, key=lambda pair: (place[pair[0]], place[pair[1]]))}
+
+
+def _swapped(r: Rating) -> Rating:
+    truth = None if r.truth is None else -r.truth
+    return Rating(r.listener, r.systems[::-1], r.utterance, -r.value, truth=truth, group=r.group)
+
+
+def _worths(ratings: Sequence[Rating]) -> list[Worth]:
+    worths = bradley_terry(
+        [r.systems for r in ratings],
+        [r.value for r in ratings],
+        [r.listener for r in ratings],
+        [r.utterance for r in ratings],
+    )
+    return sorted(worths, key=lambda own: -(own.worth or 0))
+
+
+def anchor_of(ratings: Sequence[Rating], study: Study) -> str | None:
+    """The system that is in every pair. Of only two, it takes the user's word, or the reference."""
+    pairs = {frozenset(rating.systems) for rating in ratings}
+    common = frozenset.intersection(*pairs) if pairs else frozenset()
+    if len(common) == 1:
+        return min(common)
+    return next((system for system in (study.anchor, study.reference) if system in common), None)
+
+
+def votes_of_each_system(ratings: Sequence[Rating], anchor: str | None = None) -> list[Rating]:
+    """The others are measured from an anchor, so it stands at 0, and not at minus their mean."""
+    return [
+        Rating(r.listener, (system,), r.utterance, 0.0 if system == anchor else side * r.value, group=r.group)
+        for r in ratings
+        for system, side in zip(r.systems, (1, -1), strict=True)
+    ]
+
+
+def _shares(pair: tuple[str, str], ratings: Sequence[Rating]) -> Preference:
+    n, a, b = len(ratings), sum(r.value > 0 for r in ratings), sum(r.value < 0 for r in ratings)
+    equal = n - a - b
+    return Preference(*pair, a, b, equal, a / n, b / n, equal / n, binomial_p(a, a + b) if a + b else None)
+
+
+def _judged(ratings: Sequence[Rating], anchor: str | None, reference: str | None) -> list[Judged]:
+    """Not the reference: its distance of 0 would fake a correlation."""
+    if anchor is None or anchor != reference:
+        return _judged_pairs([rating for rating in ratings if reference not in rating.systems], anchor)
+    votes = [vote for vote in votes_of_each_system(ratings) if vote.systems != (reference,)]
+    systems = group_by(votes, lambda vote: vote.systems).values()
+    stimuli = group_by(
+        (vote for vote in votes if vote.utterance), lambda v: (v.systems, v.utterance)
+    ).values()
+    parts = [*((None, own) for own in systems), *((own[0].utterance, own) for own in stimuli)]
+    return [Judged(own[0].systems, utterance, fmean(v.value for v in own), own) for utterance, own in parts]
+
+
+def _judged_pairs(ratings: Sequence[Rating], anchor: str | None) -> list[Judged]:
+    votes = group_by(votes_of_each_system(ratings, anchor), lambda vote: vote.systems[0])
+    net = {system: fmean(vote.value for vote in own) for system, own in votes.items()}
+    judged = [Judged((system,), None, net[system], own) for system, own in votes.items()]
+    for (a, b), own in by_pair(ratings).items():
+        # The system preferred overall goes first, so that r does not depend on what they are called.
+        facing = own if net[a] >= net[b] else [_swapped(rating) for rating in own]
+        for utterance, same in group_by(facing, lambda rating: rating.utterance).items():
+            if utterance:
+                judged.append(Judged(same[0].systems, utterance, fmean(r.value for r in same), same))
+    return judged

@@ -1,0 +1,1 @@
+"""What the methods share to run a test: settings, trials, their order and quality control."""

@@ -1,0 +1,65 @@
+"""Which items a new listener gets, on which side and in what order."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from random import Random
+
+from earmark.methods.running.pool import Pool, Stratum
+from earmark.methods.running.trials import Item
+
+Block = list[tuple[Item, int]]  # items, with their sides, that stay together on a page
+
+
+def assign(pool: Pool, *, budget: int, rng: Random) -> list[tuple[Item, int]]:
+    """Shuffled items with their sides: the controls, and an equal share of each system, least rated first."""
+    room = budget - len(pool.controls)
+    each = room if pool.n_items <= budget else max(1, room // pool.n_strata)
+    chosen = [(item, 1) for item in pool.controls]
+    own_lean = 0
+    for stratum in islice(pool.strata(rng), room):
+        share = stratum.least_rated(each, rng)
+        odd_side = -1 if (stratum.lean or own_lean or rng.choice((-1, 1))) > 0 else 1
+        sides = [1] * (len(share) // 2) + [odd_side] * (len(share) % 2) + [-1] * (len(share) // 2)
+        by_lean = sorted(share, key=lambda tally: tally.lean)
+        chosen += [(tally.item, side) for tally, side in zip(by_lean, sides, strict=True)]
+        own_lean += sum(sides)
+    rng.shuffle(chosen)
+    return chosen
+
+
+def assign_sentences(pool: Pool, *, count: int, rng: Random) -> list[Block]:
+    """Whole sentences, least rated first, each with all its systems shuffled."""
+    chosen = [[(item, 1) for item in rng.sample(own, len(own))] for own in islice(pool.sentences(rng), count)]
+    return rng.sample(chosen, len(chosen))
+
+
+def assign_once(pool: Pool, *, budget: int, rng: Random) -> list[Item]:
+    """No sentence twice. The systems take turns, each for its least rated sentence that is still free."""
+
+    def wishes(stratum: Stratum) -> Iterator[Item]:
+        """The others can take only so many sentences away."""
+        shortlist = stratum.least_rated(2 * budget, rng)
+        shortlist.sort(key=lambda tally: (tally.load, pool.sentence_loads[tally.item.utterance]))
+        return (tally.item for tally in shortlist)
+
+    chosen: dict[str, Item] = {}
+    first_turns, later_turns = map(wishes, pool.strata(rng)), deque[Iterator[Item]]()
+    while len(chosen) < budget:
+        if (turn := next(first_turns, None)) is None:
+            if not later_turns:
+                break
+            turn = later_turns.popleft()
+        if free := next((item for item in turn if item.utterance not in chosen), None):
+            chosen[free.utterance] = free
+            later_turns.append(turn)
+    return rng.sample(list(chosen.values()), len(chosen))
+
+
+def choose_practice(pool: Sequence[Item], scored: Sequence[Item], *, count: int, rng: Random) -> list[Item]:
+    """Of different systems, and where possible not among the listener's scored items."""
+    taken = set(scored)
+    candidates = sorted(rng.sample(pool, len(pool)), key=lambda item: (item.control, item in taken))
+    first_of_system = {item.systems: item for item in reversed(candidates) if not item.control}
+    varied = sorted(first_of_system.values(), key=lambda item: (item in taken, rng.random()))
+    return list(dict.fromkeys([*varied, *candidates]))[:count]

@@ -1,0 +1,108 @@
+"""Trials whose right answer is known: the headphone check, gold trials and traps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+from random import Random
+from typing import Any
+
+from earmark.dsp.effects import RUINED, tones
+from earmark.errors import Conflict
+from earmark.methods.base import Method
+from earmark.methods.running.design import CheckClip, Design
+from earmark.methods.running.scales import Asked, numbered
+from earmark.methods.running.trials import Answer, Clip, Expected, Grid, Item
+
+HEADPHONES = Asked("Which of the three tones was the quietest?", numbered(["First", "Second", "Third"]))
+HEADPHONE_TRIALS, HEADPHONE_MISSES = 6, 1
+TRAP = "This is an attention check. Whatever you hear, answer “{answer}”."
+_SLIDER_SLACK = 0.05  # of its length: a finger is not exact
+
+
+@dataclass(frozen=True)
+class Check:
+    kind: str  # headphones, gold or trap
+    utterance: str
+    clips: Sequence[Clip]
+    expected: Expected
+
+
+def headphone_checks(rng: Random) -> list[Check]:
+    """Woods et al. (2017). Over loudspeakers the tone in antiphase cancels, and is taken for the quiet one.
+
+    Each order is drawn afresh: were all six used, the last answers would follow from the first.
+    """
+    orders = rng.choices(["".join(order) for order in permutations("nqa")], k=HEADPHONE_TRIALS)
+    return [Check("headphones", "", [Clip("Play", "", tones(o))], Expected(o.index("q") + 1)) for o in orders]
+
+
+def draw_checks(
+    method: Method[Any], design: Design, grid: Grid, spare: Sequence[Item], rng: Random
+) -> list[Check]:
+    """The experimenter's own if there are any; else made from the `spare` items, taken in turn."""
+    checks: list[Check] = []
+    for kind, count, own in (
+        ("gold", design.n_gold, design.gold_clips),
+        ("trap", design.n_traps, design.trapping_clips),
+    ):
+        shuffled = rng.sample(own, len(own))
+        for turn in range(count):
+            if own:
+                checks.append(_own_check(kind, shuffled[turn % len(own)], method, design))
+            else:
+                make = _gold if kind == "gold" else _trap
+                checks.append(make(spare[len(checks) % len(spare)], method, design, grid, rng))
+    return checks
+
+
+def without_check_clips(items: Sequence[Item], method: Method[Any], design: Design, grid: Grid) -> list[Item]:
+    """What serves in a check is not rated otherwise, but for the reference. Raises for a wrong check."""
+    taken = set()
+    for kind, own in (("gold", design.gold_clips), ("trap", design.trapping_clips)):
+        for clip in own:
+            for system in clip.systems:
+                if clip.utterance not in grid.utterances.get(system, ()):
+                    raise Conflict(f"the {kind} clip {system}/{clip.utterance} is not among the stimuli")
+                taken.add((system, clip.utterance))
+            _own_check(kind, clip, method, design)
+    return [
+        item
+        for item in items
+        if not any((system, item.utterance) in taken for system in item.systems if system != grid.reference)
+    ]
+
+
+def _gold(item: Item, method: Method[Any], design: Design, grid: Grid, rng: Random) -> Check:
+    recorded = grid.reference and item.utterance in grid.utterances[grid.reference]
+    clean = Clip("Play", grid.reference if grid.reference and recorded else item.systems[0])
+    text = design.texts.get(item.utterance, "")
+    gold = method.gold(clean, replace(clean, effect=RUINED), text, design, rng)
+    return Check("gold", item.utterance, gold.clips, gold.expected)
+
+
+def _trap(item: Item, method: Method[Any], design: Design, grid: Grid, rng: Random) -> Check:
+    """An ordinary trial, whose page says what to answer."""
+    asked = method.asked(design)[0]
+    answer = rng.choice(asked.values) if asked.choices else str(rng.randint(100, 999))
+    expected = Expected(answer, _slack(asked), told=True)
+    return Check("trap", item.utterance, method.clips(item, 1, grid, design, rng), expected)
+
+
+def _own_check(kind: str, clip: CheckClip, method: Method[Any], design: Design) -> Check:
+    usual = method.gold(Clip("Play", ""), Clip("Play", ""), "", design, Random(0))
+    about, asked = f"the {kind} clip {clip.systems[0]}/{clip.utterance}", method.asked(design)[0]
+    systems = clip.systems * len(usual.clips) if len(clip.systems) == 1 else clip.systems
+    if len(systems) != len(usual.clips):
+        raise Conflict(f"{about}: give one system, or one for each of the {len(usual.clips)} buttons")
+    known: dict[str, Answer] = {str(value): value for value in asked.values}
+    answer = known.get(clip.answer.lower().removesuffix(".0").lstrip("+")) if known else clip.answer
+    if answer is None:
+        raise Conflict(f"{about}: {clip.answer!r} is not an answer that listeners can give")
+    tolerance = usual.expected.tolerance if kind == "gold" else _slack(asked)
+    clips = [replace(button, system=system) for button, system in zip(usual.clips, systems, strict=True)]
+    expected = Expected(answer, tolerance if clip.tolerance is None else clip.tolerance)
+    return Check(kind, clip.utterance, clips, expected)
+
+
+def _slack(asked: Asked) -> float:
+    return _SLIDER_SLACK * (asked.ends[1] - asked.ends[0]) if asked.ends and asked.input == "slider" else 0

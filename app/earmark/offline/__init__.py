@@ -1,0 +1,1 @@
+"""File in, file out, with no database: score, analyze, resynth, convert and train."""

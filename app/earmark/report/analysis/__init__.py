@@ -1,0 +1,1 @@
+"""How the metrics relate to the listeners."""

@@ -1,0 +1,115 @@
+"""Where articulation is lost: the per-articulator table and the mutual information of each system."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+
+from earmark.formats.names import in_order
+from earmark.methods.grouping import group_by
+from earmark.metrics.reference.ee_evidence import EVIDENCE, Trajectory, articulation_of
+from earmark.metrics.signatures import signatures_in
+from earmark.report.ingest.scores import ScoreFile
+from earmark.report.text_table import Cells, Shown, show
+from earmark.report.wording import number
+from earmark.voice.inversion.summary import ArticulatorRow
+
+
+@dataclass(frozen=True)
+class _OfSystem:
+    system: str
+
+
+@dataclass(frozen=True)
+class Articulator(ArticulatorRow, _OfSystem):
+    pass
+
+
+@dataclass(frozen=True)
+class MutualInformation:
+    """Between codes of the sound and of the measured EMA, in bits. The plain figures keep their bias."""
+
+    system: str
+    codes: int | None = None
+    frames: int | None = None
+    before: float | None = None
+    after: float | None = None
+    plain_before: float | None = None
+    plain_after: float | None = None
+    reason: str | None = None
+
+
+@dataclass
+class Articulations:
+    articulators: list[Articulator] = field(default_factory=list)
+    mutual_information: list[MutualInformation] = field(default_factory=list)
+    trajectories: dict[tuple[str, str], list[Trajectory]] = field(default_factory=dict)  # by stimulus
+
+
+def articulations(files: Sequence[ScoreFile]) -> Articulations:
+    """Over all that was scored, rated or not."""
+    rows = [
+        (file.system or row.text("system"), row)
+        for file in files
+        for row in file.table.rows
+        if row.text(EVIDENCE)
+    ]
+    by_system, found = group_by(rows, lambda named: named[0]), Articulations()
+    for system in in_order(by_system):
+        own = {row.text("utterance"): row for _, row in by_system[system]}
+        if len({signatures_in(row.text("signature")).get("ee") for row in own.values()}) > 1:
+            found.mutual_information.append(MutualInformation(system, reason="scored with different models"))
+            continue
+        utterances = in_order(own)
+        cells = (own[utterance].text(EVIDENCE) for utterance in utterances)
+        one = articulation_of(cells, name=f"{own[utterances[0]].source}, {system}")
+        found.articulators += [Articulator(system, **asdict(row)) for row in one.table]
+        bits = {"reason": one.information} if isinstance(one.information, str) else asdict(one.information)
+        found.mutual_information.append(MutualInformation(system, **bits))
+        found.trajectories[system, utterances[0]] = one.trajectories
+    return found
+
+
+def articulation_tables(found: Articulations) -> dict[str, Shown]:
+    by_system = group_by(found.articulators, lambda row: row.system)
+    channels = dict.fromkeys(row.channel for row in found.articulators)
+    changes: list[Cells] = [
+        {"System": system, **dict.fromkeys(channels), **{row.channel: _change(row) for row in rows}}
+        for system, rows in by_system.items()
+    ]
+    errors: list[Cells] = [
+        {
+            "System": row.system,
+            "Channel": row.channel,
+            "RMSE tt": number(row.rmse_tt),
+            "SD tt": number(row.sd_tt),
+            "RMSE tv": number(row.rmse_tv),
+            "SD tv": number(row.sd_tv),
+            "Change (%)": _change(row),
+        }
+        for row in found.articulators
+    ]
+    bits: list[Cells] = [
+        {
+            "System": row.system,
+            "Codes": number(row.codes, 0),
+            "Frames": number(row.frames, 0),
+            "Before": number(row.before, 3),
+            "After": number(row.after, 3),
+            "Plain before": number(row.plain_before, 3),
+            "Plain after": number(row.plain_after, 3),
+            "Note": row.reason,
+        }
+        for row in found.mutual_information
+    ]
+    return {
+        "articulator_changes": show(
+            "Change of each articulator's RMSE (%)", "articulators", changes, words=["System"]
+        ),
+        "articulators": show(
+            "RMSE of each articulator (mm)", "articulators", errors, words=["System", "Channel"]
+        ),
+        "mutual_information": show("Mutual information (bits)", "mutual_information", bits, words=["System"]),
+    }
+
+
+def _change(row: Articulator) -> str:
+    return "* " * row.largest + number(row.change_percent, 1)

@@ -1,0 +1,67 @@
+"""Finds the rated stimulus, or the system, that a row of scores is about."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from earmark.formats.corpus.ids import Pattern, path_parts, without_suffix
+from earmark.formats.tables.table import Row
+
+Stimulus = tuple[str, str]  # system and utterance
+Subject = tuple[str, str | None]  # without an utterance, a whole system
+
+_JOINTS = ("_", "-", "__", ".")
+
+
+class Matcher:
+    def __init__(self, rated: set[Stimulus], files: Mapping[str, Stimulus], pattern: Pattern | None) -> None:
+        """`files`: the stimulus of each file name or id in the ratings."""
+        self._rated, self._files, self._pattern = rated, files, pattern
+        self.systems = {system for system, _ in rated}
+
+    def subject(self, row: Row, own_system: str | None) -> Subject | None:
+        """`own_system`: the one that the row's whole file is about."""
+        name = row.text("utterance") or row.text("file")
+        if not name:
+            return own_system or row.name("system"), None
+        system = row.text("system") or own_system
+        if system and (system, name) in self._rated:
+            return system, name
+        parts, other = path_parts(name), path_parts(row.text("file") or name)
+        for known in ("/".join(other), "/".join(other[-2:]), other[-1]):
+            if (found := self._by_id.get(known)) and system in {None, found[0]}:
+                return found
+        if row.text("system") == "" and self._pattern and (fields := self._pattern.match(name)):
+            system, parts = fields.get("system", system), [fields.get("utterance", parts[-1])]
+        system = system or next((part for part in reversed(other[:-1]) if part in self.systems), None)
+        if system:
+            return self._by_id.get(f"{system}/{parts[-1]}") or (system, parts[-1])
+        return (name, None) if name in self.systems else None
+
+    def system_in(self, path: str) -> str | None:
+        """The rated system that a file of scores is named after, or lies in the folder of."""
+        for part in reversed(path_parts(path)[-2:]):
+            named = [s for s in self.systems if re.search(rf"(?<![^\W_]){re.escape(s)}(?![^\W_])", part)]
+            if named and all(other in (longest := max(named, key=len)) for other in named):
+                return longest
+        return None
+
+    @cached_property
+    def _by_id(self) -> dict[str, Stimulus | None]:
+        """The ways in which one name can spell a stimulus. None where two stimuli are spelt alike."""
+        spellings = [
+            (form, stimulus)
+            for name, stimulus in self._files.items()
+            for form in ("/".join(path_parts(name)), "/".join(path_parts(name)[-2:]))
+        ]
+        # An utterance alone names a stimulus only where systems share no utterance.
+        own_utterances = len({utterance for _, utterance in self._rated}) == len(self._rated)
+        for stimulus in self._rated:
+            system, stem = stimulus[0], without_suffix(stimulus[1])
+            forms = [f"{system}/{stem}", *([stem] * own_utterances)]
+            forms += [joint.join(pair) for joint in _JOINTS for pair in ((system, stem), (stem, system))]
+            spellings += [(form, stimulus) for form in forms]
+        index: dict[str, Stimulus | None] = {}
+        for form, stimulus in spellings:
+            index[form] = stimulus if index.get(form, stimulus) == stimulus else None
+        return index

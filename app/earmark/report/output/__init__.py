@@ -1,0 +1,1 @@
+"""The report as files: HTML, LaTeX, CSV and SVG."""

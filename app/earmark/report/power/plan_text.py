@@ -1,0 +1,121 @@
+"""A plan in plain sentences."""
+
+from dataclasses import replace
+
+from earmark.methods import find_method
+from earmark.report.power.plan import Plan, Shortfall
+from earmark.report.power.sizing import Size
+from earmark.report.text_table import Shown, show
+from earmark.report.wording import counted, percent
+
+_LONG_TEST = 120  # trials
+
+
+def plan_sentences(plan: Plan) -> list[str]:
+    """The answer first, and last what it rests on."""
+    if not plan.further:
+        return [*_answer(plan), *_now(plan), *plan.notes, " ".join(_basis(plan))]
+    answers = [f"{one.question}: {' '.join(_answer(one))}" for one in (plan, *plan.further)]
+    rest = f"Take the most listeners and the most sentences here. What follows is for {plan.question}."
+    return [*answers, rest, *plan_sentences(replace(plan, further=()))[len(_answer(plan)) :]]
+
+
+def _answer(plan: Plan) -> list[str]:
+    if plan.shortfall:
+        return _out_of_reach(plan, plan.shortfall)
+    assert plan.size
+    size = plan.size
+    who = _both(size)
+    if plan.for_experiment:
+        who = f"With this experiment's {counted(size.sentences, 'sentence')}, {size.listeners:,} listeners"
+    return [f"{who} find {_aim(plan)} {_how_often(size.power)}. {_sitting(plan, size)}"]
+
+
+def _out_of_reach(plan: Plan, shortfall: Shortfall) -> list[str]:
+    goal, most, wanted = plan.goal, shortfall.at_most, _how_often(plan.goal.power)
+    listeners, sentences = counted(most.listeners, "listener"), counted(most.sentences, "sentence")
+    if plan.for_experiment:
+        opening = f"This experiment has too few sentences. With its {sentences}, not even {listeners}"
+    elif goal.sentences:
+        opening = f"With {sentences}, not even {listeners}"
+    elif goal.listeners:
+        opening = f"With {listeners} of {counted(most.trials, 'trial')} each, not even {sentences}"
+    else:
+        opening = f"Not even {listeners} and {sentences}"
+    lines = [f"{opening} find {_aim(plan)} {wanted}."]
+    if shortfall.detectable:
+        lines[0] += (
+            f" {_both(shortfall.usual)} find it {_how_often(shortfall.usual.power)}; the smallest difference "
+            f"that they find {wanted} is {shortfall.detectable:.2f}."
+        )
+    if remedy := shortfall.remedy:
+        return [*lines, f"It can be done with {_both(remedy)}. {_sitting(plan, remedy)}"]
+    return [*lines, "Look for a larger difference, or compare fewer systems."]
+
+
+def _aim(plan: Plan) -> str:
+    return f"a difference of {plan.difference:g} {plan.unit} among {plan.systems} systems"
+
+
+def _both(size: Size) -> str:
+    return f"{counted(size.listeners, 'listener')} and {counted(size.sentences, 'sentence')}"
+
+
+def _sitting(plan: Plan, size: Size) -> str:
+    length = f"Each listener answers {counted(size.trials, 'trial')}."
+    if size.trials <= _LONG_TEST:
+        return length
+    return f"{length} That is a long sitting; a shorter one takes more listeners."
+
+
+def _now(plan: Plan) -> list[str]:
+    if (now := plan.now) is None:
+        return []
+    found = (
+        f"The ratings so far ({now.listeners} listeners and {now.sentences} sentences a system) find this "
+        f"difference {_how_often(now.power)}."
+    )
+    by_listeners, by_sentences = now.with_twice_the_listeners, now.with_twice_the_sentences
+    if not (now.detectable and by_listeners and by_sentences):
+        return [found]
+    more, fewer = ("listeners", "sentences") if by_listeners < by_sentences else ("sentences", "listeners")
+    advice = f"More {more} would help more than more {fewer}"
+    if abs(by_listeners - by_sentences) < 0.03 * now.detectable:
+        advice = "More listeners and more sentences would help about equally"
+    return [
+        f"{found} The smallest that they find {_how_often(plan.goal.power)} is {now.detectable:.2f}.",
+        f"{advice}: twice the listeners bring that to {by_listeners:.2f}, twice the sentences to "
+        f"{by_sentences:.2f}.",
+    ]
+
+
+def _basis(plan: Plan) -> list[str]:
+    spread, source = plan.spread, "measured" if plan.from_pilot else "typical"
+    lines = [
+        f"This rests on {source} standard deviations: {spread.listener:.2f} for listeners' tastes, "
+        f"{spread.sentence:.2f} for how a sentence suits a system and {spread.noise:.2f} for noise.",
+        "Listeners count if they finish and pass the screening.",
+    ]
+    if find_method(plan.method).made_systems:
+        lines.append("The hidden reference and the anchors count as systems.")
+    if plan.for_experiment and not plan.from_pilot and plan.pairs > 1:
+        lines.append("The plan gets smaller if the first ratings show that some systems plainly differ.")
+    return lines
+
+
+def _how_often(power: float) -> str:
+    return f"{'over 99 %' if power > 0.995 else percent(power)} of the time"
+
+
+def plan_table(plan: Plan) -> Shown:
+    rows = [
+        {
+            "Sentences": f"{size.sentences:,}",
+            "Listeners": f"{size.listeners:,}",
+            "Trials each": str(size.trials),
+            "Power": percent(size.power),
+        }
+        for size in plan.alternatives
+    ]
+    title = "With more sentences" if plan.for_experiment else "Other sizes that do it"
+    return show(title, "alternatives", rows, words=())

@@ -1,0 +1,134 @@
+"""The methods paragraph of a paper. What only the experimenter knows stands in brackets."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from statistics import median
+
+import numpy as np
+
+from earmark.methods.analysing.findings import Rating, Study
+from earmark.metrics.signatures import join_signatures, signatures_in
+from earmark.report.model import Report
+from earmark.report.wording import counted
+from earmark.stats.bootstrap import RESAMPLES
+from earmark.stats.heldout import FOLDS
+from earmark.stats.reliability import SPLITS
+
+_MOST_SIGNATURES = 6
+
+
+def methods_paragraph(report: Report, kept: Sequence[Rating], study: Study) -> str:
+    if not kept:
+        return ""
+    if report.n_ratings is None:
+        test = [f"The mean ratings of {counted(len(report.findings.systems), 'system')} are from [source]."]
+    else:
+        test = [*_panel(report, kept), _task(report, kept, study), *_tests(report)]
+    return " ".join([*test, *_metrics(report), f"The analysis was made with Earmark {version('earmark')}."])
+
+
+def _panel(report: Report, kept: Sequence[Rating]) -> list[str]:
+    screening, included = report.screening, [one.n for one in report.listeners if one.included]
+    systems = counted(
+        len({system for rating in kept if not rating.control for system in rating.systems}), "system"
+    )
+    sentences = f" on {counted(report.n_sentences, 'sentence')}" if report.n_sentences else ""
+    simulated = sum(one.simulated for one in report.listeners)
+    origin = f"{simulated} of them simulated" if simulated else "[who they were and how they were recruited]"
+    rule = f"Listeners were kept who {screening.rule}; this excluded {screening.n_excluded or 'nobody'}."
+    stopped = f"Quality control stopped {screening.n_stopped:,} more before their first rating."
+    return [
+        f"The listening test ({report.method.title}) covered {systems}{sentences} and had "
+        f"{counted(len(report.listeners), 'listener')}, {origin}.",
+        *[stopped] * bool(screening.n_stopped),
+        rule if screening.applied and screening.rule else "Listeners were not screened.",
+        f"The analysis rests on {counted(len(kept), 'answer')} from {counted(len(included), 'listener')} "
+        f"(median {median(included):g} each).",
+    ]
+
+
+def _task(report: Report, kept: Sequence[Rating], study: Study) -> str:
+    question, labels = study.question_text, study.labels
+    asked = f"Listeners were asked {f'“{question}”' if question else '[the question]'}"
+    if task := report.findings.terms.task:
+        return f"{asked} and {task}."
+    if not report.method.graded:
+        return f"{asked} and chose from {labels or '[the choices]'}."
+    values = np.array([rating.value for rating in kept])
+    step = study.step or next((step for step in (1, 0.5) if not (values % step).any()), None)
+    scale = f"a scale from {report.scale[0]:g} to {report.scale[1]:g}" + (
+        f" in steps of {step:g}" if step else ""
+    )
+    labelled = "without labels" if study.exported and not labels else f"labelled {labels or '[the labels]'}"
+    return f"{asked} and answered on {scale}, {labelled}."
+
+
+def _tests(report: Report) -> list[str]:
+    findings, lines = report.findings, []
+    if findings.rescaled_leads:
+        lines.append("Each listener's answers were rescaled linearly to span the scale.")
+    if findings.terms.scoring:
+        lines.append(findings.terms.scoring)
+    if findings.rate_terms:
+        lines.append(findings.rate_terms.meaning)
+    if findings.discriminations:
+        lines.append("The share of correct answers was tested against one half.")
+    by = "both listener and sentence" if (report.n_sentences or 1) > 1 else "listener"
+    holm = ", Holm-corrected across the pairs" * (
+        len(findings.comparisons) + len(findings.discriminations) > 1
+    )
+    lines.append(
+        f"Intervals (95 %) and tests use leverage-corrected variances clustered by {by}, with Student's t on "
+        f"Satterthwaite's degrees of freedom; tests are two-sided at 5 %{holm}."
+    )
+    if not report.method.graded:
+        lines.append("Where the exact binomial test or interval was more cautious, it was used instead.")
+    if findings.friedman.chi2 is not None:
+        after = ", followed by Holm-corrected Wilcoxon signed-rank tests on the listeners' means" * bool(
+            findings.post_hoc
+        )
+        lines.append(f"A {findings.friedman.test} test took listeners as blocks{after}.")
+    if any(one.worth for one in findings.bradley_terry):
+        ties = ", with Davidson's term for ties" * any(one.n_equal for one in findings.preferences)
+        lines.append(f"Systems were scaled with the Bradley-Terry model{ties}.")
+    return lines
+
+
+def _metrics(report: Report) -> list[str]:
+    defined = [c for c in report.correlations if c.pearson is not None]
+    if not defined:
+        return []
+    levels = list(dict.fromkeys(c.level for c in defined))
+    without = ", without the reference" if report.reference else ""
+    without += ", with identical controls scored as such" * any(
+        c.n_without_controls is not None for c in defined
+    )
+    lines = [f"Metrics were correlated with the listeners' means per {' and per '.join(levels)}{without}."]
+    if "stimulus" in levels:
+        lines.append(f"Intervals per stimulus come from {RESAMPLES:,} bootstrap resamples of the sentences.")
+    if compared := {one.level for one in report.metric_comparisons if one.p is not None}:
+        ways = {"stimulus": "that bootstrap per stimulus", "system": "Williams' test per system"}
+        used = " and by ".join(way for level, way in ways.items() if level in compared)
+        lines.append(
+            f"The best metric was compared with each other by {used}, corrected for all pairs of metrics."
+        )
+    if any(one.ceiling for one in report.ceilings):
+        lines.append(
+            f"The ceiling on r is the root of the Spearman-Brown reliability over {SPLITS} random "
+            "halvings of the listeners."
+        )
+    if any(one.holds is not None for own in (report.regressions, report.fits) for one in own):
+        lines.append(
+            f"Fitted models were cross-validated in up to {FOLDS} folds of whole sentences or systems."
+        )
+    if signatures := {metric: own[0] for metric, own in report.signatures.items() if len(own) == 1}:
+        lines.append(f"Metric signatures: {_listed(signatures)}.")
+    return lines
+
+
+def _listed(signatures: dict[str, str]) -> str:
+    """Many are written as one, as in a table of scores, if that loses nothing."""
+    joined = join_signatures(signatures.values())
+    if len(signatures) > _MOST_SIGNATURES and signatures_in(joined) == signatures:
+        return joined
+    return "; ".join(signatures.values())

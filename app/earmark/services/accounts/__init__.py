@@ -1,0 +1,1 @@
+"""Experimenters, their passwords and their tokens."""

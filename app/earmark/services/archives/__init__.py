@@ -1,0 +1,1 @@
+"""Backups, and moving an experiment between installations."""

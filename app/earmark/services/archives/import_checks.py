@@ -1,0 +1,145 @@
+"""What an archive's experiment has to pass, in its own database, before any of it enters this one."""
+
+import base64
+import hashlib
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal
+
+import sqlalchemy as sa
+from pydantic import Field, TypeAdapter, ValidationError
+
+from earmark.errors import BadInput, Conflict, NotFound
+from earmark.formats.audio.decoding import MAX_FILE_BYTES
+from earmark.formats.ema.reader import MAX_EMA_BYTES
+from earmark.formats.model_files import MAX_MODEL_BYTES
+from earmark.services.core.context import Context
+from earmark.services.core.records import Experiment, load_stimuli
+from earmark.services.experiments.remeasuring import store_measures
+from earmark.services.listening.live import LiveTest
+from earmark.services.playback.measuring import measure, measure_stored
+from earmark.services.results import experiment_report, listener_review, status
+from earmark.services.scoring.inversion_models import StoredModel
+from earmark.services.scoring.jobs import unpack_ema
+from earmark.storage.archive import ArchiveReader
+from earmark.storage.experiment_rows import experiment_tables
+from earmark.storage.files.audio_store import Staging
+from earmark.storage.row_checks import check_types, readable_rows
+from earmark.storage.schema import annotations, experiments, items, listeners, models, scores, stimuli, trials
+from earmark.voice.inversion.model import decode_model
+
+_Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+_SHAPES: dict[sa.Column[Any], Any] = {
+    experiments.c.name: Annotated[str, Field(min_length=1, max_length=200)],
+    experiments.c.state: Literal["draft", "open", "closed"],
+    stimuli.c.system: _Name,
+    stimuli.c.utterance: _Name,
+    stimuli.c.peak: Annotated[float, Field(ge=0)],
+    stimuli.c.gain: Annotated[float, Field(gt=0)],
+    items.c.systems: Annotated[list[_Name], Field(min_length=1)],
+    listeners.c.parameters: dict[str, Any],
+    listeners.c.participant: Annotated[str, Field(max_length=600)] | None,  # it is indexed
+    listeners.c.participant_key: Annotated[str, Field(max_length=600)] | None,
+    trials.c.side: Annotated[int, Field(ge=-1, le=1)],
+    scores.c.details: dict[str, float | str],
+    scores.c.recipe: Annotated[str, Field(max_length=2000)],
+    models.c.name: _Name,
+    models.c.state: Literal["ready"],
+    models.c.file: str,
+}
+_TRACKS: dict[str, TypeAdapter[Any]] = {
+    "labels": TypeAdapter(list[tuple[float, float, str]]),
+    "contour": TypeAdapter(tuple[list[float], list[float]]),
+}
+
+
+def check_rows(snapshot: Context) -> Experiment:
+    """Returns the one experiment."""
+    with readable_rows(), snapshot.db.write() as connection:
+        for table in (*experiment_tables(), models, scores):
+            check_types(connection, table)
+        for column, shape in _SHAPES.items():
+            _check_shape(connection, column, TypeAdapter(shape))
+        if len(rows := connection.execute(sa.select(experiments).limit(2)).all()) != 1:
+            raise BadInput("it must hold exactly one experiment")
+        experiment = Experiment.of(rows[0])
+        if experiment.playback and not 0 <= experiment.playback.tones_gain <= 1:
+            raise ValueError(f"the tones' gain cannot be {experiment.playback.tones_gain:.3g}")
+        if set(connection.scalars(sa.select(models.c.id))) != {experiment.scoring.inversion} - {None}:
+            raise BadInput("it must hold the experiment's model, and no other")
+        _check_annotations(connection)
+    return experiment
+
+
+def check_files(snapshot: Context, experiment: Experiment, archive: ArchiveReader, staging: Staging) -> None:
+    """As for an upload. What follows from the audio is measured again, not believed.
+
+    An experiment with ratings keeps its gains, as far as they do not clip.
+    """
+    with snapshot.db.write() as connection:
+        known = {}
+        for digest, clip in {clip.audio: clip for clip in load_stimuli(connection, experiment.id)}.items():
+            archive.stage_file(digest, staging, most_bytes=MAX_FILE_BYTES)
+            read = measure if clip.measured and not clip.fault else measure_stored
+            known[digest] = read(staging.path(digest), clip.filename)
+        with _as_damage():
+            store_measures(connection, experiment.id, known)
+        for row in connection.execute(sa.select(models)):
+            decode_model(data := archive.read_file(row.file, most_bytes=MAX_MODEL_BYTES), row.name)
+            with readable_rows():
+                TypeAdapter(StoredModel).validate_python(vars(StoredModel.of(row)))
+            staging.add(data)
+
+
+def rehearse(snapshot: Context, experiment: Experiment) -> None:
+    """What would fail on its pages fails here instead."""
+    with _as_damage():
+        status.status(snapshot, experiment.id)
+        for table in (
+            experiment_report.ratings_csv,
+            experiment_report.scores_csv,
+            listener_review.listeners_csv,
+            listener_review.checks_csv,
+        ):
+            table(snapshot, experiment.id)
+        with snapshot.db.read() as connection:
+            test = LiveTest.load(connection, experiment.id)
+        for example in test.experiment.examples or ():
+            test.audio_seconds(example.clips, example.utterance)
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    try:
+        with readable_rows():
+            yield
+    except (NotFound, Conflict) as error:
+        raise BadInput(f"its database is damaged ({error})") from error
+
+
+def _check_shape(connection: sa.Connection, column: sa.Column[Any], shape: TypeAdapter[Any]) -> None:
+    for value in connection.scalars(sa.select(column).distinct()):
+        try:
+            shape.validate_python(value, strict=True)
+        except ValidationError as error:
+            raise ValueError(f"{column} cannot be {value!r:.40}") from error
+
+
+def _check_annotations(connection: sa.Connection) -> None:
+    """Workers fetch content by its digest from any experiment, so a false one would reach the others."""
+    for row in connection.execute(sa.select(annotations)):
+        where = f"the {row.kind:.20} of {row.system}/{row.utterance}"
+        if row.digest != hashlib.sha256((text := json.dumps(row.content)).encode()).hexdigest():
+            raise ValueError(f"{where}: the content does not match its hash")
+        if row.kind == "ema":
+            packed = zlib.decompressobj()
+            packed.decompress(base64.b64decode(row.content["rows"]), 4 * MAX_EMA_BYTES)  # stored as doubles
+            if not packed.eof:
+                raise ValueError(f"{where}: cut short, or too large")
+            unpack_ema(row.content)
+        else:
+            track = _TRACKS[row.kind].validate_json(text, strict=True)
+            if row.kind == "contour" and len(track[0]) != len(track[1]):
+                raise ValueError(f"{where}: times and values differ in number")

@@ -1,0 +1,100 @@
+"""An experiment from another installation's archive, all or nothing."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from earmark.services.archives import import_checks
+from earmark.services.core import erasure, hiding
+from earmark.services.core.context import Context
+from earmark.services.core.records import Experiment
+from earmark.services.scoring.jobs import imported_prefix
+from earmark.storage import archive
+from earmark.storage.copying import Row, batches, insert_all
+from earmark.storage.experiment_rows import ROWS_A_STEP, copy_renumbered
+from earmark.storage.files.audio_store import Staging
+from earmark.storage.files.file_uses import lock_files
+from earmark.storage.schema import FIRST_USER, experiments, listeners, models, now, scores, stimuli
+
+
+def import_experiment(context: Context, path: Path, name: str, *, owner_id: int = FIRST_USER) -> str:
+    """Its new id. It gets a new link, and is closed if it was open. `name` is for the error messages."""
+    limits = archive.Limits(context.settings.max_files, context.settings.max_upload_bytes)
+    with (
+        archive.reading(path, "experiment", name=name, limits=limits) as given,
+        context.audio.workspace() as folder,
+        given.database(folder) as database,
+        context.audio.staging() as staging,
+    ):
+        snapshot = replace(context, db=database)
+        experiment = import_checks.check_rows(snapshot)
+        import_checks.check_files(snapshot, experiment, given, staging)
+        import_checks.rehearse(snapshot, experiment)
+        experiment_id = secrets.token_hex(6)
+        with database.read() as source, _undone_on_failure(context, experiment_id):
+            _copy_in(context, source, experiment, experiment_id, owner_id, staging)
+    return experiment_id
+
+
+@contextmanager
+def _undone_on_failure(context: Context, experiment_id: str) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        with suppress(sa.exc.SQLAlchemyError, OSError):  # it stays hidden, and is deleted later
+            with context.db.write() as connection:
+                hiding.condemn(connection, experiment_id)
+            hiding.delete_due(context)
+            erasure.finish(context)
+        raise
+
+
+def _copy_in(
+    context: Context,
+    source: sa.Connection,
+    experiment: Experiment,
+    experiment_id: str,
+    owner_id: int,
+    staging: Staging,
+) -> None:
+    """In short steps, so that listeners' ratings get their turn. Only the last one shows the experiment."""
+    model_id = secrets.token_hex(6) if experiment.scoring.inversion else None
+    anew = {
+        "code": secrets.token_hex(8),
+        "owner_id": owner_id,
+        "state": "draft" if experiment.state == "draft" else "closed",
+        "design": experiment.design.model_dump(),
+        "scoring": experiment.scoring.model_dump() | {"inversion": model_id},
+        "revision": 0,
+        "demo": False,
+        "delete_at": now() + hiding.GRACE,
+    }
+
+    def adapt(table: sa.Table, row: Row) -> Row:
+        if table is listeners:
+            return row | {"token_hash": secrets.token_hex(32)}  # of a token that nobody has
+        return row | anew if table is experiments else row
+
+    @contextmanager
+    def step() -> Iterator[sa.Connection]:
+        with context.db.write_step() as target:
+            yield target
+            hiding.put_off_deletion(target, experiment_id)
+
+    copy_renumbered(source, step, experiment_id, adapt)
+    audio, prefix = sa.select(stimuli.c.audio), imported_prefix(experiment_id)
+    # One that failed there gets another try here.
+    usable = (scores.c.reference_audio.in_(audio), scores.c.test_audio.in_(audio), ~scores.c.failed)
+    for batch in batches(source, scores, *usable, most=ROWS_A_STEP):
+        with step() as target:
+            insert_all(target, scores, [[row | {"recipe": prefix + row["recipe"]} for row in batch]])
+    with context.db.write() as target:
+        hiding.show(target, experiment_id)
+        for batch in batches(source, models):
+            insert_all(target, models, [[row | {"id": model_id, "owner_id": owner_id} for row in batch]])
+        lock_files(target)
+        staging.keep()

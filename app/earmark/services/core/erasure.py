@@ -1,0 +1,116 @@
+"""Takes what has been erased or deleted off the disk: at once if it can, else as soon as it can.
+
+The deletion and the note of it are one transaction, so the work goes on after a crash.
+"""
+
+import logging
+import secrets
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+
+from earmark.services.core.background import in_background
+from earmark.services.core.context import Context
+from earmark.storage import scrubbing
+from earmark.storage.files import file_uses, scratch
+from earmark.storage.files.file_uses import lock_files
+from earmark.storage.schema import erasures
+
+__all__ = ["delete_unused", "lock_files"]
+
+
+def delete_unused(context: Context, digests: Iterable[str | None]) -> None:
+    """Call it after the commit that freed them: a rollback could not bring files back."""
+    file_uses.delete_unused(context.db, context.audio, set(filter(None, digests)))
+
+
+_POLL_SECONDS = 1
+_SECONDS_AFTER_FAILURE = 30
+_TIDY_SECONDS = 60
+
+log = logging.getLogger("earmark")
+_one_at_a_time = threading.Lock()
+
+
+def begin(connection: sa.Connection, *, files: Iterable[str | None] = ()) -> None:
+    """Call it in the transaction that deletes, and `finish` after it. `files` may now be unused."""
+    digests = sorted(set(filter(None, files)))
+    connection.execute(erasures.insert().values(id=secrets.token_hex(8), files=digests, steps_done=0))
+
+
+def finish(context: Context) -> bool:
+    """Goes as far as it can now. False if storage failed, which does not undo the deletion."""
+    files_gone = _attempt(partial(_delete_files, context))
+    return _attempt(partial(_scrub, context)) and files_gone
+
+
+def is_pending(context: Context) -> bool:
+    return bool(_pending(context))
+
+
+@contextmanager
+def finishing(context: Context) -> Iterator[None]:
+    """Meanwhile a thread finishes what any process has left, and drops this machine's stray copies."""
+
+    def poll(stop: threading.Event) -> None:
+        wait, tidied = _POLL_SECONDS, time.monotonic()
+        while not stop.wait(wait):
+            _attempt(partial(scratch.clear_abandoned, context.audio.scratch))
+            if time.monotonic() > tidied + _TIDY_SECONDS:
+                tidied = time.monotonic()
+                _attempt(context.audio.tidy)
+            wait = _POLL_SECONDS if finish(context) else _SECONDS_AFTER_FAILURE
+
+    with in_background(poll):
+        yield
+
+
+def _attempt(work: Callable[[], None]) -> bool:
+    try:
+        work()
+    except (sa.exc.SQLAlchemyError, sqlite3.Error, OSError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        log.warning("Cannot clear erased data from the disk now, and will try again: %s", cause)
+        return False
+    return True
+
+
+def _pending(context: Context) -> Sequence[sa.Row[Any]]:
+    with context.db.read() as connection:
+        return connection.execute(sa.select(erasures)).all()
+
+
+def _delete_files(context: Context) -> None:
+    """Their scores go with them, which is a new deletion to scrub."""
+    with _one_at_a_time:
+        for row in _pending(context):
+            if row.files:
+                file_uses.delete_unused_or_raise(context.db, context.audio, row.files)
+                with context.db.write() as connection:
+                    file_uses.delete_unused_scores(connection)
+                    connection.execute(erasures.delete().where(erasures.c.id == row.id))
+                    begin(connection)
+
+
+def _scrub(context: Context) -> None:
+    """One run of a step serves all the erasures that have come as far as it."""
+    steps = scrubbing.steps(context.db)
+    with _one_at_a_time:
+        pending = _pending(context)
+        progress = {row.id: row.steps_done for row in pending}
+        without_files = erasures.c.id.in_([row.id for row in pending if not row.files])
+        for number, step in enumerate(steps):
+            due = [id for id, steps_done in progress.items() if steps_done == number]
+            if due and step(context.db):
+                progress |= dict.fromkeys(due, number + 1)
+                with context.db.write() as connection:
+                    advance = erasures.update().where(erasures.c.id.in_(due), erasures.c.steps_done == number)
+                    connection.execute(advance.values(steps_done=number + 1))
+                    done = erasures.delete().where(without_files, erasures.c.steps_done == len(steps))
+                    connection.execute(done)

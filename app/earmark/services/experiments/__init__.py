@@ -1,0 +1,1 @@
+"""Setting a test up: its settings, its audio and its state."""

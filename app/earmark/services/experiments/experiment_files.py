@@ -1,0 +1,164 @@
+"""Reading and writing experiment files."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import PurePosixPath
+from typing import Any
+
+from pydantic import ValidationError
+
+from earmark.errors import (
+    NO_SUCH_SETTING,
+    BadInput,
+    EarmarkError,
+    Fault,
+    explain_validation,
+    validation_faults,
+)
+from earmark.formats.experiment.documents import Document, KeyPath, write_yaml
+from earmark.formats.experiment.yaml_slips import QUOTE_IT
+from earmark.formats.names import clean_name, natural_key
+from earmark.methods import all_methods, find_method
+from earmark.methods.base import Method
+from earmark.methods.grouping import group_by
+from earmark.services.core.context import Context
+from earmark.services.core.records import Stimulus, load_experiment, load_stimuli
+from earmark.services.core.score_settings import ScoreSettings
+from earmark.services.experiments.experiment_schema import FILE_KEYS, file_model
+from earmark.services.experiments.languages import require_wording
+
+AudioMap = dict[str, dict[str, str]]  # paths by system and utterance
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """An experiment file that is in order, as far as that shows without its audio."""
+
+    document: Document
+    name: str | None
+    method: Method[Any]
+    audio: str | AudioMap | None
+    prompt_file: str | None
+    settings: dict[str, Any]  # those that it gives, in its order
+    scoring: dict[str, Any]
+
+
+def read_blueprint(document: Document) -> Blueprint:
+    if not isinstance(named := document.values.get("method"), str):
+        raise document.error(("method",), f"give the method, one of {', '.join(all_methods())}")
+    try:
+        method = find_method(named)
+    except BadInput as error:
+        raise document.error(("method",), str(error)) from error
+    values: dict[str, Any] = _given(document.values) | {"method": method.name}
+    if isinstance(values.get("scoring"), dict):
+        values["scoring"] = _given(values["scoring"])
+
+    def check(own: Mapping[str, Any]) -> dict[str, Any]:
+        parsed = file_model(method.name).model_validate({**own, "method": method.name})
+        method.asked(parsed)
+        require_wording(parsed)
+        return parsed.model_dump(exclude_unset=True)
+
+    try:
+        parsed = check(values)
+    except (ValidationError, BadInput) as error:
+        faults = validation_faults(error.errors()) if isinstance(error, ValidationError) else []
+        if any(fault.path for fault in faults):
+            raise document.refusal([_with_advice(fault, method) for fault in faults]) from error
+        raise document.error(culprit(values, check), _words(error)) from error
+    settings = {key: parsed[key] for key in values if key not in FILE_KEYS}
+    prompt_file = settings.pop("texts") if isinstance(settings.get("texts"), str) else None
+    scoring = parsed.get("scoring", {})
+    try:
+        ScoreSettings(**scoring).options()
+    except BadInput as error:
+        path = culprit(scoring, lambda own: ScoreSettings(**own).options())
+        raise document.error(("scoring", *path), str(error)) from error
+    return Blueprint(
+        document, parsed.get("name"), method, parsed.get("audio"), prompt_file, settings, scoring
+    )
+
+
+def culprit(settings: Mapping[str, Any], check: Callable[[Mapping[str, Any]], object]) -> KeyPath:
+    """Which setting, or which item of it, makes `check` fail: found by leaving each out in turn."""
+
+    def outcome(own: Mapping[str, Any]) -> str:
+        try:
+            check(own)
+        except (EarmarkError, ValidationError) as error:
+            return _words(error)
+        return ""
+
+    fault = outcome(settings)
+    without = {key: outcome({k: value for k, value in settings.items() if k != key}) for key in settings}
+    curing = [key for key in settings if not without[key]]
+    changing = [key for key in settings if without[key] != fault]
+    if not curing and len(changing) != 1:
+        return ()
+    key = (curing or changing)[-1]
+    items = settings[key] if isinstance(settings[key], list) else []
+    failing = (at for at in range(len(items)) if outcome({**settings, key: items[: at + 1]}) == fault)
+    return next(((key, at) for at in failing), (key,))
+
+
+def describe(context: Context, experiment_id: str) -> str:
+    """The experiment as a file. Defaults are written out, so that it does not depend on them."""
+    with context.db.read() as connection:
+        experiment = load_experiment(connection, experiment_id)
+        clips = load_stimuli(connection, experiment.id)
+    design, properties = experiment.design, experiment.design.model_json_schema()["properties"]
+    sections = group_by(
+        design.model_dump(exclude_none=True).items(), lambda own: properties[own[0]]["x-section"]
+    )
+    parts: dict[str, Mapping[str, Any]] = {
+        "An Earmark experiment: earmark create FILE": {
+            "name": experiment.name,
+            "method": experiment.method.name,
+        },
+        "Where the audio is, relative to this file": {"audio": _where_audio_was(clips)},
+        **{section: dict(own) for section, own in sections.items()},
+        "Objective scores": {"scoring": experiment.scoring.model_dump(exclude_none=True)},
+    }
+    return "\n".join(f"# {heading}\n{write_yaml(values)}" for heading, values in parts.items())
+
+
+def _where_audio_was(clips: Sequence[Stimulus]) -> str | AudioMap:
+    """The folder that it came in; or each path, if they were not SYSTEM/UTTERANCE.wav."""
+    paths: AudioMap = {}
+    folders: set[PurePosixPath | None] = set()
+    for clip in sorted(clips, key=lambda clip: (natural_key(clip.system), natural_key(clip.utterance))):
+        path = PurePosixPath(clip.filename)
+        if not path.parent.name and clean_name(path.stem) == clip.utterance:  # it was uploaded alone
+            path = clip.system / path
+        paths.setdefault(clip.system, {})[clip.utterance] = str(path)
+        in_layout = (clean_name(path.parent.name), clean_name(path.stem)) == (clip.system, clip.utterance)
+        folders.add(path.parent.parent if in_layout else None)
+    if None in folders or len(folders) > 1:
+        return paths
+    return next((str(folder) for folder in folders if folder and folder.name), "audio")
+
+
+def _words(error: Exception) -> str:
+    return explain_validation(error.errors()) if isinstance(error, ValidationError) else str(error)
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A key without a value keeps its default."""
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _with_advice(fault: Fault, method: Method[Any]) -> Fault:
+    advice = ""
+    if fault.cause.startswith("must be text, not") and not fault.cause.endswith("empty"):
+        advice = f"; if it has a colon or brackets, {QUOTE_IT}"
+    elif fault.cause == NO_SUCH_SETTING and fault.path[:-1] in {(), ("scoring",)}:
+        key, model = str(fault.path[-1]), ScoreSettings if fault.path[1:] else file_model(method.name)
+        if owners := [name for name, own in all_methods().items() if key in own.design.model_fields]:
+            advice = "" if method.name in owners else f"; it is one of {', '.join(owners)}"
+        elif key in ScoreSettings.model_fields:
+            advice = "; it goes under scoring"
+        elif close := get_close_matches(key.lower(), model.model_fields, n=1):
+            advice = f"; did you mean {close[0]}?"
+    return Fault(fault.path, fault.cause + advice)

@@ -1,0 +1,73 @@
+"""What an experiment file may hold, as a model for each method and as a JSON schema."""
+
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints, create_model
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic_core import core_schema
+
+from earmark.methods import all_methods
+from earmark.methods.running.design import Design, Line, Sentence
+from earmark.services.core.score_settings import ScoreSettings
+
+FILE_KEYS = ("name", "method", "audio", "scoring")  # the other keys are the method's settings
+_Path = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
+_Name = Annotated[Line, StringConstraints(pattern=r"^[^\x00-\x1f]*$")]
+_Files = Annotated[dict[_Name, _Path], Field(min_length=1)]
+
+
+@cache
+def file_model(method: str) -> type[Design]:
+    design: type[Design] = all_methods()[method].design
+    audio = "A folder or zip of SYSTEM/UTTERANCE.wav, or each system's file for each utterance."
+    texts = "A prompt file, or each utterance's text."
+    own_method: Any = Literal[method]
+    return create_model(
+        method,
+        __base__=design,
+        __doc__=all_methods()[method].summary,
+        name=(Line | None, Field(None, description="Listeners never see it. Default: the file's.")),
+        method=(own_method, ...),
+        audio=(
+            _Path | Annotated[dict[_Name, _Files], Field(min_length=1)] | None,
+            Field(None, description=audio),
+        ),
+        texts=(_Path | dict[Line, Sentence], Field({}, description=texts)),
+        scoring=(ScoreSettings | None, Field(None, description="How the objective scores are computed.")),
+    )
+
+
+def file_schema() -> dict[str, Any]:
+    models = {method: file_model(method) for method in all_methods()}
+    references, definitions = models_json_schema(
+        [(model, "validation") for model in models.values()], schema_generator=_ForYaml
+    )
+    return {
+        "$schema": _ForYaml.schema_dialect,
+        "title": "An Earmark experiment",
+        "type": "object",
+        "required": ["method"],
+        "properties": {"method": {"enum": list(models)}},
+        "allOf": [
+            {
+                "if": {"required": ["method"], "properties": {"method": {"const": method}}},
+                "then": references[model, "validation"],
+            }
+            for method, model in models.items()
+        ],
+        **definitions,
+    }
+
+
+class _ForYaml(GenerateJsonSchema):
+    def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
+        """Editors take an unquoted 001 or No for a number or a boolean, where Earmark reads text."""
+        return super().str_schema(schema) | {"type": ["string", "number", "boolean"]}
+
+    def dict_schema(self, schema: core_schema.DictSchema) -> JsonSchemaValue:
+        """Validators cannot match a pattern against a key that YAML gave them as a number."""
+        described = super().dict_schema(schema)
+        for values in described.pop("patternProperties", {}).values():
+            described["additionalProperties"] = values
+        return described

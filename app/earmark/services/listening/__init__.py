@@ -1,0 +1,1 @@
+"""Taking a test: joining, pages, clips and answers."""

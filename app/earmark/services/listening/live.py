@@ -1,0 +1,139 @@
+"""What listeners' calls need of an experiment, loaded once for each of its revisions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import Generic, TypeVar
+
+import sqlalchemy as sa
+
+from earmark.dsp.effects import TONES_SECONDS
+from earmark.errors import Closed, Conflict, NotFound
+from earmark.methods.running.attention import HEADPHONES
+from earmark.methods.running.pool import Pool
+from earmark.methods.running.scales import Asked, survey_question
+from earmark.methods.running.steps import Step, plan_test
+from earmark.methods.running.trials import Clip, Example, Grid, Item
+from earmark.services.core.records import Experiment, Stimulus, grid_of, load_experiment, load_stimuli
+from earmark.services.listening import examples
+from earmark.services.playback import levels
+
+CLOSED, NOT_OPEN = "this listening test is closed", "this listening test is not open yet"
+UNKNOWN_LISTENER = "this listener is unknown; open the test's link to start"
+SWITCHED_SHARE = 0.5  # of a clip that must have sounded, where switching lets parts of it pass unheard
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class LiveRules:
+    """All that pages and answers need. It is quick to load, whatever the experiment's size."""
+
+    experiment: Experiment
+
+    def asked(self, kind: str, position: int, part: int) -> Asked:
+        if kind in self._surveys:
+            return self._surveys[kind][position - 1]
+        return HEADPHONES if kind == "headphones" else self._questions[part]
+
+    @cached_property
+    def _questions(self) -> list[Asked]:
+        return self.experiment.method.asked(self.experiment.design)
+
+    @cached_property
+    def _surveys(self) -> dict[str, list[Asked]]:
+        design = self.experiment.design
+        return {
+            "before": [*map(survey_question, design.before)],
+            "after": [*map(survey_question, design.after)],
+        }
+
+
+@dataclass(frozen=True)
+class LiveTest(LiveRules):
+    stimuli: Mapping[tuple[str, str], Stimulus]
+
+    @classmethod
+    def load(cls, connection: sa.Connection, experiment_id: str) -> "LiveTest":
+        experiment = load_experiment(connection, experiment_id)
+        return cls(experiment, {clip.key: clip for clip in load_stimuli(connection, experiment.id)})
+
+    @cached_property
+    def grid(self) -> Grid:
+        return grid_of(self.stimuli.values(), self.experiment.reference)
+
+    def plan(self, pool: Pool, rng: Random) -> list[Step]:
+        experiment = self.experiment
+        return plan_test(
+            experiment.method,
+            experiment.design,
+            self.grid,
+            pool,
+            volume=self._volume,
+            examples=self._examples,
+            rng=rng,
+        )
+
+    def stimulus(self, system: str, utterance: str) -> Stimulus:
+        if (found := self.stimuli.get((system, utterance))) is None:
+            raise NotFound(f"there is no stimulus {system}/{utterance}")
+        return found
+
+    def audio_seconds(self, clips: Sequence[Clip], utterance: str) -> float:
+        """The least time in which a trial can be heard."""
+        seconds = sum(
+            self.stimulus(clip.system, clip.utterance or utterance).seconds if clip.system else TONES_SECONDS
+            for clip in clips
+            if not clip.shared
+        )
+        return seconds * (SWITCHED_SHARE if self.experiment.method.layout == "switched" else 1)
+
+    @cached_property
+    def _examples(self) -> list[Example]:
+        """A draft, which has none yet, is previewed with those that it would get."""
+        settled = self.experiment.examples
+        return examples.choose(self.experiment, [*self.stimuli.values()]) if settled is None else settled
+
+    @cached_property
+    def _volume(self) -> Item:
+        """A sound clip of about four seconds, the same for everyone."""
+        design, reference = self.experiment.design, self.experiment.reference
+        checks = {(s, c.utterance) for c in design.gold_clips + design.trapping_clips for s in c.systems}
+        clips = [*self.stimuli.values()]
+        failed = {
+            c.key for c, failure in zip(clips, levels.ensemble_of(clips).failures, strict=True) if failure
+        }
+
+        def unfitness(c: Stimulus) -> tuple[object, ...]:
+            return c.key in failed, c.key in checks, c.system != reference, abs(c.seconds - 4), c.audio
+
+        clip = min(clips, key=unfitness)
+        return Item((clip.system,), clip.utterance)
+
+
+class ByRevision(Generic[T]):
+    """Not for a transaction that changes the experiment: a rollback would leave the change in here."""
+
+    def __init__(self, load: Callable[[sa.Connection, str, int], T], *, most: int) -> None:
+        self._load, self._most = load, most
+        self._kept: dict[tuple[sa.URL, str], tuple[int, T]] = {}
+
+    def __call__(self, connection: sa.Connection, experiment_id: str, revision: int) -> T:
+        key = (connection.engine.url, experiment_id)
+        if (known := self._kept.get(key)) is None or known[0] != revision:
+            if len(self._kept) >= self._most:
+                self._kept.clear()
+            known = self._kept[key] = (revision, self._load(connection, experiment_id, revision))
+        return known[1]
+
+
+live_rules = ByRevision(lambda connection, id, _: LiveRules(load_experiment(connection, id)), most=64)
+live_test = ByRevision(lambda connection, id, _: LiveTest.load(connection, id), most=64)
+
+
+def require_open(experiment: Experiment) -> None:
+    if experiment.state == "closed":
+        raise Closed(CLOSED)
+    if experiment.state != "open":
+        raise Conflict(NOT_OPEN)

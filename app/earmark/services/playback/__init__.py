@@ -1,0 +1,1 @@
+"""The level and format in which listeners hear a clip."""

@@ -1,0 +1,109 @@
+"""What is wrong with how an experiment's clips sound or were read, for the grid and for the report."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import median_high, median_low
+
+import sqlalchemy as sa
+
+from earmark.dsp.gains import FAINT_DB, MUCH_LOUDER_DB
+from earmark.dsp.loudness import decibels
+from earmark.report.wording import counted
+from earmark.services.core.records import Experiment, Playback, Stimulus, ratings_of, unpack_clips
+from earmark.services.playback import levels
+from earmark.storage.schema import trials
+
+Key = tuple[str, str]  # system and utterance
+_Fault = tuple[Key, str, str]  # with its kind and its words
+
+_AUDIBLE_DB = 1
+_FAILURES = {
+    "silent": "silent",
+    "click": "a loud click",
+    "faint": "faint, with no voice",
+}
+
+
+def clip_faults(
+    connection: sa.Connection, experiment: Experiment, clips: Sequence[Stimulus]
+) -> dict[Key, dict[str, str]]:
+    """For each clip, the words for each kind of fault that it has."""
+    faults: dict[Key, dict[str, str]] = {clip.key: {} for clip in clips}
+    if playback := experiment.playback:
+        of_level = _off_level(clips, playback) if experiment.design.match_loudness else _standing_out(clips)
+        for key, kind, words in (*_failed(clips), *of_level, *_not_whole(connection, experiment, clips)):
+            faults[key][kind] = words
+    return faults
+
+
+def level_sentence(experiment: Experiment, clips: Sequence[Stimulus]) -> str | None:
+    """None if there is no clip to go by."""
+    if not experiment.playback or (level := levels.played_level(clips, experiment.playback)) is None:
+        return None
+    if experiment.design.match_loudness:
+        return f"Clips are played at {level:.1f} LUFS (ITU-R BS.1770)."
+    lowered = -decibels(median_high(clip.gain for clip in clips))
+    own = f"their own levels, less {lowered:.1f} dB" if round(lowered, 1) else "their own levels"
+    return (
+        f"Loudness is not matched: clips are played at {own}. The median is {level:.1f} LUFS (ITU-R BS.1770)."
+    )
+
+
+def _failed(clips: Sequence[Stimulus]) -> Iterator[_Fault]:
+    mostly_voiced = 2 * sum(bool(clip.melody) for clip in clips) >= len(clips)
+    usual = median_high([clip.loudness for clip in clips if clip.loudness is not None] or [0])
+    for clip, failure in zip(clips, levels.ensemble_of(clips).failures, strict=True):
+        if failure:
+            yield clip.key, failure, _FAILURES[failure]
+        elif mostly_voiced and clip.measured and not clip.melody:
+            yield clip.key, "voiceless", "no voice found"
+        elif clip.loudness is not None and usual - clip.loudness > FAINT_DB:
+            yield clip.key, "quiet", f"its file is {usual - clip.loudness:.0f} dB below most"
+
+
+def _off_level(clips: Sequence[Stimulus], playback: Playback) -> Iterator[_Fault]:
+    level = levels.played_level(clips, playback)
+    for clip in clips:
+        own = levels.played_loudness(clip, playback)
+        if level is not None and own is not None and abs(own - level) >= _AUDIBLE_DB:
+            side = "below" if own < level else "above"
+            yield clip.key, "level", f"plays {abs(own - level):.0f} dB {side} the rest"
+
+
+def _standing_out(clips: Sequence[Stimulus]) -> Iterator[_Fault]:
+    """Where loudness is not matched."""
+    usual_gain = median_high(clip.gain for clip in clips)
+    played = {clip.key: clip.loudness + decibels(clip.gain) for clip in clips if clip.loudness is not None}
+    usual = median_low(played.values() or [0])
+    for clip in clips:
+        if (lowered := decibels(usual_gain / clip.gain)) >= _AUDIBLE_DB:
+            yield clip.key, "level", f"turned down by {lowered:.0f} dB"
+        elif (above := played.get(clip.key, usual) - usual) > MUCH_LOUDER_DB:
+            yield clip.key, "level", f"plays {above:.0f} dB above most"
+
+
+def _not_whole(
+    connection: sa.Connection, experiment: Experiment, clips: Sequence[Stimulus]
+) -> Iterator[_Fault]:
+    ratings = _ratings_while_cut(connection, experiment, clips)
+    for clip in clips:
+        if clip.cut_until:
+            heard = f"cut to {clip.cut_seconds:.1f} s until {clip.cut_until:%Y-%m-%d %H:%M} UTC"
+            yield clip.key, "cut", f"{heard}, in {counted(ratings[clip.key], 'rating')}"
+        if clip.fault:
+            yield clip.key, "damaged", clip.fault.removeprefix(f"{clip.filename}: ")
+        if not clip.measured:
+            yield clip.key, "unchecked", "not checked: its file could not be read when Earmark started"
+
+
+def _ratings_while_cut(
+    connection: sa.Connection, experiment: Experiment, clips: Sequence[Stimulus]
+) -> Counter[Key]:
+    """Of the trials that played each clip, also as their reference."""
+    counts: Counter[Key] = Counter()
+    if until := {clip.key: clip.cut_until for clip in clips if clip.cut_until}:
+        query = ratings_of(experiment.id, *trials.c["utterance", "clips", "answered_at"])
+        for row in connection.execute(query.where(trials.c.answered_at <= max(until.values()))):
+            played = {(clip.system, clip.utterance or row.utterance) for clip in unpack_clips(row.clips)}
+            counts.update(key for key in played & until.keys() if row.answered_at <= until[key])
+    return counts

@@ -1,0 +1,1 @@
+"""What an experimenter gets back: progress, listeners, ratings and the report."""

@@ -1,0 +1,1 @@
+"""An experiment's objective scores, and the jobs that compute them."""

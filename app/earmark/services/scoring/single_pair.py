@@ -1,0 +1,76 @@
+"""Scores or draws one pair at once, outside the web process, and stores nothing."""
+
+import shutil
+import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, TypeVar
+
+from earmark.errors import BadInput, NotFound, Undefined
+from earmark.formats.audio.decoding import check_file_size
+from earmark.metrics import choose_metrics
+from earmark.metrics.engine.scorer import Scorer
+from earmark.metrics.options import Options
+from earmark.metrics.table import ScoreRow, score_columns, score_row
+from earmark.offline.isolation import CRASHED, OneProcess, allowance, time_limit
+from earmark.services.scoring.jobs import Undecoded
+
+if TYPE_CHECKING:
+    from earmark.report.plots.pictures import Subject
+
+T = TypeVar("T")
+
+
+class PairScorer:
+    def __init__(self) -> None:
+        self._process = OneProcess(partial(BadInput, CRASHED))
+        self._turn = threading.Lock()  # so that a pair that crashes it fails alone
+
+    def score(self, reference: Undecoded, test: Undecoded) -> ScoreRow:
+        return self._run(_score, reference, test, Options())
+
+    def plot(self, reference: Undecoded, test: Undecoded, options: Options, subject: "Subject") -> bytes:
+        """A PNG."""
+        return self._run(partial(_plot, subject=subject), reference, test, options)
+
+    def close(self) -> None:
+        self._process.close()
+
+    def _run(
+        self,
+        work: Callable[[Undecoded, Undecoded, Options], T],
+        reference: Undecoded,
+        test: Undecoded,
+        options: Options,
+    ) -> T:
+        with self._turn, self._process.pool() as pool:
+            return pool.submit(work, reference, test, options).result()
+
+
+def put_aside(upload: IO[bytes], name: str, path: Path) -> Undecoded:
+    """Copies an upload to where the other process can read it."""
+    check_file_size(upload.seek(0, 2), name)
+    upload.seek(0)
+    with path.open("wb") as copy:
+        shutil.copyfileobj(upload, copy)
+    return Undecoded(path, name)
+
+
+def _score(reference: Undecoded, test: Undecoded, options: Options) -> ScoreRow:
+    metrics = choose_metrics(None, options)
+    scorer = Scorer(reference.decode(), metrics, options)
+    with time_limit(allowance((pair := scorer.pair(test.decode())).seconds)):
+        row = score_row("", "", scorer.score_pair(pair), score_columns(metrics))
+    return {column: cell for column, cell in row.items() if column not in {"system", "utterance"}}
+
+
+def _plot(reference: Undecoded, test: Undecoded, options: Options, *, subject: "Subject") -> bytes:
+    from earmark.report.plots.pictures import picture  # matplotlib is slow to import
+
+    pair = Scorer(reference.decode(), [], options).pair(test.decode())
+    try:
+        with time_limit(allowance(pair.seconds)):
+            return picture(pair, subject)
+    except Undefined as why:
+        raise NotFound(f"there is nothing to draw: {why}") from why

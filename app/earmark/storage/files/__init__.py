@@ -1,0 +1,1 @@
+"""Where audio, corpora and models are kept: a folder or a bucket."""

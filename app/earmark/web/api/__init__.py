@@ -1,0 +1,28 @@
+"""The REST calls."""
+
+from earmark.web.api import (
+    accounts,
+    archives,
+    experiment_files,
+    experiments,
+    inversion_models,
+    listeners,
+    listening,
+    plans,
+    reports,
+    scores,
+)
+
+ROUTERS = (
+    listening.router,
+    listeners.router,
+    archives.router,
+    experiment_files.router,
+    experiments.router,
+    accounts.router,
+    plans.router,
+    reports.router,
+    scores.router,
+    inversion_models.router,
+    plans.pages,
+)

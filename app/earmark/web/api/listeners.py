@@ -1,0 +1,63 @@
+"""The REST calls about an experiment's listeners."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+
+from earmark.errors import BadInput
+from earmark.services.core import erasure
+from earmark.services.experiments import sharing
+from earmark.services.results import listener_review
+from earmark.services.results.processes import tables
+from earmark.web import downloads
+from earmark.web.guards import Ctx, Me, experimenter_router
+
+
+@asynccontextmanager
+async def _finishing_erasures(app: FastAPI) -> AsyncIterator[None]:
+    with erasure.finishing(app.state.context):
+        yield
+
+
+router = experimenter_router(lifespan=_finishing_erasures)
+
+
+@router.get("/experiments/{id}/listeners")
+async def list_listeners(id: str, context: Ctx) -> list[listener_review.Member]:
+    """Whom to approve, with the reasons, and their answers to the questions before and after."""
+    return await tables.run_in(context, listener_review.members, id)
+
+
+@router.get("/experiments/{id}/listeners.csv")
+async def listeners_table(id: str, context: Ctx) -> Response:
+    return await downloads.csv_table(context, listener_review.listeners_csv, id, "listeners.csv")
+
+
+@router.get("/experiments/{id}/checks.csv")
+async def checks_table(id: str, context: Ctx) -> Response:
+    """The answers to headphone, gold and trapping trials."""
+    return await downloads.csv_table(context, listener_review.checks_csv, id, "checks.csv")
+
+
+@router.delete("/experiments/{id}/listeners", status_code=204)
+def erase_listener(
+    id: str,
+    request: Request,
+    context: Ctx,
+    me: Me,
+    name: str | None = None,
+    participant: str | None = None,
+    listener: str | None = None,
+) -> None:
+    """All that is stored of one listener, for good: by `name`, such as L007, or by `participant` id.
+
+    `listener` takes either, and answers 409 if it matches two people.
+    """
+    sharing.require_owner(context, id, me.id, "erase a listener")
+    # FastAPI would keep the last of a repeated parameter, and the call would claim to have erased them all.
+    if sum(len(request.query_params.getlist(key)) for key in ("name", "participant", "listener")) != 1:
+        raise BadInput("say whom to erase, one person a call, with `name`, `participant` or `listener`")
+    if listener is not None:
+        name = participant = listener
+    listener_review.erase(context, id, name=name, participant=participant)
