@@ -2,12 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from earmark.errors import Conflict
 from earmark.formats.names import in_order
 
 Answer = int | float | str
+
+
+class Kind(StrEnum):
+    """What a step of a listener's test is for, in the order that they come. The values are stored."""
+
+    BEFORE = "before"  # a question about the listener
+    VOLUME = "volume"
+    HEADPHONES = "headphones"
+    EXAMPLE = "example"
+    PRACTICE = "practice"
+    SCORED = "scored"
+    GOLD = "gold"  # a trial whose right answer is known
+    TRAP = "trap"  # a trial that says what to answer
+    AFTER = "after"  # a closing question
 
 
 @dataclass(frozen=True)
