@@ -10,6 +10,7 @@ _DEFAULTS = Options()
 class ScoreSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    metrics: list[str] | None = None  # names or sets; None takes the defaults
     auto_events: bool = False  # where no labels have been uploaded
     sweep: bool = False
     f0: Tracker = "swipe"
@@ -24,7 +25,7 @@ class ScoreSettings(BaseModel):
     def options(self, *, labelled: bool = False, model_digest: str = "", measured: bool = False) -> Options:
         """Raises BadInput for values out of range."""
         return Options(
-            **self.model_dump(exclude={"auto_events", "inversion"}),
+            **self.model_dump(exclude={"metrics", "auto_events", "inversion"}),
             events="labels" if labelled else "auto" if self.auto_events else None,
             inversion=model_digest[:DIGEST_LENGTH] or None,
             ema=measured and bool(model_digest),
