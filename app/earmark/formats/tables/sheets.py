@@ -5,9 +5,11 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path, PurePath
 
 from earmark.errors import BadInput, TooLarge, Unclear, Way
+from earmark.formats.tables.frames import DataFrame, frame_as_csv
 from earmark.formats.tables.limits import (
     MAX_CELL_LENGTH,
     MAX_LINE_LENGTH,
@@ -25,6 +27,7 @@ _SNIFFED_LENGTH = 5000  # the sniffer's time grows faster than its sample
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 TABLES = {".csv", ".tsv", *WORKBOOKS}
 
+TableSource = str | PathLike[str] | DataFrame
 HeaderRank = Callable[[Sequence[str]], tuple[int, ...] | None]  # higher is likelier; None rules a row out
 
 
@@ -32,10 +35,16 @@ HeaderRank = Callable[[Sequence[str]], tuple[int, ...] | None]  # higher is like
 class File:
     name: str  # as messages show it
     data: bytes
+    delimiter: str | None = None  # if it is known
 
     @classmethod
-    def read(cls, path: Path) -> "File":
-        return cls(str(path), read_bytes(path, most_bytes=MAX_TABLE_BYTES, kind="table"))
+    def read(cls, source: TableSource, *, frame_name: str = "DataFrame") -> "File":
+        """A path's bytes, or a DataFrame as CSV. Messages call a DataFrame `frame_name`."""
+        if isinstance(source, DataFrame):
+            return cls(frame_name, frame_as_csv(source, frame_name), ",")
+        if not isinstance(source, str | PathLike):
+            raise BadInput(f"a table must be a path or a pandas DataFrame, not {type(source).__name__}")
+        return cls(str(Path(source)), read_bytes(Path(source), most_bytes=MAX_TABLE_BYTES, kind="table"))
 
     def lines(self) -> list[str]:
         check_shape(self.name, rows=max(map(self.data.count, b"\n\r")) - 1)
@@ -64,7 +73,7 @@ def find_sheet(file: File, rank: HeaderRank, *, named: str | None = None) -> She
         check_shape(file.name, columns=len(cells))
         check_cell(max(cells, key=len), file.name)
     found = _best_header(rough, rank)
-    return found and Sheet(_delimited_rows(file.name, lines, found[1]), len(lines) - found[1] - 1)
+    return found and Sheet(_delimited_rows(file, lines, found[1]), len(lines) - found[1] - 1)
 
 
 def _best_header(rows: Sequence[Sequence[str]], rank: HeaderRank) -> tuple[tuple[int, ...], int] | None:
@@ -72,8 +81,9 @@ def _best_header(rows: Sequence[Sequence[str]], rank: HeaderRank) -> tuple[tuple
     return max(ranks, key=lambda ranked: ranked[0], default=None)
 
 
-def _delimited_rows(name: str, lines: Sequence[str], start: int) -> Iterator[tuple[int, list[str]]]:
-    marks = sorted((mark for mark in _DELIMITERS if mark in lines[start]), key=lines[start].count)
+def _delimited_rows(file: File, lines: Sequence[str], start: int) -> Iterator[tuple[int, list[str]]]:
+    name, candidates = file.name, file.delimiter or _DELIMITERS
+    marks = sorted((mark for mark in candidates if mark in lines[start]), key=lines[start].count)
     delimiter = marks[-1] if marks else ","
     if len(marks) > 1:
         import clevercsv  # slow to import, and writing a table needs none of it
