@@ -16,7 +16,7 @@ class BadInput(EarmarkError):
 
 
 class TooLarge(BadInput):
-    """Input past a stated limit."""
+    """Input past a documented limit."""
 
 
 class Way(NamedTuple):
@@ -27,7 +27,7 @@ class Way(NamedTuple):
 
 
 class Unclear(BadInput):
-    """Input that allows several readings. The message is the doubt alone: `ways` are still to be tried."""
+    """Input that allows several readings. The message is the question; `ways` are the possible answers."""
 
     def __init__(self, doubt: str, ways: Iterable[Way] = ()) -> None:
         super().__init__(doubt)
@@ -59,11 +59,16 @@ class TooOften(EarmarkError):
 
 
 def or_refusal(action: Callable[..., T], *arguments: Any) -> T | EarmarkError:
-    """For one of a batch, whose mistake must not fail the others."""
+    """Returns the error in place of raising it, so that one item of a batch does not fail the others."""
     try:
         return action(*arguments)
     except EarmarkError as refusal:
         return refusal
+
+
+def storage_cause(error: BaseException) -> str:
+    """The first line of a database's or disk's error. The lines after it may quote users' data."""
+    return str(getattr(error, "orig", error)).partition("\n")[0]
 
 
 class Undefined(Exception):
@@ -81,25 +86,33 @@ class Fault(NamedTuple):
         return f"{where}: {self.cause}" if where else self.cause
 
 
+class UnknownSetting(Fault):
+    """A key that is not a setting."""
+
+
+class NotText(Fault):
+    """A number, list or other value where text is needed. An empty value is a plain Fault."""
+
+
 NO_SUCH_SETTING = "there is no such setting here"
-_PAIRS = "must be keys with values, not {given}"
+_PAIRS = "must be keys with values, not {value}"
 _CAUSES = {
     "extra_forbidden": NO_SUCH_SETTING,
     "missing": "is required",
     "value_error": "{error}",
-    "literal_error": "must be {expected}, not {given}",
-    "greater_than_equal": "must be at least {ge:.15g}, not {given}",
-    "less_than_equal": "must be at most {le:.15g}, not {given}",
+    "literal_error": "must be {expected}, not {value}",
+    "greater_than_equal": "must be at least {ge:.15g}, not {value}",
+    "less_than_equal": "must be at most {le:.15g}, not {value}",
     "too_short": "needs {min_length} or more entries, not {actual_length}",
     "too_long": "takes at most {max_length} entries",
     "string_too_long": "is longer than {max_length} characters",
-    "string_type": "must be text, not {given}",
-    "list_type": "must be a list, not {given}",
+    "string_type": "must be text, not {value}",
+    "list_type": "must be a list, not {value}",
     "dict_type": _PAIRS,
     "model_type": _PAIRS,
-    **dict.fromkeys(["bool_type", "bool_parsing"], "must be true or false, not {given}"),
-    **dict.fromkeys(["int_type", "int_parsing", "int_from_float"], "must be a whole number, not {given}"),
-    **dict.fromkeys(["float_type", "float_parsing"], "must be a number such as 2 or 0.5, not {given}"),
+    **dict.fromkeys(["bool_type", "bool_parsing"], "must be true or false, not {value}"),
+    **dict.fromkeys(["int_type", "int_parsing", "int_from_float"], "must be a whole number, not {value}"),
+    **dict.fromkeys(["float_type", "float_parsing"], "must be a number such as 2 or 0.5, not {value}"),
 }
 _PATTERNS = {  # by how they start
     r"^[^\x00]": "must not hold a NUL character",
@@ -119,9 +132,9 @@ def validation_faults(errors: Iterable[Mapping[str, Any]]) -> list[Fault]:
     particular = within | {path for path, error in found if not error["type"].endswith("_type")}
     faults: dict[tuple[str | int, ...], Fault] = {}
     for path, error in found:
-        # Of a union's branches, the one that has the value's type tells the most.
+        # Of a union's branches, report only the one that has the value's type.
         if not (error["type"].endswith("_type") and path in particular):
-            faults.setdefault(path, Fault(path, _cause(error)))
+            faults.setdefault(path, _fault_class(error)(path, _cause(error)))
     return list(faults.values())
 
 
@@ -130,12 +143,19 @@ def explain_validation(errors: Iterable[Mapping[str, Any]]) -> str:
     return "; ".join(map(str, validation_faults(errors)))
 
 
+def _fault_class(error: Mapping[str, Any]) -> type[Fault]:
+    if error["type"] == "extra_forbidden":
+        return UnknownSetting
+    return NotText if error["type"] == "string_type" and error.get("input") is not None else Fault
+
+
 def _path(error: Mapping[str, Any]) -> tuple[str | int, ...]:
-    location: Any = (
-        () if error["type"] == "json_invalid" else error["loc"]
-    )  # which ends in a character's place
-    own = location[1:] if location[1:] and location[0] in {"body", "query", "path"} else location
-    return tuple(part for part in own if not _BRANCH.fullmatch(str(part)))
+    if error["type"] == "json_invalid":  # its location is a character's position, not a key
+        return ()
+    location = error["loc"]
+    if len(location) > 1 and location[0] in {"body", "query", "path"}:
+        location = location[1:]
+    return tuple(part for part in location if not _BRANCH.fullmatch(str(part)))
 
 
 def _cause(error: Mapping[str, Any]) -> str:
@@ -148,4 +168,4 @@ def _cause(error: Mapping[str, Any]) -> str:
     if kind not in _CAUSES:
         return str(error["msg"]).replace("Input should", "must")
     shapes = {dict: "keys with values", list: "a list", type(None): "empty"}
-    return _CAUSES[kind].format(given=shapes.get(type(value)) or f"{value!r:.40}", **details)
+    return _CAUSES[kind].format(value=shapes.get(type(value)) or f"{value!r:.40}", **details)
