@@ -7,11 +7,11 @@ import pytest
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.tables.sheets import File
-from earmark.formats.tables.table import UNNAMED, find_table
+from earmark.formats.tables.table import UNNAMED, column_name, find_table
 
 
 def cells(frame):
-    table = find_table(File.read(frame), lambda row: (1,) if "rating" in row else None)
+    table = find_table(File.read(frame), lambda row: (1,) if "rating" in map(column_name, row) else None)
     return [dict(row.cells) for row in table.rows]
 
 
