@@ -38,6 +38,12 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", _clean(heading).lower())
 
 
+@lru_cache(maxsize=4096)
+def words(heading: str) -> tuple[str, ...]:
+    """`responseTimeMs` and `Response time (ms)` have the same three."""
+    return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     source: str
