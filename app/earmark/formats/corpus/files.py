@@ -3,14 +3,14 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from earmark.errors import BadInput
-from earmark.formats.corpus.stimuli import is_hidden
+from earmark.formats.corpus.sources import is_hidden
 from earmark.formats.names import clean_name
 
 
-def utterance_name(path: Path, strip: Sequence[str] = ()) -> str:
+def utterance_name(path: PurePath, strip: Sequence[str] = ()) -> str:
     name = clean_name(path.stem)
     for affix in map(clean_name, strip):
         name = (name.removesuffix(affix) if name.endswith(affix) else name.removeprefix(affix)) or name

@@ -21,3 +21,8 @@ class System:
     name: str
     group: str | None = None
     step: int | None = None  # of training, if the system is a checkpoint
+
+
+def speaker_and_stem(speaker: str | None, stem: str) -> str:
+    """The name of an utterance whose stem is used by several speakers."""
+    return f"{speaker}_{stem}" if speaker and not stem.startswith(f"{speaker}_") else stem

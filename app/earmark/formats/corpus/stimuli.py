@@ -1,16 +1,20 @@
 """Finds SYSTEM/UTTERANCE.wav in a folder, a zip or a single file."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from earmark.errors import BadInput, TooLarge
-from earmark.formats.archives import check_entry_count, file_chunks, open_zip, unpack, unpack_chunks
+from earmark.formats.archives import check_entry_count
 from earmark.formats.audio.decoding import check_file_size
 from earmark.formats.corpus.layouts import LAYOUT, check_layout, check_not_one_system
+from earmark.formats.corpus.records import speaker_and_stem
+from earmark.formats.corpus.sources import Entry as Entry
+from earmark.formats.corpus.sources import _is_zip
+from earmark.formats.corpus.sources import is_hidden as is_hidden
+from earmark.formats.corpus.sources import upload_entries as upload_entries
 from earmark.formats.names import clean_name, natural_key
 
 # Unreadable kinds are listed too, so that they are refused by name instead of passed over.
@@ -22,29 +26,42 @@ MAX_NAME_LENGTH = 200
 
 
 @dataclass(frozen=True)
-class Entry:
-    path: PurePosixPath
-    size: int
-    read: Callable[[], bytes]
-    stream: Callable[[], Iterable[bytes]] | None = None  # the same bytes, a part at a time
-
-    @classmethod
-    def on_disk(cls, path: PurePosixPath, file: Path) -> "Entry":
-        def stream() -> Iterator[bytes]:
-            with file.open("rb") as opened:
-                yield from file_chunks(opened)
-
-        return cls(path, file.stat().st_size, file.read_bytes, stream)
-
-    def chunks(self) -> Iterable[bytes]:
-        return self.stream() if self.stream else [self.read()]
-
-
-@dataclass(frozen=True)
 class StimulusFile:
     system: str
     utterance: str
     entry: Entry
+    speaker: str | None = None  # if its folder names one
+
+
+def is_audio(entry: Entry) -> bool:
+    return entry.path.suffix.lower() in AUDIO_SUFFIXES
+
+
+def audio_among(entries: Iterable[Entry]) -> list[Entry]:
+    return [entry for entry in entries if is_audio(entry)]
+
+
+def name_utterances(files: Sequence[StimulusFile]) -> list[StimulusFile]:
+    """If speakers share a stem, every utterance is named SPEAKER_STEM. No two files then have one name."""
+    spoken = {(file.utterance, file.speaker) for file in files if file.speaker}
+    if len(spoken) > len({stem for stem, _ in spoken}):
+        files = [replace(file, utterance=speaker_and_stem(file.speaker, file.utterance)) for file in files]
+    distinct: dict[tuple[str, str], StimulusFile] = {}
+    for file in files:
+        if (twin := distinct.setdefault((file.system, file.utterance), file)).entry.name != file.entry.name:
+            raise BadInput(
+                f"{twin.entry.name} and {file.entry.name}: two files with one name, "
+                f"{file.system}/{file.utterance}"
+            )
+    return list(distinct.values())
+
+
+def check_file(file: StimulusFile) -> None:
+    if file.entry.file and not file.entry.file.is_file():
+        raise BadInput(f"{file.entry.file}: not a regular file, or a link to nothing")
+    for name in (file.system, file.utterance):
+        if not 0 < len(name) <= MAX_NAME_LENGTH or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
+            raise BadInput(f"{str(file.entry.path)!r}: a name needs 1-{MAX_NAME_LENGTH} printable characters")
 
 
 @dataclass(frozen=True)
@@ -61,10 +78,6 @@ class Found:
             raise TooLarge(
                 f"the audio unpacks to {total / 2**20:.0f} MB, past the limit of {max_bytes // 2**20} MB"
             )
-
-
-def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in {"__MACOSX", "Thumbs.db", "desktop.ini"}
 
 
 def find_in_folder(folder: Path) -> Found:
@@ -85,38 +98,10 @@ def find_in_folder(folder: Path) -> Found:
 def find_in_upload(file: IO[bytes], name: str, system: str | None) -> Found:
     """A zip of systems' folders, or one audio file of `system`."""
     if _is_zip(file, name):
-        return _arrange(_zip_entries(file, name), name, system)
+        return _arrange(upload_entries(file, name), name, system)
     if not system:
         raise BadInput(f"{name}: not a zip. Send a zip of SYSTEM/UTTERANCE.wav, or name this file's `system`")
     return Found([_stimulus(system, entry) for entry in upload_entries(file, name)], [])
-
-
-def upload_entries(file: IO[bytes], name: str) -> list[Entry]:
-    """What a zip holds, or the one file."""
-    if _is_zip(file, name):
-        return _zip_entries(file, name)
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    return [Entry(PurePosixPath(PureWindowsPath(name).name), size, file.read, partial(file_chunks, file))]
-
-
-def _is_zip(file: IO[bytes], name: str) -> bool:
-    file.seek(0)
-    return file.read(4) in {b"PK\x03\x04", b"PK\x05\x06"} or name.lower().endswith(".zip")
-
-
-def _zip_entries(file: IO[bytes], name: str) -> list[Entry]:
-    archive = open_zip(file, name)
-    entries = []
-    for member in archive.infolist():
-        path = PureWindowsPath(member.filename)  # takes both kinds of slash
-        if path.root or ".." in path.parts:
-            raise BadInput(f"{name}: the path {member.filename} leaves the zip's folder")
-        inside = PurePosixPath(member.filename.replace("\\", "/"))
-        if not member.filename.endswith(("/", "\\")) and not any(map(is_hidden, inside.parts)):
-            read, stream = partial(unpack, archive, member), partial(unpack_chunks, archive, member)
-            entries.append(Entry(inside, member.file_size, read, stream))
-    return entries
 
 
 def _arrange(entries: Iterable[Entry], source: str, loose_system: str | None, root: str = "") -> Found:

@@ -1,0 +1,168 @@
+"""Where a user's paths lead: to the disk, or only into an upload."""
+
+import os
+import posixpath
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import IO
+
+from earmark.errors import BadInput
+from earmark.formats.archives import check_entry_count, file_chunks, open_zip, unpack, unpack_chunks
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".ods")  # these are zips too
+
+
+class NoSuchFile(BadInput):
+    """A path in a user's file that leads to no file."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file on disk or in an upload. Nothing is read until it is asked for."""
+
+    path: PurePosixPath  # for messages and names
+    size: int
+    read: Callable[[], bytes]
+    stream: Callable[[], Iterable[bytes]] | None = None  # the same bytes, a part at a time
+    file: Path | None = None  # if it is on disk
+
+    @classmethod
+    def on_disk(cls, path: PurePosixPath, file: Path) -> "Entry":
+        def stream() -> Iterator[bytes]:
+            with file.open("rb") as opened:
+                yield from file_chunks(opened)
+
+        return cls(path, file.stat().st_size if file.is_file() else 0, file.read_bytes, stream, file)
+
+    def chunks(self) -> Iterable[bytes]:
+        return self.stream() if self.stream else [self.read()]
+
+    @property
+    def name(self) -> str:
+        """The path by which the user finds it."""
+        return str(self.file or self.path)
+
+    def location(self) -> PurePosixPath:
+        """Equal for two entries of one file, however its folder was spelled."""
+        return PurePosixPath(os.path.realpath(self.file.parent), self.file.name) if self.file else self.path
+
+
+class Uploaded:
+    """A zip or a single file. No path leads out of it."""
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self._file, self.name = file, name
+        self.is_zip = _is_zip(file, name)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return upload_entries(self._file, self.name)
+
+    def entry(self, path: str) -> Entry:
+        return replace(self.linked(path), path=slashed(path))
+
+    def linked(self, path: str, origin: Entry | None = None) -> Entry:
+        """The file that `origin` names by this path. Folders that enclose the path are ignored."""
+        candidates = self._by_name.get(slashed(path).name, [])
+        exact = posixpath.normpath(origin.path.parent / slashed(path) if origin else slashed(path))
+        ending = "/" + posixpath.normpath(slashed(path)).replace("../", "")
+        found = [entry for entry in candidates if str(entry.path) == exact]
+        found = found or [entry for entry in candidates if f"/{entry.path}".endswith(ending)]
+        if len(found) != 1:
+            raise NoSuchFile(f"{path}: {'several such files' if found else 'no such file'} in {self.name}")
+        return found[0]
+
+    def folder(self, path: str) -> list[Entry]:
+        """The files directly in this folder."""
+        return [entry for entry in self.entries if f"/{entry.path.parent}".endswith(f"/{slashed(path)}")]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Entry]]:
+        entries: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            entries.setdefault(entry.path.name, []).append(entry)
+        return entries
+
+
+class OnDisk:
+    """Paths start at `folder`. Zips stay open until `closing` ends."""
+
+    def __init__(self, folder: Path = Path(), closing: ExitStack | None = None) -> None:
+        self._folder, self._closing = folder, closing or ExitStack()
+
+    def entry(self, path: str) -> Entry:
+        if not os.path.isfile(file := self.resolve(path)):  # noqa: PTH113 (pathlib raises for a long name)
+            cause = "not a file" if os.path.exists(file) else "No such file or directory"  # noqa: PTH110
+            raise NoSuchFile(f"{file}: {cause}")
+        return Entry.on_disk(slashed(path), file)
+
+    def linked(self, path: str, origin: Entry | None = None) -> Entry:
+        """The file that `origin` names by this path, which starts at its folder."""
+        return (OnDisk(origin.file.parent) if origin and origin.file else self).entry(path)
+
+    def folder(self, path: str) -> list[Entry]:
+        """The files directly in this folder; none if it is no folder."""
+        files = sorted(file for file in self.resolve(path).glob("*") if file.is_file())
+        return [Entry.on_disk(slashed(path) / file.name, file) for file in files]
+
+    def open_zip(self, path: Path) -> Uploaded:
+        return Uploaded(self._closing.enter_context(path.open("rb")), str(path))
+
+    def resolve(self, path: str) -> Path:
+        return self._folder / os.path.expanduser(slashed(path))  # noqa: PTH111 (pathlib raises for ~nobody)
+
+
+Source = OnDisk | Uploaded
+
+
+def slashed(path: str) -> PurePosixPath:
+    return PurePosixPath(path.replace("\\", "/"))
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in {"__MACOSX", "Thumbs.db", "desktop.ini"}
+
+
+def folder_entries(folder: Path) -> list[Entry]:
+    """Every visible file under it. Their paths start with the folder's name."""
+    entries, seen, root = [], 0, folder.resolve().name.lstrip(".")
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        check_entry_count(seen := seen + len(folders) + len(names), str(folder))
+        here = Path(parent)
+        above = {step.resolve() for step in [here, *here.parents]}
+        folders[:] = [f for f in folders if not is_hidden(f) and (here / f).resolve() not in above]
+        inside = PurePosixPath(root, *here.relative_to(folder).parts)
+        entries += [Entry.on_disk(inside / name, here / name) for name in names if not is_hidden(name)]
+    return entries
+
+
+def upload_entries(file: IO[bytes], name: str) -> list[Entry]:
+    """What a zip holds, or the one file."""
+    if _is_zip(file, name):
+        return _zip_entries(file, name)
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return [Entry(PurePosixPath(PureWindowsPath(name).name), size, file.read, partial(file_chunks, file))]
+
+
+def _is_zip(file: IO[bytes], name: str) -> bool:
+    file.seek(0)
+    starts_as_zip = file.read(4) in {b"PK\x03\x04", b"PK\x05\x06"}
+    return name.lower().endswith(".zip") or (starts_as_zip and not name.lower().endswith(_WORKBOOKS))
+
+
+def _zip_entries(file: IO[bytes], name: str) -> list[Entry]:
+    archive = open_zip(file, name)
+    entries = []
+    for member in archive.infolist():
+        path = PureWindowsPath(member.filename)  # takes both kinds of slash
+        if path.root or ".." in path.parts:
+            raise BadInput(f"{name}: the path {member.filename} leaves the zip's folder")
+        inside = slashed(member.filename)
+        if not member.filename.endswith(("/", "\\")) and not any(map(is_hidden, inside.parts)):
+            read, stream = partial(unpack, archive, member), partial(unpack_chunks, archive, member)
+            entries.append(Entry(inside, member.file_size, read, stream))
+    return entries
