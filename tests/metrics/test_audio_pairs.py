@@ -7,10 +7,10 @@ from scipy import signal
 
 from earmark.formats.audio.decoding import decode_audio
 from earmark.metrics import choose_metrics
-from earmark.metrics.engine.pair import Pair
-from earmark.metrics.engine.recording import Source
-from earmark.metrics.engine.scorer import Scorer
+from earmark.metrics.engine import Engine, InMemory, Request
 from earmark.metrics.options import Options
+from earmark.metrics.pair import Pair
+from earmark.metrics.recording import Source
 from earmark.metrics.table import score_columns, score_row
 from tests.support.sounds import voice, wav
 
@@ -20,12 +20,11 @@ HEARD = Source(decode_audio(wav(SPEECH), "x"))
 
 def scores(reference, test, **options):
     reference, test = (
-        Source(decode_audio(x if isinstance(x, bytes) else wav(x), "x")) for x in (reference, test)
+        InMemory(Source(decode_audio(x if isinstance(x, bytes) else wav(x), "x"))) for x in (reference, test)
     )
     metrics = choose_metrics(None)
-    return score_row(
-        "s", "u", Scorer(reference, metrics, Options(**options)).score(test), score_columns(metrics)
-    )
+    [result] = Engine(Options(**options)).score([Request(test, reference)], metrics)
+    return score_row("s", "u", result.scores, score_columns(metrics))
 
 
 @pytest.mark.parametrize(
@@ -51,9 +50,11 @@ def test_changes_that_nobody_hears_change_nothing(copy):
 
 def test_mcd_worked_by_hand():
     # The path is (0, 0), (1, 1), (1, 2), with distances 5, 0, 1 and weights 2, 2, 1, over 5 frames.
-    reference = SimpleNamespace(cepstra=np.array([[0.0, 0], [20, 0]]), options=Options(), source=HEARD)
-    test = SimpleNamespace(cepstra=np.array([[3.0, 4], [20, 0], [21, 0]]), source=HEARD)
-    assert choose_metrics("mcd")[0].compute(Pair(reference, test)).value == pytest.approx(6.141851 * 11 / 5)
+    reference = SimpleNamespace(cepstra=np.array([[0.0, 0], [20, 0]]), source=HEARD)
+    test = SimpleNamespace(cepstra=np.array([[3.0, 4], [20, 0], [21, 0]]), options=Options(), source=HEARD)
+    assert choose_metrics("mcd")[0].compute(Pair(test, {"reference": reference})).value == pytest.approx(
+        6.141851 * 11 / 5
+    )
 
 
 @pytest.mark.parametrize("tracker", ["swipe", "dio", "harvest"])

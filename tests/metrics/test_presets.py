@@ -7,7 +7,7 @@ import soxr
 
 import earmark
 from benchmarks import peers
-from earmark.metrics.signatures import signatures_in
+from earmark.metrics.table import signatures_in
 from tests.support.sounds import demo_speech
 
 

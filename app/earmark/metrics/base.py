@@ -1,14 +1,16 @@
 """What a metric and a score are."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, get_args
 from urllib.parse import quote
 
-if TYPE_CHECKING:
-    from earmark.metrics.engine.pair import Pair
+from earmark.metrics.model import Model
+from earmark.metrics.options import Need as Need
+from earmark.metrics.pair import Pair
 
-Need = Literal["audio", "cepstra", "f0", "events", "inversion", "ema"]
+# `voice` is the prompt, or else the reference. `language` may be unknown: the metric then gets None.
+Input = Literal["reference", "prompt", "voice", "text", "language"]
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,19 @@ class Score:
 
 @dataclass(frozen=True)
 class Metric:
-    """A module of this package that defines `METRIC`, or a tuple `METRICS`, adds them."""
+    """A module in a subfolder of this package adds metrics by defining `METRIC`, or a tuple `METRICS`.
+
+    >>> peak = Metric("peak", "Peak", 1, lambda pair: Score(abs(pair.test.samples).max()), inputs=())
+    >>> peak.signature({})
+    'peak|v1'
+    """
 
     name: str
     title: str
     version: int  # raise it whenever the values change: stored scores are then computed again
-    compute: Callable[["Pair"], Score]  # may raise Undefined
+    compute: Callable[[Pair], Score]  # may raise Undefined
     settings: tuple[str, ...] = ()  # the Options that the value depends on
-    needs: tuple[Need, ...] = ("audio",)  # it is among the defaults where the input has all of these
+    needs: tuple[Need, ...] = ("audio",)  # what the files or the options must provide
     identical: float | None = 0  # a file against itself; None if that depends on the file
     higher_is_closer: bool | None = False  # None: neither direction is
     details: tuple[str, ...] = ()
@@ -37,6 +44,24 @@ class Metric:
     comes_with: tuple[str, ...] = ()  # metrics that it should never be read without
     judges_test: bool = True  # False for context, which the report does not set against the ratings
     variant: str = ""  # names another definition under the same column
+    inputs: tuple[Input, ...] = ("reference",)  # what it reads besides the clip; () is the clip alone
+    model: Model[Any, Any] | None = None  # run in batches beforehand. Such a metric is never a default
+
+    def __post_init__(self) -> None:
+        if not set(self.inputs) <= set(get_args(Input)):
+            raise ValueError(f"inputs is a tuple of any of {get_args(Input)}, not {self.inputs!r}")
+
+    def reads(self, at_hand: Collection[str]) -> set[str]:
+        """Its inputs, with `voice` replaced by the one that stands for it."""
+        voice = "prompt" if "prompt" in at_hand else "reference"
+        return {voice if name == "voice" else name for name in self.inputs}
+
+    def lacks(self, at_hand: Collection[str]) -> list[str]:
+        return sorted(self.reads(at_hand) - {"language", *at_hand})
+
+    @property
+    def aligns_f0(self) -> bool:
+        return "f0" in self.needs and "reference" in self.inputs
 
     @property
     def label(self) -> str:

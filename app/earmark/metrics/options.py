@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from earmark.errors import BadInput
-from earmark.metrics.base import Need
 
+Need = Literal["audio", "cepstra", "f0", "events", "inversion", "ema"]
 Alignment = Literal["auto", "none", "dtw"]
 Tracker = Literal["swipe", "dio", "harvest"]
 F0Source = Literal[Tracker, "given"]
 
 F0_SETTINGS = ("f0", "f0_floor", "f0_ceiling", "frame_ms", "align")
+CLIP_F0_SETTINGS = ("tracker", "f0_floor", "f0_ceiling")
 GEOMETRY_SETTINGS = (*F0_SETTINGS, "ms_per_hz", "max_distance")
 EVENT_SETTINGS = ("events", "tier", "point_ms")
 DIGEST_LENGTH = 12
@@ -37,13 +38,17 @@ class Options:
 
     @property
     def offers(self) -> set[Need]:
-        """What it gives the metrics besides the two files."""
-        given: dict[Need, object] = {
+        """What these options give the metrics besides the files."""
+        offered: dict[Need, object] = {
             "events": self.events,
             "inversion": self.inversion,
             "ema": self.inversion and self.ema,
         }
-        return {need for need, value in given.items() if value}
+        return {need for need, value in offered.items() if value}
+
+    def settings(self) -> dict[str, object]:
+        """By the names that signatures use. `f0` covers both sides, and `tracker` the clip alone."""
+        return vars(self) | {"tracker": self.f0}
 
     def __post_init__(self) -> None:
         if not (self.f0_floor >= 50 and 1.5 * self.f0_floor <= self.f0_ceiling <= 1500):

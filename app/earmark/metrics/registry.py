@@ -2,16 +2,17 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from importlib.metadata import entry_points
 
 from earmark.errors import BadInput
-from earmark.metrics.base import Metric, Need
-from earmark.metrics.options import Options
-from earmark.plugins import discover
+from earmark.metrics.base import Metric
+from earmark.metrics.options import Need, Options
+from earmark.plugins import discover, subpackages
 
 _PACKAGE = "earmark.metrics"  # also the group of the entry points
+_PRESETS = f"{_PACKAGE}.presets"
 _FIRST = (
     "mcd",
     "ee",
@@ -26,11 +27,26 @@ _FIRST = (
     "f0_gross_error",
     "f0_corr",
 )
-_NOT_METRICS = {"system", "utterance", "group", "alignment", "events", "signature", "note"}
-_GIVEN_BY: dict[Need, str] = {
+_LAST = ("duration", "speaking_rate", "longest_pause", "clipped", "f0_mean", "f0_std_st")
+_NOT_METRICS = {
+    *("system", "utterance", "group", "step", "speaker", "language", "text"),
+    *("alignment", "events", "signature", "note"),
+}
+_HOW_TO_GIVE = {
+    "reference": "a reference",
+    "text": "each utterance's text: give --utterances",
+    "prompt": "each utterance's prompt: give --utterances",
     "events": "pitch events: give --labels a file or folder, or `auto`",
     "inversion": "a model: give --inversion",
     "ema": "a model and the reference's measured EMA: give --inversion and --ema",
+}
+_FROM_AUDIO: tuple[Need, ...] = ("audio", "cepstra", "f0")
+EVERY_INPUT = ("reference", "prompt", "text")
+
+# Names that stand for several metrics. They take only those that the input allows, and none with a model.
+SETS: dict[str, Callable[[Metric], bool]] = {
+    "all": lambda metric: True,
+    "paired": lambda metric: metric.inputs == ("reference",),
 }
 
 log = logging.getLogger("earmark")
@@ -38,24 +54,34 @@ log = logging.getLogger("earmark")
 
 @cache
 def all_metrics() -> dict[str, Metric]:
-    """By name, in the order of the table's columns."""
-    own: list[Metric] = discover(f"{_PACKAGE}.reference", "METRIC")
-    own += [metric for several in discover(f"{_PACKAGE}.reference", "METRICS") for metric in several]
-    order = [*_FIRST, *(metric.name for metric in own)]
-    own.sort(key=lambda metric: ("events" in metric.needs, order.index(metric.name.removesuffix("_events"))))
-    metrics = {metric.name: metric for metric in own}
+    """By name, in the order of the table's columns.
+
+    >>> all_metrics()["speaking_rate"].inputs
+    ('text',)
+    """
+    built_in: list[Metric] = []
+    for folder in subpackages(_PACKAGE):
+        if folder != _PRESETS:
+            built_in += discover(folder, "METRIC")
+            built_in += [metric for several in discover(folder, "METRICS") for metric in several]
+    order = [*_FIRST, *(metric.name for metric in built_in if metric.name not in _LAST), *_LAST]
+    built_in.sort(key=lambda m: ("events" in m.needs, order.index(m.name.removesuffix("_events"))))
+    metrics = {metric.name: metric for metric in built_in}
     for source, metric in _plugged_in():
-        if metric.name in {*metrics, *_NOT_METRICS} or not re.fullmatch(r"[a-z][a-z0-9_]*", metric.name):
+        if metric.name in {*metrics, *_NOT_METRICS, *SETS} or not re.fullmatch(
+            r"[a-z][a-z0-9_]*", metric.name
+        ):
             log.warning("%s is left out: its name must be new, and of a-z, 0-9 and _", source)
         else:
             metrics[metric.name] = metric
-    return metrics
+    # Comparisons with the reference come first, so that their columns are in one place in every table.
+    return dict(sorted(metrics.items(), key=lambda item: not SETS["paired"](item[1])))
 
 
 @cache
 def presets() -> dict[str, dict[str, Metric]]:
-    """Each preset's own definitions, by column."""
-    found = discover(f"{_PACKAGE}.presets", "METRICS")
+    """Each preset's definitions, by column."""
+    found = discover(_PRESETS, "METRICS")
     return {metrics[0].variant: {metric.name: metric for metric in metrics} for metrics in found}
 
 
@@ -63,27 +89,66 @@ def choose_metrics(
     names: str | Iterable[str] | None = None,
     options: Options = Options(),  # noqa: B008
     *,
-    available: Collection[Need] = ("audio", "cepstra", "f0"),
+    available: Collection[Need] = _FROM_AUDIO,
+    inputs: Collection[str] = ("reference",),
 ) -> list[Metric]:
-    """Without `names`: a preset's own metrics, or all that the input allows."""
+    """As `possible_metrics`, but a name that is unknown or cannot be computed is an error.
+
+    >>> [metric.name for metric in choose_metrics(inputs=[])]
+    ['duration', 'longest_pause', 'clipped', 'f0_mean', 'f0_std_st']
+    """
     if options.preset is not None and options.preset not in presets():
         raise BadInput(f"there is no preset {options.preset!r}; choose from {', '.join(presets())}")
-    own = presets().get(options.preset or "", {})
-    known = all_metrics() | own
+    wanted = None if names is None else metric_names(names)
+    for metric in (all_metrics()[name] for name in wanted or () if name not in SETS):
+        not_offered = (need for need in metric.needs if need in _HOW_TO_GIVE and need not in options.offers)
+        if lacking := [*metric.lacks(inputs), *not_offered]:
+            raise BadInput(f"{metric.name} needs {_HOW_TO_GIVE[lacking[0]]}")
+    if not (chosen := possible_metrics(wanted, options, available=available, inputs=inputs)):
+        raise BadInput("none of these metrics can be computed without a reference")
+    return chosen
+
+
+def possible_metrics(
+    names: Iterable[str] | None,
+    options: Options,
+    *,
+    available: Collection[Need] = _FROM_AUDIO,
+    inputs: Collection[str],
+) -> list[Metric]:
+    """Those of `names` that can be computed. `available` is what the files hold.
+
+    The default is `all`. A plain comparison, which has a reference and no text or prompt, takes `paired`.
+    """
+    preset = presets().get(options.preset or "", {})
+    known = {name: m for name, m in (all_metrics() | preset).items() if not m.lacks(inputs)}
+    in_sets = {*available, *options.offers}
+    if "ema" in in_sets:  # measured movements replace the estimated ones
+        in_sets.remove("inversion")
     if names is None:
-        at_hand = {*available, *options.offers}
-        if "ema" in at_hand:  # measured movements supersede the mere estimates
-            at_hand.remove("inversion")
-        return list(own.values()) or [metric for metric in known.values() if at_hand.issuperset(metric.needs)]
+        names = ["paired" if set(inputs) == {"reference"} else "all"]
+    chosen: list[str] = []
+    for name in names:
+        if name in SETS:
+            members = [m for m in known.values() if in_sets.issuperset(m.needs) and not m.model]
+            chosen += preset or [metric.name for metric in members if SETS[name](metric)]
+        elif name in known and {*_FROM_AUDIO, *options.offers}.issuperset(known[name].needs):
+            chosen += known[name].comes_with or [name]
+    return [known[name] for name in dict.fromkeys(chosen) if name in known]
+
+
+def metric_names(names: str | Iterable[str]) -> list[str]:
+    """From a list, or from text with commas. Each must be a metric or a set."""
     wanted = [name.strip().lower() for name in (names.split(",") if isinstance(names, str) else names)]
     for name in wanted or [""]:
-        if name not in known:
-            raise BadInput(f"there is no metric {name!r}; choose from {', '.join(known)}")
-        for need, advice in _GIVEN_BY.items():
-            if need in known[name].needs and need not in options.offers:
-                raise BadInput(f"{name} needs {advice}")
-    together = (other for name in wanted for other in known[name].comes_with or [name])
-    return [known[name] for name in dict.fromkeys(together)]
+        if name not in all_metrics() and name not in SETS:
+            raise BadInput(f"there is no metric {name!r}; choose from {', '.join([*all_metrics(), *SETS])}")
+    return wanted
+
+
+def scores_reference(metrics: Iterable[Metric], inputs: Collection[str] = EVERY_INPUT) -> bool:
+    """Whether the reference gets rows too: it does if some metric needs no reference."""
+    return any("reference" not in metric.reads(inputs) for metric in metrics)
 
 
 def _plugged_in() -> Iterator[tuple[str, Metric]]:

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
@@ -113,6 +113,10 @@ def time_limit(seconds: float) -> Iterator[None]:
 def allowance(audio_seconds: float) -> float:
     """The time limit for analysing this much audio: many times what the slowest method takes."""
     return 60 + 3 * audio_seconds
+
+
+def analysis_limit(audio_seconds: float, clips: int = 1) -> AbstractContextManager[None]:
+    return time_limit(clips * allowance(audio_seconds / clips))
 
 
 def tie_to_parent(before_exit: Callable[[], None] = lambda: None) -> None:

@@ -19,7 +19,7 @@ class Scorer:
         self._reference, self._metrics = Recording(reference, options, role="reference"), metrics
 
     def pair(self, test: Source) -> Pair:
-        return Pair(self._reference, Recording(test, self._reference.options, role="file"))
+        return Pair(Recording(test, self._reference.options, role="file"), {"reference": self._reference})
 
     def score(self, test: Source) -> dict[str, Score]:
         return self.score_pair(self.pair(test))
@@ -55,7 +55,7 @@ def _applied_options(pair: Pair) -> dict[str, object]:
     """The options as they bore on this pair: a tracker and its range do not bear on given contours."""
     options = pair.options
     sources = [options.f0 if side.source.contour is None else "given" for side in (pair.reference, pair.test)]
-    applied = vars(options) | {"f0": "-".join(dict.fromkeys(sources))}
+    applied = options.settings() | {"f0": "-".join(dict.fromkeys(sources))}
     if set(sources) == {"given"}:
         applied |= {"f0_floor": None, "f0_ceiling": None}
     if options.events == "auto":

@@ -1,7 +1,6 @@
 """ESPnet's MCD (evaluate_mcd.py, 2021): SPTK's mel-cepstral analysis with c0, silence kept, and FastDTW."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,11 +13,9 @@ from earmark.dsp.spectral.mcep import mcep
 from earmark.dsp.spectral.spectra import blocks
 from earmark.errors import Undefined
 from earmark.metrics.base import Score
+from earmark.metrics.pair import Pair
+from earmark.metrics.recording import Recording
 from earmark.metrics.reference import mcd
-
-if TYPE_CHECKING:
-    from earmark.metrics.engine.pair import Pair
-    from earmark.metrics.engine.recording import Recording
 
 _ORDER_AND_ALPHA = {
     16_000: (23, 0.42),
@@ -32,7 +29,7 @@ _EPSILON = 1e-6
 _BLOCK_FRAMES = 256
 
 
-def _cepstra(recording: "Recording", rate: int) -> Floats:
+def _cepstra(recording: Recording, rate: int) -> Floats:
     frames = sliding_window_view(resample_as_librosa(recording.samples, recording.rate, rate), _SIZE)[::_HOP]
     hamming = np.hamming(_SIZE)
     window = hamming / np.linalg.norm(hamming) * 32768
@@ -47,7 +44,7 @@ def _cepstra(recording: "Recording", rate: int) -> Floats:
     return cepstra
 
 
-def _mcd(pair: "Pair") -> Score:
+def _mcd(pair: Pair) -> Score:
     if (rate := pair.test.rate) not in _ORDER_AND_ALPHA:
         raise Undefined(
             f"ESPnet's MCD is defined at 16, 22.05, 24, 44.1 and 48 kHz, and the file has {rate} Hz"

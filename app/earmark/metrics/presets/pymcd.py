@@ -1,7 +1,6 @@
 """pymcd 0.2.1 in its dtw mode: 13 coefficients of WORLD's envelope with c0, silence kept, and FastDTW."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,11 +11,9 @@ from earmark.dsp.pitch.f0 import dio, frame_centres
 from earmark.dsp.spectral.cepstra import DECIBELS, power_to_cepstra
 from earmark.dsp.spectral.envelope import envelopes
 from earmark.metrics.base import Score
+from earmark.metrics.pair import Pair
+from earmark.metrics.recording import Recording
 from earmark.metrics.reference import mcd
-
-if TYPE_CHECKING:
-    from earmark.metrics.engine.pair import Pair
-    from earmark.metrics.engine.recording import Recording
 
 _RATE = 22_050
 _SIZE = 512
@@ -24,7 +21,7 @@ _EPSILON = 1e-8
 _F0_RANGE = 71, 800
 
 
-def _cepstra(recording: "Recording") -> Floats:
+def _cepstra(recording: Recording) -> Floats:
     samples = resample_as_librosa(recording.samples, recording.rate, _RATE).astype(np.float64)
     f0 = dio(samples, _RATE, *_F0_RANGE)
     powers = envelopes(samples, _RATE, frame_centres(len(f0), _RATE), f0, size=_SIZE)
@@ -33,7 +30,7 @@ def _cepstra(recording: "Recording") -> Floats:
     return np.concatenate([power_to_cepstra(block / _EPSILON, order=13, alpha=0.65) for block in squared])
 
 
-def _mcd(pair: "Pair") -> Score:
+def _mcd(pair: Pair) -> Score:
     reference, test = pair.reference.cached(_cepstra), _cepstra(pair.test)
     path = fast_dtw(reference[:, 1:], test[:, 1:])
     return Score(DECIBELS * float(path.distances(reference, test).mean()))

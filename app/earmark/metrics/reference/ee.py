@@ -7,24 +7,25 @@ gets, and the excess over that. Without measured EMA there is only the distance 
 from typing import TYPE_CHECKING
 
 from earmark.errors import Undefined
-from earmark.metrics.base import Metric, Need, Score
+from earmark.metrics.base import Metric, Score
+from earmark.metrics.options import Need
+from earmark.metrics.pair import Pair
 from earmark.metrics.reference.ee_evidence import EVIDENCE, pack_evidence
 
 if TYPE_CHECKING:
-    from earmark.metrics.engine.pair import Pair
     from earmark.voice.inversion.measures import Articulations
 
 _TOGETHER = ("ee", "ee_floor", "ee_excess")
 _MEASURED: tuple[Need, ...] = ("audio", "ema")
 
 
-def _measured(pair: "Pair") -> "Articulations":
+def _measured(pair: Pair) -> "Articulations":
     if isinstance(why := pair.reference.source.ema, str):
         raise Undefined(why)
     return pair.articulation
 
 
-def _ee(pair: "Pair") -> Score:
+def _ee(pair: Pair) -> Score:
     comparison = _measured(pair)
     return Score(comparison.ee, details={EVIDENCE: pack_evidence(comparison)})
 

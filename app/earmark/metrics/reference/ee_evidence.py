@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 EVIDENCE = "ee_evidence"
 
-_SHOWN_FRAMES = 300  # the first 3 s
+_PLOTTED_FRAMES = 300  # the first 3 s
 _MOST_BYTES = 2**18
 
 
@@ -57,13 +57,13 @@ def pack_evidence(comparison: "Articulations") -> str:
     ranked = sorted(
         trajectories(comparison), key=lambda one: (not one.channel.startswith("tt_"), -one.natural.std())
     )
-    shown = {
+    curves = {
         one.channel: np.round([one.times, one.measured, one.natural, one.converted], 2)[
-            :, :_SHOWN_FRAMES:2
+            :, :_PLOTTED_FRAMES:2
         ].tolist()
         for one in ranked[:2]
     }
-    evidence = comparison.evidence() | {"trajectories": dict(sorted(shown.items()))}
+    evidence = comparison.evidence() | {"trajectories": dict(sorted(curves.items()))}
     return base64.b64encode(zlib.compress(json.dumps(evidence, separators=(",", ":")).encode())).decode()
 
 
@@ -74,10 +74,10 @@ def articulation_of(cells: Iterable[str], *, name: str) -> Articulation:
         table = summary.articulator_table(evidences)
         if not np.isfinite([(row.rmse_tt, row.rmse_tv) for row in table]).all():
             raise ValueError
-        shown = [
+        first_pair = [
             Trajectory(c, *np.array(curves, float)) for c, curves in evidences[0]["trajectories"].items()
         ]
-        return Articulation(table, _information(evidences), shown)
+        return Articulation(table, _information(evidences), first_pair)
     except (ValueError, TypeError, KeyError, AttributeError, zlib.error, Undefined) as error:
         raise BadInput(f"{name}: its {EVIDENCE} is damaged; remove the column, or score again") from error
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +10,7 @@ from earmark.dsp.arrays import Floats
 from earmark.dsp.pitch.contours import Contours
 from earmark.metrics.base import Metric, Score
 from earmark.metrics.options import EVENT_SETTINGS, F0_SETTINGS, GEOMETRY_SETTINGS
-
-if TYPE_CHECKING:
-    from earmark.metrics.engine.pair import Pair
+from earmark.metrics.pair import Pair
 
 SWEPT_MS_PER_HZ = (1, 2.5, 5, 10, 20, 40, 100)
 
@@ -35,10 +33,10 @@ def whole_and_events(
 def geometric(name: str, title: str, distances: Distances, *, version: int) -> tuple[Metric, Metric]:
     """The RMS of distances in the plane of time and frequency."""
 
-    def finish(metric: Metric, contours_of: Callable[["Pair"], Contours]) -> Metric:
+    def finish(metric: Metric, contours_of: Callable[[Pair], Contours]) -> Metric:
         swept = {f"{metric.name}@{weight:g}": weight for weight in SWEPT_MS_PER_HZ}
 
-        def compute(pair: "Pair") -> Score:
+        def compute(pair: Pair) -> Score:
             contours, options = contours_of(pair), pair.options
             value, dropped = rms_within(distances(contours, options.ms_per_hz), options.max_distance)
             details: dict[str, float] = {f"{metric.name}_dropped": dropped}

@@ -5,23 +5,20 @@ From ready cepstra: every coefficient but c0 and every frame, as in Shannon's `m
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from earmark.dsp.spectral.cepstra import DECIBELS
 from earmark.errors import Undefined
 from earmark.metrics.base import Metric, Score
-
-if TYPE_CHECKING:
-    from earmark.metrics.engine.pair import Pair
+from earmark.metrics.pair import Pair
 
 
-def _from_audio(pair: "Pair") -> Score:
+def _from_audio(pair: Pair) -> Score:
     return Score(DECIBELS * pair.warp.mean_distance(pair.reference.cepstra, pair.test.cepstra))
 
 
-def _from_ready_cepstra(pair: "Pair") -> Score:
+def _from_ready_cepstra(pair: Pair) -> Score:
     reference, test = pair.cepstra
     if pair.options.align != "none":
         distances, alignment = pair.warp.distances(reference, test), "dtw"

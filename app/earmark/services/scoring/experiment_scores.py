@@ -57,7 +57,7 @@ def progress(connection: sa.Connection, experiment: Experiment) -> Progress:
     def failure(recipe: sa.ColumnElement[str] | str) -> sa.ScalarSelect[int]:
         """1 if it failed, 0 if not, and null without a score."""
         own = (scores.c.reference_audio == reference.c.audio, scores.c.test_audio == test.c.audio)
-        found = sa.select(sa.cast(scores.c.failed, sa.Integer)).where(*own, scores.c.recipe == recipe)
+        found = sa.select(sa.cast(scores.c.failed, sa.Integer)).where(*own, scores.c.key == recipe)
         return found.correlate(test, reference).scalar_subquery()
 
     wanted = recipes(
@@ -187,9 +187,9 @@ def _states(
         test.c.measured & reference.c.measured,  # until then, the scores may be of a part of the clip
     )
     prefix = imported_prefix(experiment.id)
-    for row in connection.execute(query.order_by(~scores.c.recipe.startswith(prefix))):  # its own first
+    for row in connection.execute(query.order_by(~scores.c.key.startswith(prefix))):  # its own first
         if (state := states.get((row.system, row.utterance))) and (
-            name := state.waiting.pop(row.recipe.removeprefix(prefix), None)
+            name := state.waiting.pop(row.key.removeprefix(prefix), None)
         ):
             details = row.details if with_details else {}
             state.scores[name] = Score(row.value, row.reason, details, row.signature, row.failed)

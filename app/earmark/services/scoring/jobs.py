@@ -57,7 +57,7 @@ class StoredPair:
         return sa.and_(
             scores.c.reference_audio == self.reference.audio,
             scores.c.test_audio == self.test.audio,
-            scores.c.recipe.in_([prefix + recipe for recipe in self.recipes().values()]),
+            scores.c.key.in_([prefix + recipe for recipe in self.recipes().values()]),
         )
 
 
@@ -129,14 +129,14 @@ def _model(path: Path) -> Model:
 
 def missing_metrics(context: Context, pair: StoredPair) -> list[str]:
     with context.db.read() as connection:
-        stored = set(connection.scalars(sa.select(scores.c.recipe).where(pair.rows())))
+        stored = set(connection.scalars(sa.select(scores.c.key).where(pair.rows())))
     return [name for name, recipe in pair.recipes().items() if recipe not in stored]
 
 
 def save(context: Context, pair: StoredPair, results: Mapping[str, Score]) -> None:
     """An upsert, since a job may run twice. Scores of audio that was deleted meanwhile are dropped."""
     audio, recipes = {"reference_audio": pair.reference.audio, "test_audio": pair.test.audio}, pair.recipes()
-    rows = [audio | {"recipe": recipes[name], **asdict(score)} for name, score in results.items()]
+    rows = [audio | {"key": recipes[name], **asdict(score)} for name, score in results.items()]
     with context.db.write() as connection:
         lock_files(connection)
         if files_in_use(connection, audio.values()) == set(audio.values()):

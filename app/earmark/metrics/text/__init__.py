@@ -1,0 +1,1 @@
+"""Metrics that need the text of the utterance."""
