@@ -1,7 +1,8 @@
 """Errors whose message is meant for the user."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -66,6 +67,15 @@ def or_refusal(action: Callable[..., T], *arguments: Any) -> T | EarmarkError:
         return refusal
 
 
+@contextmanager
+def file_errors(path: object) -> Iterator[None]:
+    """Turns an OSError into a BadInput that names the file, or `path` if the error names none."""
+    try:
+        yield
+    except OSError as error:
+        raise BadInput(f"{error.filename or path}: {error.strerror}") from error
+
+
 def storage_cause(error: BaseException) -> str:
     """The first line of a database's or disk's error. The lines after it may quote users' data."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
@@ -73,6 +83,15 @@ def storage_cause(error: BaseException) -> str:
 
 class Undefined(Exception):
     """A figure has no value. The message is the reason shown in its place."""
+
+
+@contextmanager
+def undefined_as_bad_input(path: object) -> Iterator[None]:
+    """For a command that cannot go on without the figure. The message names `path`."""
+    try:
+        yield
+    except Undefined as reason:
+        raise BadInput(f"{path}: {reason}") from reason
 
 
 class Fault(NamedTuple):

@@ -10,7 +10,7 @@ from earmark.formats.audio.decoding import decode_audio
 from earmark.formats.corpus.ids import Pattern, without_system
 from earmark.formats.ema.reader import decode_ema
 from earmark.formats.model_files import ModelFile, decode_model_file
-from earmark.formats.npy import decode_array
+from earmark.formats.numbers import decode_array
 from earmark.formats.ratings.columns import Layout
 from earmark.formats.ratings.reader import read_ratings
 from earmark.formats.ratings.splits import likely_splits
@@ -80,11 +80,24 @@ def test_whole_arrays_are_read(array):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [(b"}", b"("), (b"(3,), ", b"(03,),"), (b"(3,), ", b"(3L,),"), (b"<f8", b"\\o8"), (b"v\0{", b"\x20\0{")],
+    [
+        (b"}", b"("),
+        (b"(3,), ", b"(03,),"),
+        (b"(3,), }" + b" " * 15, b"(1000000000000000,), }"),
+        (b"(3,)", b"(2,)"),
+        (b"<f8", b"\\o8"),
+        (b"v\0{", b"\x20\0{"),
+        (b"v\0{", b"n\0{"),  # the values would start in the header's padding
+    ],
 )
-def test_a_damaged_array_header_is_never_evaluated(old, new):
-    with pytest.raises(ValueError, match=r"not a plain array|wrong length"):
+def test_a_damaged_array_header(old, new):
+    with pytest.raises(ValueError, match=r"not a plain array|more data follows"):
         decode_array(npy(np.ones(3)).replace(old, new))
+
+
+def test_an_array_of_objects_is_not_unpickled():
+    with pytest.raises(ValueError, match="not a plain array"):
+        decode_array(npy(np.array([{}])))
 
 
 def test_numbers_whose_powers_would_overflow_or_vanish():

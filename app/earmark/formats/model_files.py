@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.archives import open_zip, unpack
-from earmark.formats.npy import decode_array
+from earmark.formats.numbers import decode_array
 from earmark.formats.text import check_size, read_bytes
 
 MAX_MODEL_BYTES = 512 * 2**20
@@ -51,7 +51,7 @@ def decode_model_file(data: bytes, name: str, *, kind: str, version: int) -> Mod
         members = _members(data, name)
         check_size(len(members[_ABOUT]), name, most_bytes=MAX_ABOUT_BYTES, kind="model's description")
         header = json.loads(members.pop(_ABOUT))
-        json.dumps(header, ensure_ascii=False).encode()  # JSON can spell half a character
+        json.dumps(header, ensure_ascii=False).encode()  # refuses lone surrogates, which cannot be stored
         found, written, about = header["kind"], header["version"], dict(header["about"])
         newer = written > version
     except TooLarge:
@@ -63,7 +63,7 @@ def decode_model_file(data: bytes, name: str, *, kind: str, version: int) -> Mod
     if newer:
         raise BadInput(f"{name}: written by a newer Earmark; upgrade to open it")
     try:
-        arrays = {own.removesuffix(".npy"): decode_array(members.pop(own)) for own in list(members)}
+        arrays = {key.removesuffix(".npy"): decode_array(members.pop(key)) for key in list(members)}
     except ValueError as error:
         raise damaged from error
     return ModelFile(kind, written, about, arrays)

@@ -3,22 +3,20 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from earmark.errors import BadInput, TooLarge
+from earmark.errors import BadInput, TooLarge, file_errors
 
 MAX_LINE_LENGTH = 10_000  # in labels and contours
 
 
 def read_bytes(path: Path, *, most_bytes: int, kind: str = "file") -> bytes:
-    try:
+    with file_errors(path):
         check_size(path.stat().st_size, str(path), most_bytes=most_bytes, kind=kind)
         data = bytearray()
         with path.open("rb") as file:
-            while block := file.read(2**20):  # a pipe or a device states no size
+            while block := file.read(2**20):  # stat() gives no size for a pipe or a device
                 data += block
                 check_size(len(data), str(path), most_bytes=most_bytes, kind=kind)
         return bytes(data)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
 
 
 def check_size(size: int, name: str, *, most_bytes: int, kind: str = "file") -> None:

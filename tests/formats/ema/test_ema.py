@@ -50,6 +50,8 @@ SAME = {
     "excel.csv": table("Take 1\n\nTime (s);TT x (mm);TT y (mm)", "{t};{x};{y}").replace(".", ",").encode(),
     "units.tsv": table("time_ms\tTTx [cm]\ttt.y", "{ms}\t{x_cm}\t{y}").encode("utf-16"),
     "spaces.txt": table("# t  tt_x  tt_y", " {t}  {x} {y}").encode(),
+    "savetxt.tsv": table("# time tt_x tt_y", "{t}\t{x}\t{y}").encode(),
+    "savetxt.csv": table("# time,tt_x,tt_y").encode(),
     "extras.csv": table(",time,tt_x,tt_y,phone,intensity", "{i},{t},{x},{y},a,60").encode(),
 }
 

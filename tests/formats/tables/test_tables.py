@@ -1,3 +1,7 @@
+import csv
+import io
+from random import Random
+
 import pytest
 
 from earmark.errors import BadInput
@@ -60,3 +64,21 @@ def test_names_stay_text_in_a_spreadsheet_and_come_back(tmp_path, name):
     text = write_csv(["listener", "system", "rating"], [{"listener": "a", "system": name, "rating": -1}])
     assert text.splitlines()[1] == f"a,'{name},-1"
     assert read(tmp_path, text) == [("a", name, -1)]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_the_delimiter_is_found_whatever_the_cells_hold(delimiter):
+    columns = {
+        "rating, 1-5": ["3,5", "4,25"],
+        "text": ["Yes, he said.", "No, no, no.", 'He said "go"; she went.', "It's late,\nisn't it?"],
+        "note; if any": ["", "ok; fine"],
+        "file": ["a|b|c.wav"],
+        "listener": ["L1"],
+    }
+    rng = Random(0)
+    for _ in range(100):
+        header = rng.sample(list(columns), rng.randint(2, 5))
+        rows = [[rng.choice(columns[name]) for name in header] for _ in range(rng.choice([10, 60]))]
+        csv.writer(text := io.StringIO(), delimiter=delimiter).writerows([header, *rows])
+        table = find_table(File("t.csv", text.getvalue().encode()), lambda cells: (1,))
+        assert [list(row.cells.values()) for row in table.rows] == [row for row in rows if any(row)]

@@ -20,6 +20,8 @@ def lines(pattern, points=None):
         lines("{} {}"),
         lines("{}\t{}", VOICED),
         "time,f0\n" + lines("{},{}").replace(",0\n", ",\n"),
+        "```csv\ntime,f0\n" + lines("{},{}") + "```\n",
+        lines("{} {}").replace(".", ","),
         lines("{}, {}").replace("\n", "\r\n"),
         "Speaker 1\n\nTime (s);F0 (Hz);\n" + lines("{};{};").replace(".", ",") + ";;\n",
         '"time","f0"\n' + lines('"{}","{}"').replace(".", ","),

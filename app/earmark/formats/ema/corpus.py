@@ -4,12 +4,12 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from earmark.errors import BadInput, TooLarge
+from earmark.errors import BadInput, TooLarge, file_errors
 from earmark.formats.archives import check_entry_count
 from earmark.formats.audio.decoding import MAX_FILE_BYTES, Audio, check_file_size, decode_audio
 from earmark.formats.corpus.files import pick_by_utterance
@@ -26,7 +26,7 @@ MAX_CORPUS_BYTES = 8 * 2**30
 
 @dataclass(frozen=True)
 class Pair:
-    audio: Entry | None  # None for a Haskins file, which holds its own
+    audio: Entry | None  # None for a Haskins file, which holds the audio too
     ema: Entry
 
     def read(self) -> tuple[Audio, Ema]:
@@ -46,16 +46,11 @@ class Corpus:
 @contextmanager
 def corpus_entries(path: Path) -> Iterator[list[Entry]]:
     """The files of a folder, with those below it, or of a zip."""
-    try:
-        file = None if path.is_dir() else path.open("rb")
-        entries = upload_entries(file, str(path)) if file else list(_files_below(path))
-    except OSError as error:
-        raise BadInput(f"{error.filename or path}: {error.strerror}") from error
-    try:
+    with ExitStack() as stack:
+        with file_errors(path):
+            file = None if path.is_dir() else stack.enter_context(path.open("rb"))
+            entries = upload_entries(file, str(path)) if file else list(_files_below(path))
         yield entries
-    finally:
-        if file:
-            file.close()
 
 
 def _files_below(folder: Path) -> Iterator[Entry]:
@@ -70,13 +65,13 @@ def _files_below(folder: Path) -> Iterator[Entry]:
 
 
 def pair_files(entries: Sequence[Entry]) -> Corpus:
-    """Reads no file."""
+    """Pairs audio with EMA by the files' names, without reading them."""
     by_path = {Path(entry.path): entry for entry in entries}
     audio = pick_by_utterance(by_path, AUDIO_SUFFIXES)
     tracks = pick_by_utterance(by_path, EMA_SUFFIXES, ranked=True)
-    surer = {stem: path for stem, path in tracks.items() if path.suffix.lower() != ".txt"}
-    if surer.keys() & audio.keys():  # then a .txt is a transcript
-        tracks = surer
+    not_txt = {stem: path for stem, path in tracks.items() if path.suffix.lower() != ".txt"}
+    if not_txt.keys() & audio.keys():  # then a .txt is a transcript
+        tracks = not_txt
     pairs = {
         stem: Pair(by_path[audio[stem]] if stem in audio else None, by_path[tracks[stem]])
         for stem in in_order(tracks)
@@ -126,7 +121,7 @@ def sentences_of(stems: Sequence[str], pattern: str | None) -> tuple[dict[str, s
         return {stem: _matched(stem, pattern) for stem in stems}, f"the pattern {pattern}"
     numbers = {stem: [n.lstrip("0") or "0" for n in re.findall(r"[0-9]+", stem)][::-1] for stem in stems}
     places = [
-        {stem: own[at] for stem, own in numbers.items() if at < len(own)}
+        {stem: found[at] for stem, found in numbers.items() if at < len(found)}
         for at in range(max(map(len, numbers.values()), default=0))
     ]
 

@@ -1,6 +1,7 @@
 """The structs of a MATLAB file (versions 5 to 7), with their fields of numbers and text.
 
-scipy's reader can crash the process on a damaged file, and unpacks without limit.
+scipy's reader crashes the process on some damaged files, and unpacks without limit. In a child process it
+would take a hundred times as long as this, for each of a corpus's files.
 """
 
 import struct
@@ -21,19 +22,8 @@ Element = tuple[int, memoryview]  # its type and its bytes
 
 _HEADER_BYTES = 128
 _MATRIX, _COMPRESSED, _UTF8 = 14, 15, 16  # types of element
-_NUMBERS = {
-    1: "i1",
-    2: "u1",
-    3: "i2",
-    4: "u2",
-    5: "i4",
-    6: "u4",
-    7: "f4",
-    9: "f8",
-    12: "i8",
-    13: "u8",
-    17: "u2",
-}
+_INTEGERS = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 17: "u2"}  # of up to 32 bits; 17 is UTF-16
+_NUMBERS = _INTEGERS | {7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 _STRUCT, _TEXT, _NUMERIC = 2, 4, range(6, 16)  # classes of matrix
 _MOST_ELEMENTS = 10_000  # in one file or matrix
 
@@ -55,9 +45,8 @@ def read_structs(data: bytes, name: str) -> list[dict[str, Value]]:
 
 
 def _as_doubles(members: list[dict[str, Value]], name: str) -> list[dict[str, Value]]:
-    arrays = [
-        (own, key, value) for own in members for key, value in own.items() if isinstance(value, np.ndarray)
-    ]
+    fields = ((member, key, value) for member in members for key, value in member.items())
+    arrays = [(member, key, value) for member, key, value in fields if isinstance(value, np.ndarray)]
     if sum(value.size for _, _, value in arrays) > MAX_VALUES:
         raise TooLarge(f"{name}: holds more than the limit of {MAX_VALUES:,} numbers")
     with np.errstate(invalid="ignore"):  # any bytes may be a signalling NaN
@@ -100,7 +89,7 @@ def _members(matrix: memoryview, order: str) -> list[dict[str, Value]]:
     if _class(matrix, order) != _STRUCT:
         return []
     _flags, _shape, _name, length, (_, names), *fields = _elements(matrix, order)
-    step = int(_numbers(length, order, whole=True)[0])
+    step = int(_numbers(length, order, _INTEGERS)[0])
     if len(names) > step * _MOST_ELEMENTS:
         raise ValueError
     keys = [bytes(names[at : at + step]).split(b"\0")[0].decode() for at in range(0, len(names), step)]
@@ -120,14 +109,11 @@ def _value(matrix: memoryview, order: str) -> Value:
         return None
     _flags, shape, _name, content, *_imaginary = _elements(matrix, order)
     if kind != _TEXT:
-        return _numbers(content, order).reshape(_numbers(shape, order, whole=True), order="F")
+        return _numbers(content, order).reshape(_numbers(shape, order, _INTEGERS), order="F")
     if content[0] == _UTF8:
         return bytes(content[1]).decode(errors="replace")
-    return _numbers(content, order, whole=True).astype("<u2").tobytes().decode("utf-16-le", "replace")
+    return _numbers(content, order, _INTEGERS).astype("<u2").tobytes().decode("utf-16-le", "replace")
 
 
-def _numbers(element: Element, order: str, *, whole: bool = False) -> NDArray[Any]:
-    values = np.frombuffer(element[1], order + _NUMBERS[element[0]])
-    if whole and (values.dtype.kind == "f" or values.itemsize > 4):
-        raise ValueError
-    return values
+def _numbers(element: Element, order: str, types: dict[int, str] = _NUMBERS) -> NDArray[Any]:
+    return np.frombuffer(element[1], order + types[element[0]])

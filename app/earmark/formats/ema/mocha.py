@@ -48,7 +48,7 @@ def _count(header: dict[str, str], key: str, name: str) -> int:
     return int(header[key])
 
 
-def _values(body: bytes, header: dict[str, str], stated: int, name: str) -> NDArray[np.float64]:
+def _values(body: bytes, header: dict[str, str], expected: int, name: str) -> NDArray[np.float64]:
     if header.get("DataType") == "ascii":
         try:
             values = np.array(body.split(), np.float64)
@@ -59,7 +59,7 @@ def _values(body: bytes, header: dict[str, str], stated: int, name: str) -> NDAr
             values = np.frombuffer(body, order, len(body) // 4).astype(np.float64)
     else:
         raise BadInput(f"{name}: the header's ByteOrder must be 01 (little-endian) or 10 (big-endian)")
-    if len(values) != stated:
-        fault = "truncated" if len(values) < stated else "longer than its header says"
-        raise BadInput(f"{name}: the file is {fault}: it holds {len(values):,} values, not {stated:,}")
+    if len(values) != expected:
+        fault = "truncated" if len(values) < expected else "longer than its header says"
+        raise BadInput(f"{name}: the file is {fault}: it holds {len(values):,} values, not {expected:,}")
     return values

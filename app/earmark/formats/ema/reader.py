@@ -12,7 +12,7 @@ from earmark.formats.ema.haskins import read_sensors
 from earmark.formats.ema.mocha import read_track
 from earmark.formats.text import check_size, read_bytes
 
-# Of two files with one stem the earlier kind is the EMA: a .txt beside a .ema is a transcript.
+# If two files share a stem, the suffix listed first is the EMA: a .txt beside a .ema is a transcript.
 EMA_SUFFIXES = (".ema", ".mat", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".txt")
 MAX_EMA_BYTES = 64 * 2**20
 MAX_CHANNELS = 64
@@ -52,7 +52,7 @@ def decode_ema(data: bytes, name: str) -> Ema:
     positions = np.column_stack([columns[channel] for channel in channels])
     positions[~np.isfinite(positions)] = np.nan
     _check_units(positions, name)
-    return Ema(*_with_gaps_settled(times, positions), channels)
+    return Ema(*_bridge_short_gaps(times, positions), channels)
 
 
 def _read_columns(data: bytes, name: str) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]:
@@ -98,10 +98,10 @@ def _check_units(positions: NDArray[np.float64], name: str) -> None:
         )
 
 
-def _with_gaps_settled(
+def _bridge_short_gaps(
     times: NDArray[np.float64], positions: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Short gaps are bridged. A long run of absent rows gets a masked one, so that nothing bridges it."""
+    """Interpolates short gaps. Where many rows are absent, a NaN row is inserted to mark the gap."""
     longest = LONGEST_GAP + 1.001 * np.median(np.diff(times))
     holes = np.flatnonzero(np.diff(times) > longest) + 1
     positions = np.insert(positions, holes, np.nan, axis=0)

@@ -48,6 +48,7 @@ def _numbers(table: Table, column: str, scale: float, *, may_lack: bool) -> NDAr
 
 
 def _find(file: File) -> Table:
+    """A delimited table, or one with white space between its cells, as numpy.savetxt writes."""
     if table := find_table(file, _rank):
         return table
     if file.name.lower().endswith((".txt", ".tsv", ".csv")):
@@ -64,7 +65,7 @@ def _rank(cells: Sequence[str]) -> tuple[int] | None:
 
 def _label_and_scale(column: str) -> tuple[str, float]:
     """`TT x (cm)` and `TTx_cm` are both tt_x, times 10."""
-    found = len(column) <= MAX_NAME_LENGTH and _UNIT.fullmatch(column)  # its time is not linear
+    found = len(column) <= MAX_NAME_LENGTH and _UNIT.fullmatch(column)  # the pattern is slow on long text
     label, unit = found.groups() if found else (column, "")
     if coordinate := _COORDINATE.fullmatch(label):
         label = "_".join(coordinate.groups())

@@ -22,8 +22,9 @@ from earmark.formats.tables.workbooks import read_workbook
 from earmark.formats.text import check_line_lengths, decode_text, read_bytes
 
 HEADER_WITHIN_ROWS = 50
-_DELIMITERS = ",;\t|"
-_SNIFFED_LENGTH = 5000  # the sniffer's time grows faster than its sample
+_DELIMITERS = "\t|;,"  # the comma last: it loses a tie, as it is also a decimal mark
+_QUOTED = re.compile(rf'(?<![^{_DELIMITERS} "\n])"[^"]*"')  # a quote inside a cell, as in 5", opens nothing
+_SAMPLE_LINES = 50
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 TABLES = {".csv", ".tsv", *WORKBOOKS}
 
@@ -64,7 +65,7 @@ class Sheet:
 
 
 def find_sheet(file: File, rank: HeaderRank, *, named: str | None = None) -> Sheet | None:
-    """From the row that ranks highest as a header; what stands above it is a title."""
+    """The rows from the likeliest header on. Rows above it are taken for a title."""
     if PurePath(file.name).suffix.lower() in WORKBOOKS:
         return _workbook_sheet(file, rank, named)
     lines = file.lines()
@@ -77,32 +78,42 @@ def find_sheet(file: File, rank: HeaderRank, *, named: str | None = None) -> She
 
 
 def _best_header(rows: Sequence[Sequence[str]], rank: HeaderRank) -> tuple[tuple[int, ...], int] | None:
-    ranks = [(own, at) for at, row in enumerate(rows[:HEADER_WITHIN_ROWS]) if (own := rank(row))]
+    """The rank and the index of the likeliest header row."""
+    ranks = [(row_rank, at) for at, row in enumerate(rows[:HEADER_WITHIN_ROWS]) if (row_rank := rank(row))]
     return max(ranks, key=lambda ranked: ranked[0], default=None)
 
 
-def _delimited_rows(file: File, lines: Sequence[str], start: int) -> Iterator[tuple[int, list[str]]]:
-    name, candidates = file.name, file.delimiter or _DELIMITERS
-    marks = sorted((mark for mark in candidates if mark in lines[start]), key=lines[start].count)
-    delimiter = marks[-1] if marks else ","
-    if len(marks) > 1:
-        import clevercsv  # slow to import, and writing a table needs none of it
+def _delimiter(lines: Sequence[str]) -> str:
+    """The delimiter that splits the header, and gives most rows the same number of cells.
 
-        sample = "".join(lines[start : start + 50])[:_SNIFFED_LENGTH]
-        dialect = clevercsv.Sniffer().sniff(sample[: sample.rfind("\n") + 1] or sample, delimiters=marks)
-        delimiter = (dialect and dialect.delimiter) or delimiter
+    The sniffers of csv and clevercsv fail on tables with sentences or decimal commas.
+    """
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        counts = [line.count(delimiter) for line in unquoted]
+        return counts.count(counts[0]), counts[0]
+
+    unquoted = _QUOTED.sub("", "".join(lines)).split("\n")
+    return max((mark for mark in _DELIMITERS if mark in unquoted[0]), key=fit, default=",")
+
+
+def _delimited_rows(file: File, lines: Sequence[str], start: int) -> Iterator[tuple[int, list[str]]]:
+    delimiter = file.delimiter or _delimiter(lines[start : start + _SAMPLE_LINES])
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    row_end = start
     try:
         for cells in reader:
-            check_cell(max(cells, key=len, default=""), name)
-            yield start + reader.line_num, cells
+            check_cell(max(cells, key=len, default=""), file.name)
+            row_end = start + reader.line_num
+            yield row_end, cells
     except csv.Error as error:
-        if "field limit" in str(error):  # the module's own, which is a little above ours
+        failed_at = start + reader.line_num
+        if sum(map(len, lines[row_end:failed_at])) > MAX_CELL_LENGTH:
             raise TooLarge(
-                f"{name}, row {start + reader.line_num}: a quote is not closed, "
+                f"{file.name}, row {failed_at}: a quote is not closed, "
                 f"or a cell is past the limit of {MAX_CELL_LENGTH:,} characters"
             ) from error
-        raise BadInput(f"{name}, row {start + reader.line_num}: broken quoting ({error})") from error
+        raise BadInput(f"{file.name}, row {failed_at}: broken quoting ({error})") from error
 
 
 def _workbook_sheet(file: File, rank: HeaderRank, named: str | None) -> Sheet | None:
@@ -110,13 +121,13 @@ def _workbook_sheet(file: File, rank: HeaderRank, named: str | None) -> Sheet | 
     headers = {name: found for name, rows in sheets.items() if (found := _best_header(rows, rank))}
     if not headers:
         return None
-    highest = max(own for own, _ in headers.values())
-    name, *rivals = (name for name, (own, _) in headers.items() if own == highest)
+    highest = max(header_rank for header_rank, _ in headers.values())
+    name, *rivals = (name for name, (header_rank, _) in headers.items() if header_rank == highest)
     if rivals:
         raise Unclear(
             f"{file.name}: the sheets {', '.join([name, *rivals])} all hold such a table; "
             "put them on one sheet, or for ratings choose one",
-            (Way({"sheet": one}) for one in (name, *rivals)),
+            (Way({"sheet": sheet}) for sheet in (name, *rivals)),
         )
     start = headers[name][1]
     rows = sheets[name][start:]

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from itertools import chain
 
 from earmark.errors import BadInput
 from earmark.formats.names import clean_name
@@ -92,7 +93,7 @@ class Table:
     rows: Sequence[Row]
     headings: Mapping[str, str] = field(default_factory=dict)  # the columns as they were typed
     notes: Sequence[str] = ()  # what was assumed in reading it
-    typed: Sequence[str] = ()  # every heading of the file, whatever became of its column
+    typed: Sequence[str] = ()  # every heading in the file, including dropped columns
     origins: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the headings behind a made column
     batches: str = ""  # if it joins several files: how many, and what their listeners' ids mean
 
@@ -111,7 +112,7 @@ class Table:
         return self.origins.get(column, [self.heading(column)])
 
     def listed(self, columns: Iterable[str]) -> str:
-        """For a message."""
+        """The columns' headings, for a message."""
         return some_of([self.heading(column) for column in columns], 20)
 
     def require(self, *columns: str) -> None:
@@ -129,14 +130,14 @@ class Table:
         return any(parse_number(row.text(column)) is not None for row in self.rows)
 
     def check_decimal_marks(self, column: str) -> None:
-        """Beside 2.5, the comma of 1,234 may group thousands."""
+        """Refuses a column that has both marks: next to 2.5, the comma of 1,234 may group thousands."""
         if any("." in row.text(column) and not row.is_missing(column) for row in self.rows):
             for row in self.rows:
                 if "," in row.text(column):
                     raise row.error(f"{column} mixes decimal points and commas ({row.text(column)}); use one")
 
     def renamed(self, new_names: Mapping[str, str]) -> "Table":
-        """A column that had one of the new names gives way."""
+        """An existing column that has one of the new names is dropped."""
         if all(old == new for old, new in new_names.items()):
             return self
         kept = {old: old for old in self.columns if old not in new_names.values()} | dict(new_names)
@@ -158,8 +159,8 @@ class Table:
     def with_columns(self, cells: Mapping[str, Sequence[str]], *, origin: Sequence[str]) -> "Table":
         """Adds or replaces whole columns. `origin`: the headings that they are made from."""
         rows = [
-            row.with_cells(dict(zip(cells, own, strict=True)))
-            for row, *own in zip(self.rows, *cells.values(), strict=True)
+            row.with_cells(dict(zip(cells, values, strict=True)))
+            for row, *values in zip(self.rows, *cells.values(), strict=True)
         ]
         columns = list(dict.fromkeys([*self.columns, *cells]))
         return replace(
@@ -177,22 +178,22 @@ class Table:
 
 
 def stack(source: str, tables: Sequence[Table]) -> Table:
-    """The rows of them all, under the columns of any."""
+    """One table with the rows and columns of all `tables`."""
     check_shape(source, rows=sum(len(table.rows) for table in tables))
-    columns = _once(table.columns for table in tables)
+    columns = _union(table.columns for table in tables)
     return Table(
         source,
         columns,
         [row for table in tables for row in table.rows],
         {column: heading for table in reversed(tables) for column, heading in table.headings.items()},
-        _once(table.notes for table in tables),
-        _once(table.typed for table in tables),
-        {c: _once(table.origin(c) for table in tables if c in table.columns) for c in columns},
+        _union(table.notes for table in tables),
+        _union(table.typed for table in tables),
+        {c: _union(table.origin(c) for table in tables if c in table.columns) for c in columns},
     )
 
 
-def _once(lists: Iterable[Sequence[str]]) -> list[str]:
-    return list(dict.fromkeys(one for own in lists for one in own))
+def _union(lists: Iterable[Sequence[str]]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(lists)))
 
 
 def some_of(names: Sequence[str], most: int = 6) -> str:

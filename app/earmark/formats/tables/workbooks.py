@@ -1,4 +1,4 @@
-"""A workbook's sheets as rows of text, read in a process of their own.
+"""A workbook's sheets as rows of text, read in a child process.
 
 calamine allocates the whole rectangle around a sheet's cells and unpacks without limit, so a small file
 can take gigabytes; and it aborts the process when memory runs out.
@@ -66,10 +66,9 @@ def _sheets(data: bytes, name: str, named: str | None) -> Sheets:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if named is not None and named not in book.sheet_names:
             raise BadInput(f"{name}: no sheet named {named}; it has {', '.join(book.sheet_names)}")
-        shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        return {
-            own: _cells(book.get_sheet_by_name(own), name) for own in (shown if named is None else [named])
-        }
+        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        titles = visible if named is None else [named]
+        return {title: _cells(book.get_sheet_by_name(title), name) for title in titles}
     except CalamineError as error:
         raise BadInput(f"{name}: not a readable workbook ({error}); save it as xlsx or CSV") from error
 

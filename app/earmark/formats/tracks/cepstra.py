@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.audio.decoding import MAX_SECONDS
-from earmark.formats.npy import decode_array
+from earmark.formats.numbers import decode_array
 from earmark.formats.text import read_bytes
 
 CEPSTRA_SUFFIXES = (".mgc", ".mcep", ".mcp", ".mcc", ".npy")
@@ -49,7 +49,7 @@ def _raw(data: bytes, path: Path) -> NDArray[np.floating]:
 
 
 def _framed(values: NDArray[np.floating], width: int | None, path: Path) -> NDArray[np.floating]:
-    """The file does not state its width. At the right one, each frame is much like the one before."""
+    """A raw file does not state its width. Check it: with the right width, neighbouring frames are alike."""
     head = values[:40_000]
     roughness = {w: np.abs(head[w:] - head[:-w]).mean() for w in range(2, min(_WIDEST + 1, len(head)))}
     likely = min(roughness, key=roughness.__getitem__, default=None)

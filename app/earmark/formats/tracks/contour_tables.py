@@ -14,6 +14,7 @@ from earmark.formats.tables.limits import MAX_NUMBER
 Points = NDArray[np.float64]
 
 _UNVOICED = {"", "nan", "na", "n/a", "#n/a", "none", "null", "-", "?", "--undefined--", "-inf"}
+_COMMENT = re.compile(r"```|\s*#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's error, such as #VALUE!
 _TIME = re.compile(r"(times?|t|seconds?|secs?|ms|s)(?![a-z0-9])")
 _F0 = re.compile(r"(f0|pitch|freq|frequency|hz)(?![a-z0-9])")
 
@@ -23,8 +24,7 @@ def read_points(raw_lines: Sequence[str], name: str) -> tuple[Points | None, Poi
     lines = {
         number: re.sub(r'"([^"]*)"', lambda quoted: quoted[1].replace(",", "."), line).lower()
         for number, line in enumerate((unicodedata.normalize("NFKC", raw) for raw in raw_lines), 1)
-        if line.strip(" \t,;|")
-        and not re.match(r"\s*#(?![A-Z/0]+[!?]|N/A)", line)  # a comment, but no spreadsheet error
+        if line.strip(" \t,;|") and not _COMMENT.match(line)
     }
     start = _first_row(lines)
     if start is None or start > max(lines):
@@ -59,7 +59,7 @@ def _check_no_holes(numbers: list[int], name: str) -> None:
 
 
 def _first_row(lines: dict[int, str]) -> int | None:
-    """The one after the header or, without a header, the first that starts with a number."""
+    """The line after the header or, without a header, the first that starts with a number."""
     under_header = None
     for number, line in lines.items():
         cells = re.split(r"[\s,;|]+", line.strip(" \t,;|"))
@@ -72,7 +72,7 @@ def _first_row(lines: dict[int, str]) -> int | None:
 
 
 def _separator(lines: list[str], header: str, name: str) -> str | None:
-    """None stands for runs of white space."""
+    """None stands for runs of white space. A CSV sniffer would read 100,5 as two cells."""
     for mark in ";|\t":
         if any(mark in line.strip() for line in lines):
             has_spaces = any(" " in line.strip() for line in lines)
