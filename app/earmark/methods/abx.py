@@ -29,7 +29,7 @@ from earmark.stats.binomial import binomial_p
 from earmark.stats.components import Spread
 from earmark.stats.friedman import Friedman
 
-# webMUSHRA records these instead of the sides.
+# webMUSHRA records whether an answer was right, not which side was chosen.
 _MARKS = {"correct": "a", "incorrect": "b", "undecided": "equal"}
 
 
@@ -69,7 +69,7 @@ class Abx(PairedMethod[AbxDesign]):
 
     def items(self, grid: Grid, design: AbxDesign) -> list[Item]:
         if design.discriminates:
-            # Whether a system can be told from the reference is what such a test asks first.
+            # The main question of such a test is whether a system can be told from the reference.
             return super().items(grid, design.model_copy(update={"include_reference": True}))
         recorded = grid.utterances[grid.required_reference()]
         return [item for item in super().items(grid, design) if item.utterance in recorded]
@@ -130,18 +130,18 @@ class Abx(PairedMethod[AbxDesign]):
         pairs, model = by_pair(decided), two_way(decided)
         tests = compare({pair: within(model.mean(pair, signed=True), -1, 1) for pair in pairs})
         found = {(test.a, test.b): test for test in tests}
-        # With the marks in place of the sides, every answer seems to be about A.
+        # A table that says only "correct" or "incorrect" is read as if X were always A.
         sided = any(rating.truth == VOTES["b"] for rating in ratings)
         return Findings(
             measure="Share correct",
             friedman=Friedman(reason="a discrimination test does not rank the systems"),
             discriminations=[
-                _discrimination(pair, own, found.get(pair)) for pair, own in by_pair(ratings).items()
+                _discrimination(pair, answers, found.get(pair)) for pair, answers in by_pair(ratings).items()
             ],
             side_bias=self.side_bias(ratings)
             if sided
             else SideBias(reason="the table does not show X on both sides"),
-            judged=[judged for own in pairs.values() for judged in _judged(own, study)],
+            judged=[judged for marks in pairs.values() for judged in _judged(marks, study)],
             high_is_close=False,
         )
 
@@ -153,7 +153,7 @@ def _which_is_x(trial: Trial) -> str:
 def _discrimination(
     pair: tuple[str, str], answers: Sequence[Rating], test: Comparison | None
 ) -> Discrimination:
-    """`test` is of marks of +1 and -1, which become shares."""
+    """`test` counts right answers as +1 and wrong ones as -1. Its interval is turned into shares correct."""
     n, correct = sum(r.value != 0 for r in answers), sum(r.value == r.truth for r in answers)
     counts = (*pair, n, correct, len(answers) - n)
     if test is None:
@@ -172,8 +172,8 @@ def _judged(marks: Sequence[Rating], study: Study) -> list[Judged]:
     system = tuple(name for name in marks[0].systems if name != study.reference)
     parts = [(None, marks), *group_by(marks, lambda mark: mark.utterance).items()]
     return [
-        Judged(system, utterance, fmean(mark.value > 0 for mark in own), own)
-        for utterance, own in parts
+        Judged(system, utterance, fmean(mark.value > 0 for mark in part), part)
+        for utterance, part in parts
         if utterance != ""
     ]
 

@@ -26,6 +26,7 @@ class Method(Analysis, Generic[D]):
     page_size: ClassVar[int] = 1  # blocks
     own_scales: ClassVar[bool] = False  # whether a question may bring its own
     hides_text: ClassVar[bool] = False  # the texts are its answers, so no sentence may be heard twice
+    plays_prompts: ClassVar[bool] = False  # listeners hear the utterances' prompts
     judges_f0: ClassVar[bool] = False  # its experiments start with event scores and the sweep of weights
     demo_audio: ClassVar[str] = "quality"
     rating_columns: ClassVar[tuple[str, ...]] = ("system", "utterance")  # between `listener` and `rating`
@@ -41,27 +42,31 @@ class Method(Analysis, Generic[D]):
 
     @abstractmethod
     def choices(self, design: D) -> Sequence[Choice]:
-        """None, if the listener types."""
+        """Empty if the listener types the answer."""
 
     def asked(self, design: D) -> list[Asked]:
-        """About each stimulus."""
+        """The questions about each stimulus."""
         usual = self.choices(design)
         if not design.questions:
             return [Asked(design.question or self.question(design), usual, optional=not usual)]
-        if not usual or (not self.own_scales and any(own.has_own_scale for own in design.questions)):
+        if not usual or (not self.own_scales and any(q.has_own_scale for q in design.questions)):
             fixed = "scale" if usual else "one question"
             raise BadInput(f"questions: the {fixed} of {self.name} is fixed; mos and dmos take any")
         return [
-            Asked(own.text, own_scale(own, self.scale) if own.has_own_scale else usual, own.name)
-            for own in design.questions
+            Asked(
+                question.text,
+                own_scale(question, self.scale) if question.has_own_scale else usual,
+                question.name,
+            )
+            for question in design.questions
         ]
 
     def scale_of(self, asked: Asked) -> tuple[float, float]:
         return asked.ends or self.scale
 
-    def late_settings(self) -> set[str]:
-        """Those that can be set once there are ratings."""
-        return self.design.late_settings() | ({"texts"} if self.hides_text else set())
+    def uses_speakers(self, design: D) -> bool:
+        """Whether the utterances' speakers decide what a trial plays."""
+        return False
 
     @abstractmethod
     def items(self, grid: Grid, design: D) -> list[Item]:

@@ -85,16 +85,17 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
         items = grid.single(grid.systems if design.include_reference else grid.others)
         in_checks = {clip.utterance for clip in design.gold_clips + design.trapping_clips}
         items = [item for item in items if item.utterance not in in_checks]
-        if lacking := in_order(i.utterance for i in items if not words_of(design.texts.get(i.utterance, ""))):
+        if lacking := in_order(i.utterance for i in items if not words_of(grid.texts.get(i.utterance, ""))):
             raise Conflict(f"this test needs each utterance's text; there is none for {some_of(lacking)}")
         if design.n_gold and not design.gold_clips:
             grid.required_reference()  # a system may be hard to understand for anyone
         return items
 
     def draw(self, pool: Pool, design: TranscriptionDesign, rng: Random) -> list[Block]:
-        """Made checks take sentences of their own."""
-        made = design.n_gold * (not design.gold_clips) + design.n_traps * (not design.trapping_clips)
-        budget = min(design.max_trials, max(1, pool.n_sentences - made))
+        """Leaves a sentence for each gold or trapping trial that Earmark makes: none is heard twice."""
+        n_gold = 0 if design.gold_clips else design.n_gold
+        n_traps = 0 if design.trapping_clips else design.n_traps
+        budget = min(design.max_trials, max(1, pool.n_sentences - n_gold - n_traps))
         return [[(item, 1)] for item in assign_once(pool, budget=budget, rng=rng)]
 
     def clips(
@@ -109,15 +110,14 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
         return _error_rate(str(answer), str(expected.answer)) <= expected.tolerance
 
     def record(self, trial: Trial, answer: Answer, design: TranscriptionDesign) -> dict[str, object]:
-        text = design.texts[trial.item.utterance]
-        rate = round(_error_rate(str(answer), text), 6)
-        return super().record(trial, rate, design) | {"transcript": answer, "expected_text": text}
+        rate = round(_error_rate(str(answer), trial.text), 6)
+        return super().record(trial, rate, design) | {"transcript": answer, "expected_text": trial.text}
 
     def simulate(
         self, trial: Trial, design: TranscriptionDesign, impression: Impression, rng: Random
     ) -> Answer:
         caught = 0.4 + 0.65 * impression(trial.item.systems[0])
-        return " ".join(word for word in design.texts[trial.item.utterance].split() if rng.random() < caught)
+        return " ".join(word for word in trial.text.split() if rng.random() < caught)
 
     def recognises(self, table: Table) -> bool:
         """Ratings beside the texts may be the answers to another question."""
@@ -135,7 +135,7 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
         return True
 
     def prepare(self, table: Table) -> Table:
-        """The texts decide, so that a transcript whose spelling was put right counts as it now stands."""
+        """Computes each rating from the two texts, so that a corrected transcript changes it."""
         if not super().recognises(table):
             if "rating" not in table.columns:
                 table.require(*_TEXTS)
@@ -153,7 +153,7 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
         if "utterance" not in table.columns:
             texts = [" ".join(words_of(row.text("expected_text"))) for row in table.rows]
             table = table.with_columns({"utterance": texts}, origin=table.origin("expected_text"))
-        # An export's own rating is this very figure.
+        # In Earmark's export, the rating column already holds this error rate.
         origin = table.origin("transcript" if other or "rating" not in table.columns else "rating")
         return table.with_columns({"rating": [*map(str, errors)]}, origin=origin)
 
@@ -190,10 +190,10 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
 
 
 def _n_other_ratings(table: Table, errors: Sequence[float]) -> int:
-    stated = (parse_number(row.text("rating")) for row in table.rows)
-    return sum(
-        given is not None and abs(given - own) > _ROUNDING for given, own in zip(stated, errors, strict=True)
-    )
+    """How many rows have a rating that is not their word error rate."""
+    ratings = (parse_number(row.text("rating")) for row in table.rows)
+    pairs = zip(ratings, errors, strict=True)
+    return sum(rating is not None and abs(rating - error) > _ROUNDING for rating, error in pairs)
 
 
 def _screen(answers: Sequence[Rating]) -> Screened:

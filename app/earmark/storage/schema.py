@@ -1,6 +1,7 @@
 """The tables. A change here needs a migration."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -66,29 +67,67 @@ shares = sa.Table(
     sa.Column("user_id", _Id, _owned_by("users"), primary_key=True),
 )
 
+# These two tables have a row only where something is known. A row may be there before its audio is.
+utterances = sa.Table(
+    "utterances",
+    metadata,
+    sa.Column("experiment_id", sa.Text, _owned_by("experiments"), primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("text", sa.Text),
+    sa.Column("speaker", sa.Text),
+    sa.Column("language", sa.Text),
+    sa.Column("extra", sa.JSON, nullable=False),  # the user's further columns
+)
+
+systems = sa.Table(
+    "systems",
+    metadata,
+    sa.Column("experiment_id", sa.Text, _owned_by("experiments"), primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("group", sa.Text),
+    sa.Column("step", sa.BigInteger),  # of training
+)
+
+
+def _clip_columns() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("filename", sa.Text, nullable=False),
+        sa.Column("audio", sa.Text, nullable=False, index=True),  # SHA-256 of the original
+        sa.Column("rate", sa.Integer, nullable=False),
+        sa.Column("channels", sa.Integer, nullable=False),
+        sa.Column("seconds", sa.Double, nullable=False),
+        sa.Column("peak", sa.Double, nullable=False),
+        sa.Column("loudness", sa.Double),  # null: silent
+        sa.Column("clipped", sa.Boolean, nullable=False),
+        sa.Column("loudest", sa.Double),
+        sa.Column("sounding_seconds", sa.Double, nullable=False, server_default="0"),
+        sa.Column("melody", sa.JSON, nullable=False, server_default="[]"),
+        sa.Column("fault", sa.Text),  # why only a part of it can be read
+        # False until this release's decoder has measured it.
+        sa.Column("measured", sa.Boolean, nullable=False, server_default=sa.false()),
+        sa.Column("gain", sa.Double, nullable=False, server_default="1"),  # for playback
+        # Until `cut_until`, listeners heard only its first `cut_seconds`.
+        sa.Column("cut_seconds", sa.Double),
+        sa.Column("cut_until", sa.DateTime),
+    ]
+
+
 stimuli = sa.Table(
     "stimuli",
     metadata,
     sa.Column("experiment_id", sa.Text, _owned_by("experiments"), primary_key=True),
     sa.Column("system", sa.Text, primary_key=True),
     sa.Column("utterance", sa.Text, primary_key=True),
-    sa.Column("filename", sa.Text, nullable=False),
-    sa.Column("audio", sa.Text, nullable=False, index=True),  # SHA-256 of the original
-    sa.Column("rate", sa.Integer, nullable=False),
-    sa.Column("channels", sa.Integer, nullable=False),
-    sa.Column("seconds", sa.Double, nullable=False),
-    sa.Column("peak", sa.Double, nullable=False),
-    sa.Column("loudness", sa.Double),  # null: silent
-    sa.Column("clipped", sa.Boolean, nullable=False),
-    sa.Column("loudest", sa.Double),
-    sa.Column("sounding_seconds", sa.Double, nullable=False, server_default="0"),
-    sa.Column("melody", sa.JSON, nullable=False, server_default="[]"),
-    sa.Column("fault", sa.Text),  # why only a part of it can be read
-    sa.Column("measured", sa.Boolean, nullable=False, server_default=sa.false()),  # by this release's decoder
-    sa.Column("gain", sa.Double, nullable=False, server_default="1"),  # with which it is played
-    # Until that time listeners heard only so many seconds of it.
-    sa.Column("cut_seconds", sa.Double),
-    sa.Column("cut_until", sa.DateTime),
+    *_clip_columns(),
+)
+
+# The clip whose voice the systems were asked to take for an utterance.
+prompts = sa.Table(
+    "prompts",
+    metadata,
+    sa.Column("experiment_id", sa.Text, _owned_by("experiments"), primary_key=True),
+    sa.Column("utterance", sa.Text, primary_key=True),
+    *_clip_columns(),
 )
 
 annotations = sa.Table(
@@ -176,17 +215,33 @@ trials = sa.Table(
     sqlite_autoincrement=True,  # an id from a stale page must never mean another trial
 )
 
+# One row for each metric and its inputs, shared by all experiments. An input that it does not use is "".
 scores = sa.Table(
     "scores",
     metadata,
     sa.Column("reference_audio", sa.Text, primary_key=True),
     sa.Column("test_audio", sa.Text, primary_key=True),
-    sa.Column("recipe", sa.Text, primary_key=True),  # metric, version, settings, and any contours or labels
+    sa.Column("key", sa.Text, primary_key=True),  # metric, version, settings, and the other inputs' SHA-256
     sa.Column("signature", sa.Text, nullable=False),
     sa.Column("value", sa.Double),
     sa.Column("reason", sa.Text, nullable=False),
     sa.Column("details", sa.JSON, nullable=False),
     sa.Column("failed", sa.Boolean, nullable=False),
+    # Both are in the key too. Here they let the score be deleted with its prompt or text.
+    sa.Column("prompt_audio", sa.Text, nullable=False, server_default=""),
+    sa.Column("text_digest", sa.Text, nullable=False, server_default=""),
+)
+
+# The workers' count of each experiment's scored clips. It can be made again from `scores`, so it has no
+# foreign key, which keeps it out of exports.
+score_progress = sa.Table(
+    "score_progress",
+    metadata,
+    sa.Column("experiment_id", sa.Text, primary_key=True),
+    sa.Column("task", sa.Text, primary_key=True, index=True),  # "" for all that were done when counted
+    sa.Column("stamp", sa.Text, nullable=False),  # the revision and the metrics' versions that it holds for
+    sa.Column("state", sa.Text, nullable=False),  # waiting, done, failed
+    sa.Column("clips", sa.Integer, nullable=False),
 )
 
 models = sa.Table(

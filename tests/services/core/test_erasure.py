@@ -203,7 +203,7 @@ def test_a_deleted_experiment_leaves_no_row_file_or_copy(client, context, on_dis
     with context.db.write() as connection:
         audio = {(row.system, row.utterance): row.audio for row in connection.execute(sa.select(stimuli))}
         pair = {"reference_audio": audio["reference", "utt0"], "test_audio": audio["alpha", "utt0"]}
-        score = {"recipe": "a-score-3307", "signature": "", "reason": "", "details": {}, "failed": False}
+        score = {"key": "a-score-3307", "signature": "", "reason": "", "details": {}, "failed": False}
         connection.execute(scores.insert().values(pair | score))
         connection.exec_driver_sql("ANALYZE")
     delete(experiment)

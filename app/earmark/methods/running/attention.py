@@ -11,7 +11,7 @@ from earmark.errors import Conflict
 from earmark.methods.base import Method
 from earmark.methods.running.design import CheckClip, Design
 from earmark.methods.running.scales import Asked, numbered
-from earmark.methods.running.trials import Answer, Clip, Expected, Grid, Item
+from earmark.methods.running.trials import PROMPT, Answer, Clip, Expected, Grid, Item, Kind
 
 HEADPHONES = Asked("Which of the three tones was the quietest?", numbered(["First", "Second", "Third"]))
 HEADPHONE_TRIALS, HEADPHONE_MISSES = 6, 1
@@ -21,7 +21,7 @@ _SLIDER_SLACK = 0.05  # of its length: a finger is not exact
 
 @dataclass(frozen=True)
 class Check:
-    kind: str  # headphones, gold or trap
+    kind: Kind  # headphones, gold or trap
     utterance: str
     clips: Sequence[Clip]
     expected: Expected
@@ -33,51 +33,50 @@ def headphone_checks(rng: Random) -> list[Check]:
     Each order is drawn afresh: were all six used, the last answers would follow from the first.
     """
     orders = rng.choices(["".join(order) for order in permutations("nqa")], k=HEADPHONE_TRIALS)
-    return [Check("headphones", "", [Clip("Play", "", tones(o))], Expected(o.index("q") + 1)) for o in orders]
+    return [
+        Check(Kind.HEADPHONES, "", [Clip("Play", "", tones(o))], Expected(o.index("q") + 1)) for o in orders
+    ]
 
 
 def draw_checks(
     method: Method[Any], design: Design, grid: Grid, spare: Sequence[Item], rng: Random
 ) -> list[Check]:
-    """The experimenter's own if there are any; else made from the `spare` items, taken in turn."""
+    """The experimenter's clips if there are any. Otherwise they are made from the `spare` items, in turn."""
     checks: list[Check] = []
-    for kind, count, own in (
-        ("gold", design.n_gold, design.gold_clips),
-        ("trap", design.n_traps, design.trapping_clips),
+    for kind, count, custom, make in (
+        (Kind.GOLD, design.n_gold, design.gold_clips, _gold),
+        (Kind.TRAP, design.n_traps, design.trapping_clips, _trap),
     ):
-        shuffled = rng.sample(own, len(own))
+        shuffled = rng.sample(custom, len(custom))
         for turn in range(count):
-            if own:
-                checks.append(_own_check(kind, shuffled[turn % len(own)], method, design))
+            if custom:
+                checks.append(_custom_check(kind, shuffled[turn % len(custom)], method, design))
             else:
-                make = _gold if kind == "gold" else _trap
                 checks.append(make(spare[len(checks) % len(spare)], method, design, grid, rng))
     return checks
 
 
 def without_check_clips(items: Sequence[Item], method: Method[Any], design: Design, grid: Grid) -> list[Item]:
-    """What serves in a check is not rated otherwise, but for the reference. Raises for a wrong check."""
+    """A clip that serves in a check is not rated, unless it is the reference's. Raises for a wrong check."""
     taken = set()
-    for kind, own in (("gold", design.gold_clips), ("trap", design.trapping_clips)):
-        for clip in own:
+    for kind, custom in ((Kind.GOLD, design.gold_clips), (Kind.TRAP, design.trapping_clips)):
+        for clip in custom:
             for system in clip.systems:
-                if clip.utterance not in grid.utterances.get(system, ()):
+                if not grid.has(system, clip.utterance):
                     raise Conflict(f"the {kind} clip {system}/{clip.utterance} is not among the stimuli")
-                taken.add((system, clip.utterance))
-            _own_check(kind, clip, method, design)
-    return [
-        item
-        for item in items
-        if not any((system, item.utterance) in taken for system in item.systems if system != grid.reference)
-    ]
+                if system != grid.reference:
+                    taken.add((system, clip.utterance))
+            _custom_check(kind, clip, method, design)
+    return [item for item in items if not any((system, item.utterance) in taken for system in item.systems)]
 
 
 def _gold(item: Item, method: Method[Any], design: Design, grid: Grid, rng: Random) -> Check:
-    recorded = grid.reference and item.utterance in grid.utterances[grid.reference]
-    clean = Clip("Play", grid.reference if grid.reference and recorded else item.systems[0])
-    text = design.texts.get(item.utterance, "")
+    """Made from a person's speech if possible: the prompt, or else the reference."""
+    sources = (PROMPT, grid.reference, item.systems[0])
+    clean = Clip("Play", next(source for source in sources if source and grid.has(source, item.utterance)))
+    text = grid.texts.get(item.utterance, "")
     gold = method.gold(clean, replace(clean, effect=RUINED), text, design, rng)
-    return Check("gold", item.utterance, gold.clips, gold.expected)
+    return Check(Kind.GOLD, item.utterance, gold.clips, gold.expected)
 
 
 def _trap(item: Item, method: Method[Any], design: Design, grid: Grid, rng: Random) -> Check:
@@ -85,10 +84,10 @@ def _trap(item: Item, method: Method[Any], design: Design, grid: Grid, rng: Rand
     asked = method.asked(design)[0]
     answer = rng.choice(asked.values) if asked.choices else str(rng.randint(100, 999))
     expected = Expected(answer, _slack(asked), told=True)
-    return Check("trap", item.utterance, method.clips(item, 1, grid, design, rng), expected)
+    return Check(Kind.TRAP, item.utterance, method.clips(item, 1, grid, design, rng), expected)
 
 
-def _own_check(kind: str, clip: CheckClip, method: Method[Any], design: Design) -> Check:
+def _custom_check(kind: Kind, clip: CheckClip, method: Method[Any], design: Design) -> Check:
     usual = method.gold(Clip("Play", ""), Clip("Play", ""), "", design, Random(0))
     about, asked = f"the {kind} clip {clip.systems[0]}/{clip.utterance}", method.asked(design)[0]
     systems = clip.systems * len(usual.clips) if len(clip.systems) == 1 else clip.systems
@@ -98,7 +97,7 @@ def _own_check(kind: str, clip: CheckClip, method: Method[Any], design: Design) 
     answer = known.get(clip.answer.lower().removesuffix(".0").lstrip("+")) if known else clip.answer
     if answer is None:
         raise Conflict(f"{about}: {clip.answer!r} is not an answer that listeners can give")
-    tolerance = usual.expected.tolerance if kind == "gold" else _slack(asked)
+    tolerance = usual.expected.tolerance if kind == Kind.GOLD else _slack(asked)
     clips = [replace(button, system=system) for button, system in zip(usual.clips, systems, strict=True)]
     expected = Expected(answer, tolerance if clip.tolerance is None else clip.tolerance)
     return Check(kind, clip.utterance, clips, expected)

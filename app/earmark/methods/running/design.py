@@ -7,16 +7,15 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from earmark.formats.names import clean_name
 
 
-def _words(most: int) -> StringConstraints:
+def _text_up_to(most: int) -> StringConstraints:
     # PostgreSQL's text cannot hold NUL.
     return StringConstraints(strip_whitespace=True, min_length=1, max_length=most, pattern=r"^[^\x00]*$")
 
 
-Line = Annotated[
-    str, _words(200), AfterValidator(clean_name)
-]  # as the systems' names are, so that they match
-Sentence = Annotated[str, _words(2000)]
-Text = Annotated[str, _words(10_000)]
+# Cleaned like the names of files, so that the two match.
+Line = Annotated[str, _text_up_to(200), AfterValidator(clean_name)]
+Sentence = Annotated[str, _text_up_to(2000)]
+Text = Annotated[str, _text_up_to(10_000)]
 Key = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9][\w-]{0,59}$")]
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, pattern=r"^[^\W_][\w-]{0,59}$"), AfterValidator(clean_name)
@@ -36,7 +35,7 @@ TEST, WORDS, QUALITY, CROWD = "The test", "Your own words", "Quality control", "
 
 
 def setting(default: Any, description: str, section: str = TEST, *, late: bool = False, **limits: Any) -> Any:
-    """A `late` one changes no trial, so it can be set once there are ratings too."""
+    """A `late` setting changes no trial, so it can still be changed when there are ratings."""
     extra: dict[str, Any] = {"x-section": section, "x-late": late}
     return Field(default=default, description=description, json_schema_extra=extra, **limits)
 
@@ -101,7 +100,6 @@ class Design(Record):
     dropout_minutes: int = setting(
         30, "After this long idle, a listener's share returns to the pool.", late=True, ge=1, le=100_000
     )
-    groups: dict[Line, Line] = setting({}, "Systems' groups, to split the correlations.", late=True)
 
     language: Language = setting(
         "en", "Of the pages: en, or the model-translated de, fr, es, ja or zh.", WORDS
@@ -116,7 +114,7 @@ class Design(Record):
     before: list[SurveyQuestion] = setting([], "Questions before the test.", WORDS, max_length=50)
     after: list[SurveyQuestion] = setting([], "Questions after the test.", WORDS, max_length=50)
     comments: bool = setting(False, "Offer a comment box on every page.", WORDS, late=True)
-    texts: dict[Line, Sentence] = setting({}, "Each utterance's text.", WORDS, max_length=20_000)
+    show_texts: bool = setting(False, "Show each utterance's text with its trials.", WORDS)
     messages: dict[Sentence, Sentence] = setting(
         {}, "Your own wording or translation for the pages' English messages.", WORDS, max_length=300
     )
@@ -171,8 +169,8 @@ class Design(Record):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for where, own in (("questions", self.questions), ("before and after", self.before + self.after)):
-            if len({question.name.lower() for question in own}) < len(own):
+        for where, asked in (("questions", self.questions), ("before and after", self.before + self.after)):
+            if len({question.name.lower() for question in asked}) < len(asked):
                 raise ValueError(f"{where}: two questions have one name")
         if self.question and self.questions:
             raise ValueError("give question or questions, not both")
@@ -184,6 +182,9 @@ class Design(Record):
     def late_settings(cls) -> set[str]:
         extras = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
         return {name for name, extra in extras.items() if isinstance(extra, dict) and extra["x-late"]}
+
+    def __getattr__(self, name: str) -> Any:  # TEMPORARY
+        return {} if name in {"texts", "groups"} else super().__getattr__(name)  # type: ignore[misc]
 
     @property
     def n_gold(self) -> int:

@@ -1,14 +1,17 @@
 """What a test is made of, before anyone answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from earmark.errors import Conflict
 from earmark.formats.names import in_order
+from earmark.methods.grouping import group_by
 
 Answer = int | float | str
+PROMPT = "(prompt)"  # stands in a system's place, for the prompt of an utterance
 
 
 class Kind(StrEnum):
@@ -27,11 +30,14 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Grid:
-    """The stimuli that exist."""
+    """The stimuli that exist, and what is known about their utterances."""
 
     utterances: Mapping[str, frozenset[str]]  # by system
     reference: str | None
     reference_rate: int = 48_000  # of its narrowest clip
+    texts: Mapping[str, str] = field(default_factory=dict)  # by utterance
+    speakers: Mapping[str, str] = field(default_factory=dict)  # by utterance
+    prompted: frozenset[str] = frozenset()  # the utterances whose prompt this test plays
 
     @property
     def systems(self) -> list[str]:
@@ -40,6 +46,16 @@ class Grid:
     @property
     def others(self) -> list[str]:
         return [system for system in self.systems if system != self.reference]
+
+    @cached_property
+    def recordings_by_speaker(self) -> dict[str | None, list[str]]:
+        """The reference's utterances. None is the key of those whose speaker is not known."""
+        return group_by(sorted(self.utterances.get(self.reference or "", ())), self.speakers.get)
+
+    def has(self, system: str | None, utterance: str) -> bool:
+        if system == PROMPT and utterance in self.prompted:
+            return True
+        return utterance in self.utterances.get(system or "", ())
 
     def shared(self, *systems: str) -> list[str]:
         """The utterances that all these systems have."""
@@ -110,3 +126,4 @@ class Trial:
     item: Item
     side: int  # +1 as the item has its systems, -1 swapped
     clips: Sequence[Clip]
+    text: str = ""  # of its utterance

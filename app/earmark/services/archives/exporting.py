@@ -75,9 +75,9 @@ def _own_scores(source: sa.Connection, experiment: Experiment) -> Iterator[list[
         wanted.setdefault((pair.reference.audio, pair.test.audio), set()).update(pair.recipes().values())
     for (reference, test), recipes in wanted.items():
         query = sa.select(scores).where(scores.c.reference_audio == reference, scores.c.test_audio == test)
-        stored = {row.recipe: row._asdict() for row in source.execute(query)}
+        stored = {row.key: row._asdict() for row in source.execute(query)}
         found = {recipe: stored.get(prefix + recipe) or stored.get(recipe) for recipe in recipes}
-        yield [row | {"recipe": recipe} for recipe, row in found.items() if row]
+        yield [row | {"key": recipe} for recipe, row in found.items() if row]
 
 
 def _tables(experiment_id: str, snapshot: Context) -> dict[str, bytes]:

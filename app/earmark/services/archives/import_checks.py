@@ -44,7 +44,7 @@ _SHAPES: dict[sa.Column[Any], Any] = {
     listeners.c.participant_key: Annotated[str, Field(max_length=600)] | None,
     trials.c.side: Annotated[int, Field(ge=-1, le=1)],
     scores.c.details: dict[str, float | str],
-    scores.c.recipe: Annotated[str, Field(max_length=2000)],
+    scores.c.key: Annotated[str, Field(max_length=2000)],
     models.c.name: _Name,
     models.c.state: Literal["ready"],
     models.c.file: str,

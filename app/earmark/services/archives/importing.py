@@ -91,7 +91,7 @@ def _copy_in(
     usable = (scores.c.reference_audio.in_(audio), scores.c.test_audio.in_(audio), ~scores.c.failed)
     for batch in batches(source, scores, *usable, most=ROWS_A_STEP):
         with step() as target:
-            insert_all(target, scores, [[row | {"recipe": prefix + row["recipe"]} for row in batch]])
+            insert_all(target, scores, [[row | {"key": prefix + row["key"]} for row in batch]])
     with context.db.write() as target:
         hiding.show(target, experiment_id)
         for batch in batches(source, models):

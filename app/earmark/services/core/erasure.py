@@ -4,7 +4,6 @@ The deletion and the note of it are one transaction, so the work goes on after a
 """
 
 import logging
-import secrets
 import sqlite3
 import threading
 import time
@@ -15,12 +14,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from earmark.services.core import queries
 from earmark.services.core.background import in_background
 from earmark.services.core.context import Context
 from earmark.storage import scrubbing
 from earmark.storage.files import file_uses, scratch
 from earmark.storage.files.file_uses import lock_files
-from earmark.storage.schema import erasures
 
 __all__ = ["delete_unused", "lock_files"]
 
@@ -40,8 +39,7 @@ _one_at_a_time = threading.Lock()
 
 def begin(connection: sa.Connection, *, files: Iterable[str | None] = ()) -> None:
     """Call it in the transaction that deletes, and `finish` after it. `files` may now be unused."""
-    digests = sorted(set(filter(None, files)))
-    connection.execute(erasures.insert().values(id=secrets.token_hex(8), files=digests, steps_done=0))
+    queries.add_erasure(connection, sorted(set(filter(None, files))))
 
 
 def finish(context: Context) -> bool:
@@ -56,7 +54,7 @@ def is_pending(context: Context) -> bool:
 
 @contextmanager
 def finishing(context: Context) -> Iterator[None]:
-    """Meanwhile a thread finishes what any process has left, and drops this machine's stray copies."""
+    """During the block, a thread finishes every process's erasures, and clears this machine's caches."""
 
     def poll(stop: threading.Event) -> None:
         wait, tidied = _POLL_SECONDS, time.monotonic()
@@ -83,34 +81,32 @@ def _attempt(work: Callable[[], None]) -> bool:
 
 def _pending(context: Context) -> Sequence[sa.Row[Any]]:
     with context.db.read() as connection:
-        return connection.execute(sa.select(erasures)).all()
+        return queries.pending_erasures(connection)
 
 
 def _delete_files(context: Context) -> None:
-    """Their scores go with them, which is a new deletion to scrub."""
+    """Deletes freed files and their scores. Those rows need scrubbing too, so a new erasure begins."""
     with _one_at_a_time:
         for row in _pending(context):
             if row.files:
                 file_uses.delete_unused_or_raise(context.db, context.audio, row.files)
                 with context.db.write() as connection:
                     file_uses.delete_unused_scores(connection)
-                    connection.execute(erasures.delete().where(erasures.c.id == row.id))
+                    queries.delete_erasures(connection, [row.id])
                     begin(connection)
 
 
 def _scrub(context: Context) -> None:
-    """One run of a step serves all the erasures that have come as far as it."""
+    """Clears deleted rows from the database's files. Each step runs once for all erasures that need it."""
     steps = scrubbing.steps(context.db)
     with _one_at_a_time:
         pending = _pending(context)
         progress = {row.id: row.steps_done for row in pending}
-        without_files = erasures.c.id.in_([row.id for row in pending if not row.files])
+        without_files = [row.id for row in pending if not row.files]
         for number, step in enumerate(steps):
             due = [id for id, steps_done in progress.items() if steps_done == number]
             if due and step(context.db):
                 progress |= dict.fromkeys(due, number + 1)
                 with context.db.write() as connection:
-                    advance = erasures.update().where(erasures.c.id.in_(due), erasures.c.steps_done == number)
-                    connection.execute(advance.values(steps_done=number + 1))
-                    done = erasures.delete().where(without_files, erasures.c.steps_done == len(steps))
-                    connection.execute(done)
+                    queries.advance_erasures(connection, due, number)
+                    queries.delete_erasures(connection, without_files, steps_done=len(steps))

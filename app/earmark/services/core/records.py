@@ -1,28 +1,28 @@
-"""An experiment and its stimuli, as the other services load them."""
+"""An experiment with its audio, utterances and systems, as the other services hold them."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
 
 from earmark.dsp.loudness import Levels
-from earmark.errors import NotFound
+from earmark.formats.corpus.records import System, Utterance
 from earmark.methods import find_method
 from earmark.methods.base import Method
 from earmark.methods.grouping import group_by
 from earmark.methods.running.design import Design
 from earmark.methods.running.trials import Clip, Example, Grid
 from earmark.services.core.score_settings import ScoreSettings
-from earmark.storage.schema import experiments, listeners, scores, stimuli, trials
 
-_REVISION = sa.select(experiments.c.id, experiments.c.revision)
+Key = tuple[str, str]  # system and utterance
 
 
 @dataclass(frozen=True)
 class Playback:
-    """What all of an experiment's clips are brought to, so that none can be told by its format."""
+    """The format in which all of an experiment's clips are played, so that it gives no system away."""
 
     rate: int
     channels: int
@@ -44,27 +44,23 @@ class Experiment:
     scoring: ScoreSettings
     demo: bool
     created_at: datetime
+    revision: int  # rises with every change
 
     @classmethod
     def of(cls, row: sa.Row[Any]) -> "Experiment":
         method = find_method(row.method)
-        playback = Playback(**row.playback) if row.playback else None
-        design = method.design.model_validate(row.design)
-        return cls(
-            row.id,
-            row.code,
-            row.owner_id,
-            row.name,
-            method,
-            row.state,
-            design,
-            row.reference,
-            playback,
-            None if row.examples is None else [*map(_example, row.examples)],
-            ScoreSettings.model_validate(row.scoring),
-            row.demo,
-            row.created_at,
-        )
+        parsed = {
+            "method": method,
+            "design": method.design.model_validate(row.design),
+            "playback": Playback(**row.playback) if row.playback else None,
+            "examples": None if row.examples is None else [*map(_example, row.examples)],
+            "scoring": ScoreSettings.model_validate(row.scoring),
+        }
+        return cls(**{field.name: getattr(row, field.name) for field in fields(cls)} | parsed)
+
+    @property
+    def shows_texts(self) -> bool:
+        return self.design.show_texts and not self.method.hides_text
 
 
 @dataclass(frozen=True)
@@ -85,82 +81,78 @@ class Stimulus(Measures):
     utterance: str
     filename: str
     audio: str
-    measured: bool = True  # False: by 0.1.0 only, which may have read a part of it
+    measured: bool = True  # False if only 0.1.0 has measured it, which may have read just a part
     gain: float = 1
-    cut_seconds: float | None = None  # how much of it listeners heard
-    cut_until: datetime | None = None  # until then
+    cut_seconds: float | None = None  # listeners heard only this much of it,
+    cut_until: datetime | None = None  # up to this time
 
     @property
-    def key(self) -> tuple[str, str]:
+    def key(self) -> Key:
         return self.system, self.utterance
 
 
-def set_experiment(connection: sa.Connection, experiment_id: str, **values: Any) -> None:
-    own = experiments.update().where(experiments.c.id == experiment_id)
-    connection.execute(own.values(revision=experiments.c.revision + 1, **values))
+class Prompt(Stimulus):
+    """The clip whose voice the systems were asked to take for an utterance. Its `system` is PROMPT."""
 
 
-def rescore_soon(connection: sa.Connection, experiment_id: str) -> None:
-    """Makes the workers look for unscored pairs again: they do so for each new revision."""
-    set_experiment(connection, experiment_id)
+@dataclass(frozen=True)
+class Setup:
+    """All that an experimenter has put into an experiment."""
+
+    experiment: Experiment
+    clips: Mapping[Key, Stimulus] = field(default_factory=dict)  # the prompts too
+    utterances: Mapping[str, Utterance] = field(default_factory=dict)  # those of which something is known
+    systems: Mapping[str, System] = field(default_factory=dict)  # likewise
+
+    @cached_property
+    def stimuli(self) -> list[Stimulus]:
+        return [clip for clip in self.clips.values() if not isinstance(clip, Prompt)]
+
+    @cached_property
+    def prompts(self) -> dict[str, Stimulus]:
+        """By utterance."""
+        return {clip.utterance: clip for clip in self.clips.values() if isinstance(clip, Prompt)}
+
+    @cached_property
+    def played_prompts(self) -> list[Stimulus]:
+        if not self.experiment.method.plays_prompts:
+            return []
+        spoken = {clip.utterance for clip in self.stimuli}
+        return [clip for utterance, clip in self.prompts.items() if utterance in spoken]
+
+    @cached_property
+    def played(self) -> list[Stimulus]:
+        """The clips that listeners can hear. They share one format and level."""
+        return self.stimuli + self.played_prompts
+
+    @cached_property
+    def grid(self) -> Grid:
+        by_system, reference = group_by(self.stimuli, lambda clip: clip.system), self.experiment.reference
+        return Grid(
+            {system: frozenset(clip.utterance for clip in clips) for system, clips in by_system.items()},
+            reference,
+            min((clip.rate for clip in by_system.get(reference or "", ())), default=0),
+            texts=known(self.utterances, "text"),
+            speakers=known(self.utterances, "speaker"),
+            prompted=frozenset(clip.utterance for clip in self.played_prompts),
+        )
 
 
-def forget_scores(connection: sa.Connection, audio: str) -> None:
-    """For a stored file that now decodes to other samples: the workers score it again wherever it is used."""
-    connection.execute(
-        scores.delete().where(sa.or_(scores.c.reference_audio == audio, scores.c.test_audio == audio))
-    )
-    holders = sa.select(stimuli.c.experiment_id).where(stimuli.c.audio == audio).distinct()
-    for experiment_id in sorted(connection.scalars(holders)):
-        rescore_soon(connection, experiment_id)
+def known(records: Mapping[str, Utterance | System], attribute: str) -> dict[str, Any]:
+    """One attribute by name, for the records that have it."""
+    values = {name: getattr(record, attribute) for name, record in records.items()}
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def load_experiment(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> Experiment:
-    """`lock` keeps other writers of this experiment waiting until the transaction ends."""
-    return Experiment.of(_by_id(connection, sa.select(experiments), experiment_id, lock))
-
-
-def find_by_id(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> tuple[str, int]:
-    """The id and the revision."""
-    row = _by_id(connection, _REVISION, experiment_id, lock)
-    return row.id, row.revision
-
-
-def find_by_code(connection: sa.Connection, code: str, *, lock: bool = False) -> tuple[str, int]:
-    """The id and the revision."""
-    if (row := _find(connection, _REVISION, experiments.c.code, code, lock)) is None:
-        raise NotFound("there is no listening test at this link; check that it is complete")
-    return row.id, row.revision
-
-
-def _by_id(connection: sa.Connection, query: sa.Select[Any], experiment_id: str, lock: bool) -> sa.Row[Any]:
-    if (row := _find(connection, query, experiments.c.id, experiment_id, lock)) is None:
-        raise NotFound(f"there is no experiment {experiment_id!r}")
-    return row
-
-
-def _find(
-    connection: sa.Connection, query: sa.Select[Any], column: sa.Column[str], key: str, lock: bool
-) -> sa.Row[Any] | None:
-    query = query.where(column == key)
-    return connection.execute(query.with_for_update() if lock else query).first() if key.isalnum() else None
-
-
-def load_stimuli(connection: sa.Connection, experiment_id: str) -> list[Stimulus]:
-    rows = connection.execute(sa.select(stimuli).where(stimuli.c.experiment_id == experiment_id))
-    return [Stimulus(**row) for row in rows.mappings()]
-
-
-def load_grid(connection: sa.Connection, experiment: Experiment) -> Grid:
-    return grid_of(load_stimuli(connection, experiment.id), experiment.reference)
-
-
-def grid_of(clips: Iterable[Stimulus], reference: str | None) -> Grid:
-    by_system = group_by(clips, lambda clip: clip.system)
-    utterances = {system: frozenset(clip.utterance for clip in own) for system, own in by_system.items()}
-    return Grid(
-        utterances, reference, min((clip.rate for clip in by_system.get(reference or "", ())), default=0)
-    )
+def all_settings(
+    design: Design, utterances: Mapping[str, Utterance], systems: Mapping[str, System]
+) -> dict[str, Any]:
+    """As users read and write them. Three settings are stored with the utterances and systems."""
+    return design.model_dump() | {
+        "groups": known(systems, "group"),
+        "steps": known(systems, "step"),
+        "texts": known(utterances, "text"),
+    }
 
 
 def pack_clips(clips: Sequence[Clip]) -> list[dict[str, Any]]:
@@ -176,24 +168,9 @@ def _example(cells: dict[str, Any]) -> Example:
     return Example(cells["utterance"], unpack_clips(cells["clips"]), cells["rating"])
 
 
-def ratings_of(experiment_id: str, *columns: Any) -> sa.Select[Any]:
-    """Selects from the scored trials that have an answer."""
-    return (
-        sa.select(*columns)
-        .select_from(trials.join(listeners))
-        .where(
-            listeners.c.experiment_id == experiment_id,
-            trials.c.kind == "scored",
-            trials.c.answered_at.is_not(None),
-        )
-    )
+def __getattr__(name: str) -> Any:  # TEMPORARY, until all callers import from queries
+    import importlib
 
-
-def has_ratings(connection: sa.Connection, experiment_id: str) -> bool:
-    """Or any other answer that is kept: all but the practice."""
-    own = (listeners.c.experiment_id == experiment_id, listeners.c.reached > 0)
-    kept = (trials.c.kind != "practice", trials.c.answered_at.is_not(None))
-    return (
-        connection.execute(sa.select(trials.c.id).join(listeners).where(*own, *kept).limit(1)).first()
-        is not None
-    )
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return getattr(importlib.import_module("earmark.services.core.queries"), name)

@@ -11,7 +11,7 @@ from earmark.services.core.context import Context
 from earmark.services.core.records import Experiment, find_by_id, unpack_clips
 from earmark.services.listening.answering import Given, save_ratings
 from earmark.services.listening.joining import hash_token, join
-from earmark.services.listening.live import live_rules
+from earmark.services.listening.live import live_test
 from earmark.services.listening.pool import load_items
 from earmark.storage.schema import listeners, trials
 
@@ -28,7 +28,7 @@ def simulate_listener(
     token = join(context, experiment.code, simulated_by=rng)
     query = sa.select(trials).join(listeners).where(listeners.c.token_hash == hash_token(token))
     with context.db.read() as connection:
-        test = live_rules(connection, *find_by_id(connection, experiment.id))
+        test = live_test(connection, *find_by_id(connection, experiment.id))
         items = load_items(connection, experiment.id)
         rows = connection.execute(query.where(trials.c.page.is_not(None)).order_by(trials.c.id)).all()
     method, design, leniency, answers = experiment.method, experiment.design, rng.gauss(0, 0.07), []
@@ -44,7 +44,9 @@ def simulate_listener(
         elif row.item_id and not careless and design.questions and design.questions[row.part].has_own_scale:
             answer = nearest(asked.choices, impression(items[row.item_id].systems[0]))
         elif row.item_id and not careless:
-            trial = Trial(items[row.item_id], row.side, unpack_clips(row.clips))
+            trial = Trial(
+                items[row.item_id], row.side, unpack_clips(row.clips), test.grid.texts.get(row.utterance, "")
+            )
             answer = method.simulate(trial, design, impression, rng)
         else:
             answer = rng.choice(asked.values or [0 if asked.numeric else "simulated"])

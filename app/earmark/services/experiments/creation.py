@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -11,15 +11,17 @@ from earmark.formats.corpus.stimuli import Found, StimulusFile
 from earmark.formats.experiment import documents
 from earmark.formats.experiment.documents import Document, KeyPath, read_document
 from earmark.formats.experiment.sources import OnDisk, Source, Uploaded, find_web_root
-from earmark.formats.names import default_reference, in_order
+from earmark.formats.names import in_order
 from earmark.formats.tables.sheets import File
 from earmark.formats.tables.table import some_of
 from earmark.formats.text import read_bytes
 from earmark.formats.webmushra.config import convert_config, is_config
 from earmark.services.core.context import Context
-from earmark.services.core.records import Experiment, grid_of, load_stimuli
+from earmark.services.core.records import Experiment
 from earmark.services.experiments import lifecycle, texts, uploads
+from earmark.services.experiments.editing import with_reference
 from earmark.services.experiments.experiment_files import Blueprint, culprit, read_blueprint
+from earmark.services.experiments.settings import with_settings
 from earmark.services.listening.pool import possible_items
 from earmark.services.scoring import inversion_models
 from earmark.storage.schema import FIRST_USER
@@ -191,14 +193,12 @@ def _open(context: Context, experiment: Experiment, settings: Mapping[str, Any],
     try:
         lifecycle.open_test(context, experiment.id)
     except Conflict as error:
-        with context.db.read() as connection:
-            clips = load_stimuli(connection, experiment.id)
+        stored = lifecycle.get_setup(context, experiment.id)
 
-        def check(own: Mapping[str, Any]) -> None:
-            design = experiment.method.design.model_validate(own)
-            reference = design.reference or default_reference(clip.system for clip in clips)
-            items = possible_items(replace(experiment, design=design), grid_of(clips, reference))
-            experiment.method.check_size(items, design)
+        def check(some: Mapping[str, Any]) -> None:
+            setup = with_reference(with_settings(stored, dict.fromkeys(settings) | dict(some)))
+            items = possible_items(setup.experiment, setup.grid)
+            experiment.method.check_size(items, setup.experiment.design)
 
         raise Conflict(document.locate(culprit(settings, check), str(error))) from error
 

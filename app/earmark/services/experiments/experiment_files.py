@@ -21,12 +21,12 @@ from earmark.formats.experiment.yaml_slips import QUOTE_IT
 from earmark.formats.names import clean_name, natural_key
 from earmark.methods import all_methods, find_method
 from earmark.methods.base import Method
-from earmark.methods.grouping import group_by
 from earmark.services.core.context import Context
-from earmark.services.core.records import Stimulus, load_experiment, load_stimuli
+from earmark.services.core.records import Stimulus, all_settings
 from earmark.services.core.score_settings import ScoreSettings
+from earmark.services.experiments import lifecycle
 from earmark.services.experiments.experiment_schema import FILE_KEYS, file_model
-from earmark.services.experiments.languages import require_wording
+from earmark.services.experiments.settings import require_wording, settings_model
 
 AudioMap = dict[str, dict[str, str]]  # paths by system and utterance
 
@@ -105,20 +105,20 @@ def culprit(settings: Mapping[str, Any], check: Callable[[Mapping[str, Any]], ob
 
 def describe(context: Context, experiment_id: str) -> str:
     """The experiment as a file. Defaults are written out, so that it does not depend on them."""
-    with context.db.read() as connection:
-        experiment = load_experiment(connection, experiment_id)
-        clips = load_stimuli(connection, experiment.id)
-    design, properties = experiment.design, experiment.design.model_json_schema()["properties"]
-    sections = group_by(
-        design.model_dump(exclude_none=True).items(), lambda own: properties[own[0]]["x-section"]
-    )
+    setup = lifecycle.get_setup(context, experiment_id)
+    experiment, clips = setup.experiment, setup.stimuli
+    properties = settings_model(experiment.method.name).model_json_schema()["properties"]
+    sections: dict[str, dict[str, Any]] = {}
+    for name, value in all_settings(experiment.design, setup.utterances, setup.systems).items():
+        if value is not None:
+            sections.setdefault(properties[name]["x-section"], {})[name] = value
     parts: dict[str, Mapping[str, Any]] = {
         "An Earmark experiment: earmark create FILE": {
             "name": experiment.name,
             "method": experiment.method.name,
         },
         "Where the audio is, relative to this file": {"audio": _where_audio_was(clips)},
-        **{section: dict(own) for section, own in sections.items()},
+        **sections,
         "Objective scores": {"scoring": experiment.scoring.model_dump(exclude_none=True)},
     }
     return "\n".join(f"# {heading}\n{write_yaml(values)}" for heading, values in parts.items())
@@ -155,7 +155,7 @@ def _with_advice(fault: Fault, method: Method[Any]) -> Fault:
         advice = f"; if it has a colon or brackets, {QUOTE_IT}"
     elif fault.cause == NO_SUCH_SETTING and fault.path[:-1] in {(), ("scoring",)}:
         key, model = str(fault.path[-1]), ScoreSettings if fault.path[1:] else file_model(method.name)
-        if owners := [name for name, own in all_methods().items() if key in own.design.model_fields]:
+        if owners := [name for name in all_methods() if key in settings_model(name).model_fields]:
             advice = "" if method.name in owners else f"; it is one of {', '.join(owners)}"
         elif key in ScoreSettings.model_fields:
             advice = "; it goes under scoring"

@@ -10,6 +10,7 @@ from pydantic_core import core_schema
 from earmark.methods import all_methods
 from earmark.methods.running.design import Design, Line, Sentence
 from earmark.services.core.score_settings import ScoreSettings
+from earmark.services.experiments.settings import settings_model
 
 FILE_KEYS = ("name", "method", "audio", "scoring")  # the other keys are the method's settings
 _Path = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
@@ -19,16 +20,15 @@ _Files = Annotated[dict[_Name, _Path], Field(min_length=1)]
 
 @cache
 def file_model(method: str) -> type[Design]:
-    design: type[Design] = all_methods()[method].design
     audio = "A folder or zip of SYSTEM/UTTERANCE.wav, or each system's file for each utterance."
     texts = "A prompt file, or each utterance's text."
-    own_method: Any = Literal[method]
+    this_method: Any = Literal[method]
     return create_model(
         method,
-        __base__=design,
+        __base__=settings_model(method),
         __doc__=all_methods()[method].summary,
         name=(Line | None, Field(None, description="Listeners never see it. Default: the file's.")),
-        method=(own_method, ...),
+        method=(this_method, ...),
         audio=(
             _Path | Annotated[dict[_Name, _Files], Field(min_length=1)] | None,
             Field(None, description=audio),

@@ -1,7 +1,7 @@
 """The system-by-utterance grid, with what deserves a look before a test opens."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -9,15 +9,10 @@ import sqlalchemy as sa
 from earmark.errors import Conflict
 from earmark.formats.names import in_order
 from earmark.methods.grouping import group_by
+from earmark.methods.running.trials import PROMPT
 from earmark.services.core.context import Context
-from earmark.services.core.records import (
-    Experiment,
-    Stimulus,
-    grid_of,
-    has_ratings,
-    load_experiment,
-    load_stimuli,
-)
+from earmark.services.core.queries import has_ratings, load_setup
+from earmark.services.core.records import Key, Setup, Stimulus
 from earmark.services.listening.pool import possible_items
 from earmark.services.playback.clip_faults import clip_faults, level_sentence
 
@@ -36,59 +31,60 @@ class Cell:
 class CheckGrid:
     systems: list[str]
     utterances: list[str]
-    rows: list[list[Cell]]  # one per utterance, up to MAX_CELLS; those with a faulty clip are the last to go
+    # One for each utterance; past MAX_CELLS, those with a faulty clip are kept first.
+    # If the test plays prompts, a row starts with its prompt.
+    rows: list[list[Cell]]
     problems: dict[str, int]
     blocker: str | None  # why the test cannot open
     level: str | None  # at which the clips are played, as a sentence
 
 
-def require_ready(connection: sa.Connection, experiment: Experiment, clips: Sequence[Stimulus]) -> None:
+def require_ready(connection: sa.Connection, setup: Setup) -> None:
     """Raises with the reason if the test cannot open. One with ratings goes on with the clips that it has."""
-    items = possible_items(experiment, grid_of(clips, experiment.reference))
+    experiment = setup.experiment
+    items = possible_items(experiment, setup.grid)
     if has_ratings(connection, experiment.id):
         return
-    if fault := next((clip.fault for clip in clips if clip.fault), None):
+    if fault := next((clip.fault for clip in setup.played if clip.fault), None):
         raise Conflict(f"{fault}; remove or replace this clip")
     experiment.method.check_size(items, experiment.design)
 
 
 def check_grid(context: Context, experiment_id: str) -> CheckGrid:
     with context.db.read() as connection:
-        experiment = load_experiment(connection, experiment_id)
-        clips = load_stimuli(connection, experiment.id)
-        faults = clip_faults(connection, experiment, clips)
+        setup = load_setup(connection, experiment_id)
+        faults = clip_faults(connection, setup.experiment, setup.played)
         try:
-            require_ready(connection, experiment, clips)
+            require_ready(connection, setup)
             blocker = None
         except Conflict as why:
             blocker = str(why)
-    grid = grid_of(clips, experiment.reference)
+    for key, problems in _file_problems(setup.stimuli):
+        faults[key] |= problems
+    cells = {clip.key: Cell(*clip.key, clip.seconds, faults[clip.key]) for clip in setup.played}
+    systems = sorted(setup.grid.systems, key=lambda system: system != setup.grid.reference)
+    columns = [PROMPT, *systems] if setup.played_prompts else systems
+    utterances = in_order(clip.utterance for clip in setup.stimuli)
+    faulty = {cell.utterance for cell in cells.values() if cell.problems}
+    listed = sorted(utterances, key=lambda name: name not in faulty)[: MAX_CELLS // max(len(columns), 1)]
+    rows = [
+        [cells.get((s, u)) or Cell(s, u, None, {"missing": "missing"}) for s in columns]
+        for u in in_order(listed)
+    ]
+    counts = Counter(kind for cell in cells.values() for kind in cell.problems)
+    counts += Counter(missing=len(columns) * len(utterances) - len(cells))
+    level = level_sentence(setup.experiment, setup.played)
+    return CheckGrid(systems, utterances, rows, dict(counts), blocker, level)
+
+
+def _file_problems(clips: Sequence[Stimulus]) -> Iterator[tuple[Key, dict[str, str]]]:
     rates = Counter(clip.rate for clip in clips)
     usual_rate = max(rates, key=lambda rate: (rates[rate], rate), default=0)
     same_audio = group_by(clips, lambda clip: clip.audio)
-    cells = {
-        c.key: Cell(*c.key, c.seconds, faults[c.key] | _problems(c, same_audio[c.audio], usual_rate))
-        for c in clips
-    }
-    systems = sorted(grid.systems, key=lambda system: system != grid.reference)
-    utterances = in_order(clip.utterance for clip in clips)
-    faulty = {cell.utterance for cell in cells.values() if cell.problems}
-    shown = sorted(utterances, key=lambda name: name not in faulty)[: MAX_CELLS // max(len(systems), 1)]
-    rows = [
-        [cells.get((s, u)) or Cell(s, u, None, {"missing": "missing"}) for s in systems]
-        for u in in_order(shown)
-    ]
-    problems = Counter(kind for cell in cells.values() for kind in cell.problems)
-    problems += Counter(missing=len(systems) * len(utterances) - len(cells))
-    return CheckGrid(systems, utterances, rows, dict(problems), blocker, level_sentence(experiment, clips))
-
-
-def _problems(clip: Stimulus, same_audio: Sequence[Stimulus], usual_rate: int) -> dict[str, str]:
-    problems = {}
-    if clip.clipped:
-        problems["clipped"] = "clipped"
-    if twin := next((other for other in same_audio if other is not clip), None):
-        problems["duplicate"] = f"duplicate of {twin.system}/{twin.utterance}"
-    if clip.rate != usual_rate:
-        problems["rate"] = f"{clip.rate} Hz, not {usual_rate}"
-    return problems
+    for clip in clips:
+        if clip.clipped:
+            yield clip.key, {"clipped": "clipped"}
+        if twin := next((other for other in same_audio[clip.audio] if other is not clip), None):
+            yield clip.key, {"duplicate": f"duplicate of {twin.system}/{twin.utterance}"}
+        if clip.rate != usual_rate:
+            yield clip.key, {"rate": f"{clip.rate} Hz, not {usual_rate}"}

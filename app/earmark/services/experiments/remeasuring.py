@@ -9,21 +9,16 @@ import sqlalchemy as sa
 
 from earmark.errors import BadInput, NotFound
 from earmark.methods.grouping import group_by
-from earmark.services.core.records import (
-    Measures,
-    Stimulus,
-    forget_scores,
-    has_ratings,
-    load_experiment,
-    load_stimuli,
-)
+from earmark.services.core.queries import has_ratings, load_setup, set_experiment, store_gains
+from earmark.services.core.records import Measures, Stimulus
+from earmark.services.experiments import queries
 from earmark.services.listening import examples
-from earmark.services.listening.pool import has_pool
+from earmark.services.listening.queries.pool import has_pool
 from earmark.services.playback import levels
 from earmark.services.playback.measuring import measure_stored
 from earmark.storage.database import Database, take_turn
 from earmark.storage.files.audio_store import AudioStore
-from earmark.storage.schema import now, stimuli
+from earmark.storage.schema import now
 
 _PADDING_SECONDS = 0.1  # what an encoder adds, and decoders may differ about
 
@@ -33,8 +28,7 @@ log = logging.getLogger("earmark")
 def measure_pending(db: Database, store: AudioStore) -> None:
     """Each experiment is done in one transaction. Clips that the store cannot give wait for the next call."""
     with db.read() as connection:
-        rows = connection.execute(sa.select(stimuli).where(~stimuli.c.measured)).mappings()
-        pending = [Stimulus(**row) for row in rows]
+        pending = queries.unmeasured_clips(connection)
     if pending:
         log.warning("Checking %d clips that an earlier release stored. This is done once.", len(pending))
     known: dict[str, Measures] = {}
@@ -57,24 +51,22 @@ def measure_pending(db: Database, store: AudioStore) -> None:
 
 
 def store_measures(connection: sa.Connection, experiment_id: str, known: Mapping[str, Measures]) -> None:
-    """By the audio's digest, with all that follows from them."""
-    experiment = load_experiment(connection, experiment_id, lock=True)
-    before, rated = load_stimuli(connection, experiment.id), has_ratings(connection, experiment.id)
-    for digest, clip in {clip.audio: clip for clip in before if clip.audio in known}.items():
+    """`known` is by the audio's hash. The levels and examples are brought up to date too."""
+    before, rated = load_setup(connection, experiment_id, lock=True), has_ratings(connection, experiment_id)
+    for digest, clip in {clip.audio: clip for clip in before.clips.values() if clip.audio in known}.items():
         measures = known[digest]
         values = asdict(measures) | {"measured": True}
         if rated and measures.seconds > clip.seconds + _PADDING_SECONDS:
             values |= {"cut_seconds": clip.seconds, "cut_until": now()}
         if (measures.seconds, measures.fault is None) != (clip.seconds, clip.fault is None):
-            forget_scores(connection, digest)
-        own = (stimuli.c.experiment_id == experiment.id, stimuli.c.audio == digest)
-        connection.execute(stimuli.update().where(*own).values(values))
-    if rated:
-        levels.keep_levels(connection, experiment, before)
-    else:
-        levels.set_levels(connection, experiment)
-    if experiment.examples is None and has_pool(connection, experiment.id):
-        examples.settle(connection, experiment)
+            queries.forget_scores(connection, digest)
+        queries.set_measures(connection, experiment_id, digest, values)
+    measured = load_setup(connection, experiment_id)
+    after = levels.with_kept_levels(measured, before.played) if rated else levels.with_new_levels(measured)
+    store_gains(connection, experiment_id, (c for c in after.played if c.gain != measured.clips[c.key].gain))
+    set_experiment(connection, experiment_id, **queries.experiment_cells(after.experiment))
+    if after.experiment.examples is None and has_pool(connection, experiment_id):
+        examples.settle(connection, after)
 
 
 def _is_away(store: AudioStore) -> bool:

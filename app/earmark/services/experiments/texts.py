@@ -13,10 +13,10 @@ from earmark.formats.corpus.texts import check_prompt_size, is_prompt_file, read
 from earmark.formats.names import in_order
 from earmark.formats.tables.sheets import File
 from earmark.formats.tables.table import some_of
-from earmark.methods.running.design import Design
 from earmark.services.core.context import Context
 from earmark.services.core.records import load_stimuli
 from earmark.services.experiments import lifecycle, uploads
+from earmark.services.experiments.settings import settings_model
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,17 @@ def add_upload(
     experiment, found = lifecycle.get(context, experiment_id), find_in_upload(file, name, system)
     if not experiment.method.hides_text or (beside := prompt_file_among(found.ignored)) is None:
         return uploads.add_found(context, experiment_id, found)
+    old_texts = lifecycle.get_setup(context, experiment_id).grid.texts
     entry = next(entry for entry in upload_entries(file, name) if str(entry.path) == beside)
     utterances = _utterances(context, experiment_id) | {own.utterance for own in found.files}
-    texts = experiment.design.texts | texts_for(utterances, read_entry(entry))
+    texts = old_texts | texts_for(utterances, read_entry(entry))
     lifecycle.update(context, experiment_id, {"texts": texts})  # first: an open test needs them at once
     try:
         return uploads.add_found(
             context, experiment_id, replace(found, ignored=[p for p in found.ignored if p != beside])
         )
     except BaseException:
-        lifecycle.update(context, experiment_id, {"texts": experiment.design.texts})
+        lifecycle.update(context, experiment_id, {"texts": old_texts})
         raise
 
 
@@ -67,7 +68,7 @@ def texts_for(utterances: Collection[str], file: File) -> dict[str, str]:
             f"{some_of(in_order(utterances), 3)}; start each line with the name of its audio file"
         )
     try:
-        Design(texts=texts)
+        settings_model("mos").model_validate({"texts": texts})
     except ValidationError as error:
         raise BadInput(f"{file.name}: {explain_validation(error.errors()[:10])}") from error
     return texts

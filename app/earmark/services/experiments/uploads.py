@@ -1,20 +1,18 @@
 """Adding audio to an experiment, all or nothing, and taking it out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from earmark.errors import BadInput, Conflict, NotFound, TooLarge
 from earmark.formats.corpus.stimuli import Found, StimulusFile, find_in_folder, find_in_upload
 from earmark.report.ingest.ratings import MAX_SYSTEMS
-from earmark.services.core import erasure
 from earmark.services.core.context import Context
-from earmark.services.core.erasure import lock_files
-from earmark.services.core.records import Stimulus, load_experiment, load_stimuli
-from earmark.services.experiments import lifecycle
+from earmark.services.core.queries import has_ratings, load_setup
+from earmark.services.core.records import Setup, Stimulus
+from earmark.services.experiments.editing import edit, fixed_by_ratings
 from earmark.services.playback.measuring import measure
 from earmark.storage.files.audio_store import Staging
-from earmark.storage.schema import stimuli
 
 MAX_CLIPS = 100_000  # in one experiment
 MAX_HOURS = 100  # in one upload: packed silence takes no room, but as long to check as speech
@@ -30,17 +28,16 @@ class Added:
 
 def remove(context: Context, experiment_id: str, system: str, utterance: str | None) -> None:
     """One stimulus, or all of a system's."""
-    with context.db.write() as connection:
-        experiment = load_experiment(connection, experiment_id, lock=True)
-        lifecycle.require_no_ratings(connection, experiment, "stimuli")
-        delete = stimuli.delete().where(stimuli.c.experiment_id == experiment.id, stimuli.c.system == system)
-        if utterance is not None:
-            delete = delete.where(stimuli.c.utterance == utterance)
-        if not (digests := connection.execute(delete.returning(stimuli.c.audio)).scalars().all()):
+
+    def without(setup: Setup) -> Setup:
+        kept = {
+            (s, u): clip for (s, u), clip in setup.clips.items() if s != system or utterance not in {u, None}
+        }
+        if len(kept) == len(setup.clips):
             raise NotFound(f"there is no audio for {system}/{utterance or '*'}")
-        lifecycle.refresh(connection, experiment)
-        erasure.begin(connection, files=digests)
-    erasure.finish(context)
+        return replace(setup, clips=kept)
+
+    edit(context, experiment_id, without)
 
 
 def add_path(context: Context, experiment_id: str, path: Path) -> Added:
@@ -56,21 +53,20 @@ def add_path(context: Context, experiment_id: str, path: Path) -> Added:
 def add_found(context: Context, experiment_id: str, found: Found) -> Added:
     found.check_limits(max_files=context.settings.max_files, max_bytes=context.settings.max_upload_bytes)
     with context.db.read() as connection:  # before the slow part, to refuse quickly
-        lifecycle.require_no_ratings(connection, load_experiment(connection, experiment_id), "stimuli")
-        _check_room([*load_stimuli(connection, experiment_id), *found.files])
+        _check_room([*load_setup(connection, experiment_id).stimuli, *found.files])
+        if has_ratings(connection, experiment_id):
+            raise fixed_by_ratings("stimuli")
     with context.audio.staging() as staging:
         checked = _check_all(found, experiment_id, staging)
-        with context.db.write() as connection:
-            experiment = load_experiment(connection, experiment_id, lock=True)
-            lifecycle.require_no_ratings(connection, experiment, "stimuli")
-            present = {clip.key: clip for clip in load_stimuli(connection, experiment.id)}
-            _check_room([*present.values(), *checked])
-            if new := [clip for clip in checked if _is_new(clip, present)]:
-                connection.execute(stimuli.insert(), [asdict(clip) for clip in new])
-                lifecycle.refresh(connection, experiment)
-                lock_files(connection)
-                staging.keep()
-    return Added(len(new), found.ignored)
+
+        def added(setup: Setup) -> Setup:
+            _check_room([*setup.stimuli, *checked])
+            return replace(
+                setup, clips={**setup.clips, **{c.key: c for c in checked if _is_new(c, setup.clips)}}
+            )
+
+        before, after = edit(context, experiment_id, added, staging)
+    return Added(len(after.stimuli) - len(before.stimuli), found.ignored)
 
 
 def _check_room(clips: Sequence[Stimulus | StimulusFile]) -> None:

@@ -2,64 +2,43 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from earmark.methods.grouping import group_by
 from earmark.methods.running.trials import Example
-from earmark.services.core.records import (
-    Experiment,
-    Stimulus,
-    grid_of,
-    load_stimuli,
-    pack_clips,
-    set_experiment,
-)
-from earmark.storage.schema import listeners, trials
+from earmark.services.core.queries import set_experiment
+from earmark.services.core.records import Setup, pack_clips
+from earmark.services.listening.queries import pool as queries
 
 
-def choose(experiment: Experiment, clips: Sequence[Stimulus]) -> list[Example]:
+def choose(setup: Setup) -> list[Example]:
     """For stimuli that make a test."""
-    melodies = {clip.key: clip.melody for clip in clips}
-    return experiment.method.examples(grid_of(clips, experiment.reference), experiment.design, melodies)
+    melodies = {clip.key: clip.melody for clip in setup.stimuli}
+    return setup.experiment.method.examples(setup.grid, setup.experiment.design, melodies)
 
 
-def choose_packed(experiment: Experiment, clips: Sequence[Stimulus]) -> list[dict[str, Any]]:
+def choose_packed(setup: Setup) -> list[dict[str, Any]]:
     """As they are stored."""
     return [
-        {"utterance": own.utterance, "clips": pack_clips(own.clips), "rating": own.score}
-        for own in choose(experiment, clips)
+        {"utterance": example.utterance, "clips": pack_clips(example.clips), "rating": example.score}
+        for example in choose(setup)
     ]
 
 
-def settle(connection: sa.Connection, experiment: Experiment) -> None:
-    """If listeners have answered already, as under 0.1.0, the examples that most of them heard stay."""
-    if sets := heard(connection, experiment.id):
-        packed = json.loads(sets.most_common(1)[0][0])
-    else:
-        packed = choose_packed(experiment, load_stimuli(connection, experiment.id))
-    set_experiment(connection, experiment.id, examples=packed)
-    not_begun = sa.select(listeners.c.id).where(
-        listeners.c.experiment_id == experiment.id, listeners.c.reached == 0
-    )
-    theirs = trials.update().where(trials.c.listener_id.in_(not_begun), trials.c.kind == "example")
-    for position, example in enumerate(packed, 1):
-        connection.execute(theirs.where(trials.c.position == position).values(example))
+def settle(connection: sa.Connection, setup: Setup) -> None:
+    """For a test opened by 0.1.0, which drew examples for each listener. Those that most heard are kept."""
+    sets = heard(connection, setup.experiment.id)
+    packed = json.loads(sets.most_common(1)[0][0]) if sets else choose_packed(setup)
+    set_experiment(connection, setup.experiment.id, examples=packed)
+    queries.replace_unheard_examples(connection, setup.experiment.id, packed)
 
 
 def heard(connection: sa.Connection, experiment_id: str) -> Counter[str]:
     """Each set of examples as JSON, with how many of those who have begun heard it. The latest come first."""
-    rows: Sequence[Any] = connection.execute(
-        sa.select(*trials.c["listener_id", "utterance", "clips", "rating"])
-        .join(listeners)
-        .where(
-            listeners.c.experiment_id == experiment_id, listeners.c.reached > 0, trials.c.kind == "example"
-        )
-        .order_by(listeners.c.number.desc(), trials.c.position)
-    ).all()
+    by_listener = group_by(queries.heard_examples(connection, experiment_id), lambda row: row.listener_id)
     return Counter(
-        json.dumps([{"utterance": row.utterance, "clips": row.clips, "rating": row.rating} for row in own])
-        for own in group_by(rows, lambda row: row.listener_id).values()
+        json.dumps([{"utterance": row.utterance, "clips": row.clips, "rating": row.rating} for row in rows])
+        for rows in by_listener.values()
     )

@@ -14,8 +14,9 @@ from earmark.methods.running.attention import HEADPHONES
 from earmark.methods.running.pool import Pool
 from earmark.methods.running.scales import Asked, survey_question
 from earmark.methods.running.steps import Step, plan_test
-from earmark.methods.running.trials import Clip, Example, Grid, Item
-from earmark.services.core.records import Experiment, Stimulus, grid_of, load_experiment, load_stimuli
+from earmark.methods.running.trials import Clip, Example, Grid, Item, Kind
+from earmark.services.core.queries import load_experiment, load_setup, load_utterances
+from earmark.services.core.records import Experiment, Setup, Stimulus, known
 from earmark.services.listening import examples
 from earmark.services.playback import levels
 
@@ -28,14 +29,21 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class LiveRules:
-    """All that pages and answers need. It is quick to load, whatever the experiment's size."""
+    """All that pages and answers need. It holds no clips, so it is quick to load."""
 
     experiment: Experiment
+    shown_texts: Mapping[str, str]  # by utterance
+
+    @classmethod
+    def load(cls, connection: sa.Connection, experiment_id: str) -> "LiveRules":
+        experiment = load_experiment(connection, experiment_id)
+        utterances = load_utterances(connection, experiment.id) if experiment.shows_texts else {}
+        return cls(experiment, known(utterances, "text"))
 
     def asked(self, kind: str, position: int, part: int) -> Asked:
         if kind in self._surveys:
             return self._surveys[kind][position - 1]
-        return HEADPHONES if kind == "headphones" else self._questions[part]
+        return HEADPHONES if kind == Kind.HEADPHONES else self._questions[part]
 
     @cached_property
     def _questions(self) -> list[Asked]:
@@ -45,23 +53,30 @@ class LiveRules:
     def _surveys(self) -> dict[str, list[Asked]]:
         design = self.experiment.design
         return {
-            "before": [*map(survey_question, design.before)],
-            "after": [*map(survey_question, design.after)],
+            Kind.BEFORE: [*map(survey_question, design.before)],
+            Kind.AFTER: [*map(survey_question, design.after)],
         }
 
 
 @dataclass(frozen=True)
 class LiveTest(LiveRules):
-    stimuli: Mapping[tuple[str, str], Stimulus]
+    """Also what drawing trials and playing clips need."""
+
+    setup: Setup
 
     @classmethod
     def load(cls, connection: sa.Connection, experiment_id: str) -> "LiveTest":
-        experiment = load_experiment(connection, experiment_id)
-        return cls(experiment, {clip.key: clip for clip in load_stimuli(connection, experiment.id)})
+        setup = load_setup(connection, experiment_id)
+        return cls(setup.experiment, setup.grid.texts if setup.experiment.shows_texts else {}, setup)
+
+    @property
+    def grid(self) -> Grid:
+        return self.setup.grid
 
     @cached_property
-    def grid(self) -> Grid:
-        return grid_of(self.stimuli.values(), self.experiment.reference)
+    def stimuli(self) -> Mapping[tuple[str, str], Stimulus]:
+        """With the prompts, if the test plays them."""
+        return {clip.key: clip for clip in self.setup.played}
 
     def plan(self, pool: Pool, rng: Random) -> list[Step]:
         experiment = self.experiment
@@ -93,14 +108,14 @@ class LiveTest(LiveRules):
     def _examples(self) -> list[Example]:
         """A draft, which has none yet, is previewed with those that it would get."""
         settled = self.experiment.examples
-        return examples.choose(self.experiment, [*self.stimuli.values()]) if settled is None else settled
+        return examples.choose(self.setup) if settled is None else settled
 
     @cached_property
     def _volume(self) -> Item:
-        """A sound clip of about four seconds, the same for everyone."""
+        """The clip by which listeners set their volume: a good one of about four seconds."""
         design, reference = self.experiment.design, self.experiment.reference
         checks = {(s, c.utterance) for c in design.gold_clips + design.trapping_clips for s in c.systems}
-        clips = [*self.stimuli.values()]
+        clips = self.setup.stimuli
         failed = {
             c.key for c, failure in zip(clips, levels.ensemble_of(clips).failures, strict=True) if failure
         }
@@ -113,7 +128,10 @@ class LiveTest(LiveRules):
 
 
 class ByRevision(Generic[T]):
-    """Not for a transaction that changes the experiment: a rollback would leave the change in here."""
+    """A cache that loads again when an experiment's revision has changed.
+
+    Do not use it in a transaction that changes the experiment: a rollback would leave the change cached.
+    """
 
     def __init__(self, load: Callable[[sa.Connection, str, int], T], *, most: int) -> None:
         self._load, self._most = load, most
@@ -121,14 +139,14 @@ class ByRevision(Generic[T]):
 
     def __call__(self, connection: sa.Connection, experiment_id: str, revision: int) -> T:
         key = (connection.engine.url, experiment_id)
-        if (known := self._kept.get(key)) is None or known[0] != revision:
+        if (kept := self._kept.get(key)) is None or kept[0] != revision:
             if len(self._kept) >= self._most:
                 self._kept.clear()
-            known = self._kept[key] = (revision, self._load(connection, experiment_id, revision))
-        return known[1]
+            kept = self._kept[key] = (revision, self._load(connection, experiment_id, revision))
+        return kept[1]
 
 
-live_rules = ByRevision(lambda connection, id, _: LiveRules(load_experiment(connection, id)), most=64)
+live_rules = ByRevision(lambda connection, id, _: LiveRules.load(connection, id), most=64)
 live_test = ByRevision(lambda connection, id, _: LiveTest.load(connection, id), most=64)
 
 

@@ -1,6 +1,5 @@
 """What is wrong with how an experiment's clips sound or were read, for the grid and for the report."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median_high, median_low
 
@@ -9,19 +8,13 @@ import sqlalchemy as sa
 from earmark.dsp.gains import FAINT_DB, MUCH_LOUDER_DB
 from earmark.dsp.loudness import decibels
 from earmark.report.wording import counted
-from earmark.services.core.records import Experiment, Playback, Stimulus, ratings_of, unpack_clips
-from earmark.services.playback import levels
-from earmark.storage.schema import trials
+from earmark.services.core.records import Experiment, Key, Playback, Stimulus
+from earmark.services.playback import levels, queries
 
-Key = tuple[str, str]  # system and utterance
 _Fault = tuple[Key, str, str]  # with its kind and its words
 
 _AUDIBLE_DB = 1
-_FAILURES = {
-    "silent": "silent",
-    "click": "a loud click",
-    "faint": "faint, with no voice",
-}
+_FAILURES = {"silent": "silent", "click": "a loud click", "faint": "faint, with no voice"}
 
 
 def clip_faults(
@@ -43,9 +36,9 @@ def level_sentence(experiment: Experiment, clips: Sequence[Stimulus]) -> str | N
     if experiment.design.match_loudness:
         return f"Clips are played at {level:.1f} LUFS (ITU-R BS.1770)."
     lowered = -decibels(median_high(clip.gain for clip in clips))
-    own = f"their own levels, less {lowered:.1f} dB" if round(lowered, 1) else "their own levels"
+    how = f"their own levels, less {lowered:.1f} dB" if round(lowered, 1) else "their own levels"
     return (
-        f"Loudness is not matched: clips are played at {own}. The median is {level:.1f} LUFS (ITU-R BS.1770)."
+        f"Loudness is not matched: clips are played at {how}. The median is {level:.1f} LUFS (ITU-R BS.1770)."
     )
 
 
@@ -64,10 +57,10 @@ def _failed(clips: Sequence[Stimulus]) -> Iterator[_Fault]:
 def _off_level(clips: Sequence[Stimulus], playback: Playback) -> Iterator[_Fault]:
     level = levels.played_level(clips, playback)
     for clip in clips:
-        own = levels.played_loudness(clip, playback)
-        if level is not None and own is not None and abs(own - level) >= _AUDIBLE_DB:
-            side = "below" if own < level else "above"
-            yield clip.key, "level", f"plays {abs(own - level):.0f} dB {side} the rest"
+        loudness = levels.played_loudness(clip, playback)
+        if level is not None and loudness is not None and abs(loudness - level) >= _AUDIBLE_DB:
+            side = "below" if loudness < level else "above"
+            yield clip.key, "level", f"plays {abs(loudness - level):.0f} dB {side} the rest"
 
 
 def _standing_out(clips: Sequence[Stimulus]) -> Iterator[_Fault]:
@@ -85,7 +78,8 @@ def _standing_out(clips: Sequence[Stimulus]) -> Iterator[_Fault]:
 def _not_whole(
     connection: sa.Connection, experiment: Experiment, clips: Sequence[Stimulus]
 ) -> Iterator[_Fault]:
-    ratings = _ratings_while_cut(connection, experiment, clips)
+    cut_until = {clip.key: clip.cut_until for clip in clips if clip.cut_until}
+    ratings = queries.count_ratings_until(connection, experiment.id, cut_until)
     for clip in clips:
         if clip.cut_until:
             heard = f"cut to {clip.cut_seconds:.1f} s until {clip.cut_until:%Y-%m-%d %H:%M} UTC"
@@ -94,16 +88,3 @@ def _not_whole(
             yield clip.key, "damaged", clip.fault.removeprefix(f"{clip.filename}: ")
         if not clip.measured:
             yield clip.key, "unchecked", "not checked: its file could not be read when Earmark started"
-
-
-def _ratings_while_cut(
-    connection: sa.Connection, experiment: Experiment, clips: Sequence[Stimulus]
-) -> Counter[Key]:
-    """Of the trials that played each clip, also as their reference."""
-    counts: Counter[Key] = Counter()
-    if until := {clip.key: clip.cut_until for clip in clips if clip.cut_until}:
-        query = ratings_of(experiment.id, *trials.c["utterance", "clips", "answered_at"])
-        for row in connection.execute(query.where(trials.c.answered_at <= max(until.values()))):
-            played = {(clip.system, clip.utterance or row.utterance) for clip in unpack_clips(row.clips)}
-            counts.update(key for key in played & until.keys() if row.answered_at <= until[key])
-    return counts

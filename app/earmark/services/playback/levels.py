@@ -2,56 +2,52 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from statistics import median_high
-
-import sqlalchemy as sa
 
 from earmark.dsp.gains import LOUDNESS, Ensemble, Sound
 from earmark.dsp.loudness import decibels, factor
-from earmark.services.core.records import Experiment, Playback, Stimulus, load_stimuli, set_experiment
-from earmark.storage.schema import stimuli
+from earmark.services.core.records import Playback, Setup, Stimulus
 
 _LOWEST_RATE = 8_000
 
 
-def set_levels(connection: sa.Connection, experiment: Experiment) -> None:
+def with_new_levels(setup: Setup) -> Setup:
     """For an experiment without ratings."""
-    if not (clips := load_stimuli(connection, experiment.id)):
-        set_experiment(connection, experiment.id, playback=None)
-        return
+    if not (clips := setup.played):
+        return _with_levels(setup, None, [])
     playback, ensemble = _playback(clips), ensemble_of(clips)
-    if experiment.design.match_loudness:
+    if setup.experiment.design.match_loudness:
         gains = ensemble.matched_gains(ensemble.common_level(LOUDNESS - _channel_sum(playback)))
     else:
         gains = ensemble.unmatched_gains()
-    level = played_level([replace(c, gain=gain) for c, gain in zip(clips, gains, strict=True)], playback)
+    clips = _with_gains(clips, gains)
+    level = played_level(clips, playback)
     if level is not None and level < LOUDNESS:
         playback = replace(playback, tones_gain=factor(round(level - LOUDNESS)))
-    _store(connection, experiment, playback, clips, gains)
+    return _with_levels(setup, playback, clips)
 
 
-def keep_levels(connection: sa.Connection, experiment: Experiment, before: Sequence[Stimulus]) -> None:
+def with_kept_levels(setup: Setup, before: Sequence[Stimulus]) -> Setup:
     """For an experiment with ratings, whose clips were as in `before` until they were measured again.
 
     Only a clip that has grown gets a new gain, for its whole length to be as loud as the others are.
     """
-    clips = load_stimuli(connection, experiment.id)
+    experiment, clips = setup.experiment, setup.played
     if not clips or experiment.playback is None:
-        set_levels(connection, experiment)
-        return
+        return with_new_levels(setup)
     playback = replace(_playback(clips), tones_gain=experiment.playback.tones_gain)
     ensemble, level = ensemble_of(clips), played_level(before, playback)
     if experiment.design.match_loudness and level is not None:
-        anew = ensemble.matched_gains(level - _channel_sum(playback))
+        new_gains = ensemble.matched_gains(level - _channel_sum(playback))
     else:
-        anew = [min(clip.gain, gain) for clip, gain in zip(clips, ensemble.unmatched_gains(), strict=True)]
+        new_gains = [min(c.gain, gain) for c, gain in zip(clips, ensemble.unmatched_gains(), strict=True)]
     were_cut = {clip.key for clip in before if clip.cut_until}
     gains = [
         gain if clip.cut_until and clip.key not in were_cut else min(clip.gain, 1 / (clip.peak or 1))
-        for clip, gain in zip(clips, anew, strict=True)
+        for clip, gain in zip(clips, new_gains, strict=True)
     ]
-    _store(connection, experiment, playback, clips, gains)
+    return _with_levels(setup, playback, _with_gains(clips, gains))
 
 
 def ensemble_of(clips: Sequence[Stimulus]) -> Ensemble:
@@ -81,23 +77,13 @@ def _playback(clips: Sequence[Stimulus]) -> Playback:
     return Playback(rate, channels=2 if any(clip.channels == 2 for clip in clips) else 1, tones_gain=1)
 
 
-def _store(
-    connection: sa.Connection,
-    experiment: Experiment,
-    playback: Playback,
-    clips: Sequence[Stimulus],
-    gains: Sequence[float],
-) -> None:
-    changed = [
-        {"its_system": clip.system, "its_utterance": clip.utterance, "gain": gain}
-        for clip, gain in zip(clips, gains, strict=True)
-        if gain != clip.gain
-    ]
-    if changed:
-        update = stimuli.update().where(
-            stimuli.c.experiment_id == experiment.id,
-            stimuli.c.system == sa.bindparam("its_system"),
-            stimuli.c.utterance == sa.bindparam("its_utterance"),
-        )
-        connection.execute(update, changed)
-    set_experiment(connection, experiment.id, playback=asdict(playback))
+def _with_gains(clips: Sequence[Stimulus], gains: Sequence[float]) -> list[Stimulus]:
+    return [c if c.gain == gain else replace(c, gain=gain) for c, gain in zip(clips, gains, strict=True)]
+
+
+def _with_levels(setup: Setup, playback: Playback | None, clips: Sequence[Stimulus]) -> Setup:
+    return replace(
+        setup,
+        experiment=replace(setup.experiment, playback=playback),
+        clips={**setup.clips, **{clip.key: clip for clip in clips}},
+    )

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from earmark.storage.database import Database, take_turn
 from earmark.storage.files.audio_store import AudioStore
-from earmark.storage.schema import models, scores, stimuli
+from earmark.storage.schema import models, prompts, scores, stimuli
 
-_FILE_COLUMNS = (stimuli.c.audio, models.c.file)
+_FILE_COLUMNS = (stimuli.c.audio, prompts.c.audio, models.c.file)
 _DELETED_AT_ONCE = 200  # ratings get their turn in between
 
 log = logging.getLogger("earmark")

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from earmark.methods import all_methods
 from earmark.services import startup
 from earmark.services.experiments import grid, lifecycle, sharing, texts, uploads
+from earmark.services.experiments.settings import settings_model
 from earmark.services.listening import clips, preview
 from earmark.services.listening.pages import Page
 from earmark.services.results import experiment_report, status
@@ -42,7 +43,7 @@ class NewExperiment(BaseModel):
 @router.get("/methods")
 def list_methods() -> dict[str, dict[str, Any]]:
     """The JSON schema of each method's settings."""
-    return {name: method.design.model_json_schema() for name, method in all_methods().items()}
+    return {name: settings_model(name).model_json_schema() for name in all_methods()}
 
 
 @router.post("/experiments", status_code=201)

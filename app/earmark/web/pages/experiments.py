@@ -38,7 +38,8 @@ def home(context: Ctx, me: Me) -> Response:
 
 @private.get("/experiments/{id}")
 def dashboard(id: str, context: Ctx, me: Me) -> Response:
-    experiment = lifecycle.get(context, id)
+    setup = lifecycle.get_setup(context, id)
+    experiment = setup.experiment
     return page(
         "experiment.html",
         experiment=experiment,
@@ -46,7 +47,7 @@ def dashboard(id: str, context: Ctx, me: Me) -> Response:
         sharing=sharing.get(context, id),
         status=status.status(context, id),
         grid=grid.check_grid(context, id),
-        fields=settings_form(experiment),
+        fields=settings_form(setup),
         typical_difference=planning.typical_difference(experiment),
         limits=context.settings,
         audio_suffixes=sorted(AUDIO_SUFFIXES),

@@ -6,11 +6,12 @@ from typing import Any
 
 from earmark.messages import catalogue
 from earmark.methods.grouping import group_by
-from earmark.services.core.records import Experiment
+from earmark.services.core.records import Setup, all_settings
+from earmark.services.experiments.settings import settings_model
 
 _LONGEST_LINE = 200
 # The schema cannot say that these hold systems, or come from a file.
-_OWN_KINDS = {"reference": "system", "groups": "per-system", "texts": "prompts"}
+_SPECIAL_KINDS = {"reference": "system", "groups": "per-system", "steps": "per-system", "texts": "prompts"}
 
 Schema = Mapping[str, Any]
 
@@ -22,10 +23,10 @@ class Control:
     name: str
     label: str
     help: str
-    kind: str  # choice, boolean, integer, number, line, text, list, one-or-list, pairs, records, or its own
+    kind: str  # choice, boolean, integer, number, line, text, list, one-or-list, pairs, records, or special
     schema: Schema
     default: Any
-    may_be_empty: bool = False  # an empty list is a value, and not a wish for the default
+    may_be_empty: bool = False  # an empty list is stored as it is, and does not restore the default
     parts: Sequence["Control"] = ()  # of each record
     placeholder: str = ""
     suggestions: Sequence[str] = ()  # for the keys of pairs
@@ -45,12 +46,16 @@ class Section:
 
     @property
     def changed(self) -> list[str]:
-        return [own.control.label for own in self.settings if own.value != own.control.default]
+        return [entry.control.label for entry in self.settings if entry.value != entry.control.default]
 
 
-def settings_form(experiment: Experiment) -> list[Section]:
-    method, design = experiment.method, experiment.design
-    schema, values, late = design.model_json_schema(), design.model_dump(), method.late_settings()
+def settings_form(setup: Setup) -> list[Section]:
+    method, design = setup.experiment.method, setup.experiment.design
+    model, values = settings_model(method.name), all_settings(design, setup.utterances, setup.systems)
+    schema, late = model.model_json_schema(), model.late_settings()
+    if method.hides_text:
+        late.add("texts")
+        del schema["properties"]["show_texts"]
     hints: dict[str, dict[str, Any]] = {
         "question": {"placeholder": method.question(design)},
         "instructions": {"placeholder": method.instructions(design)},
@@ -58,14 +63,16 @@ def settings_form(experiment: Experiment) -> list[Section]:
     }
     settings = [
         Setting(
-            replace(own, kind=_OWN_KINDS.get(own.name, own.kind), **hints.get(own.name, {})),
-            values[own.name],
-            own.name in late,
+            replace(
+                control, kind=_SPECIAL_KINDS.get(control.name, control.kind), **hints.get(control.name, {})
+            ),
+            values[control.name],
+            control.name in late,
         )
-        for own in _controls(schema, schema["$defs"])
+        for control in _controls(schema, schema["$defs"])
     ]
-    sections = group_by(settings, lambda own: schema["properties"][own.control.name]["x-section"])
-    return [Section(title, own) for title, own in sections.items()]
+    sections = group_by(settings, lambda setting: schema["properties"][setting.control.name]["x-section"])
+    return [Section(*section) for section in sections.items()]
 
 
 def _controls(record: Schema, definitions: Schema) -> list[Control]:

@@ -1,0 +1,211 @@
+"""The SQL that all features share: loading an experiment and its parts, hiding it, and pending erasures."""
+
+import secrets
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from earmark.errors import NotFound
+from earmark.formats.corpus.records import System, Utterance
+from earmark.methods.grouping import group_by
+from earmark.methods.running.trials import PROMPT, Grid, Kind
+from earmark.services.core.records import Experiment, Prompt, Setup, Stimulus, all_settings
+from earmark.storage.schema import (
+    erasures,
+    experiments,
+    listeners,
+    now,
+    prompts,
+    stimuli,
+    systems,
+    trials,
+    utterances,
+)
+
+NOT_HIDDEN = experiments.c.delete_at.is_(None)
+_REVISION = sa.select(experiments.c.id, experiments.c.revision)
+
+
+def load_experiment(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> Experiment:
+    """`lock` keeps other writers of this experiment waiting until the transaction ends."""
+    return Experiment.of(_by_id(connection, sa.select(experiments), experiment_id, lock))
+
+
+def find_by_id(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> tuple[str, int]:
+    """Returns the id and the revision."""
+    row = _by_id(connection, _REVISION, experiment_id, lock)
+    return row.id, row.revision
+
+
+def find_by_code(connection: sa.Connection, code: str, *, lock: bool = False) -> tuple[str, int]:
+    """Returns the id and the revision."""
+    if (row := _find(connection, _REVISION, experiments.c.code, code, lock)) is None:
+        raise NotFound("there is no listening test at this link; check that it is complete")
+    return row.id, row.revision
+
+
+def _by_id(connection: sa.Connection, query: sa.Select[Any], experiment_id: str, lock: bool) -> sa.Row[Any]:
+    if (row := _find(connection, query, experiments.c.id, experiment_id, lock)) is None:
+        raise NotFound(f"there is no experiment {experiment_id!r}")
+    return row
+
+
+def _find(
+    connection: sa.Connection, query: sa.Select[Any], column: sa.Column[str], key: str, lock: bool
+) -> sa.Row[Any] | None:
+    query = query.where(column == key)
+    return connection.execute(query.with_for_update() if lock else query).first() if key.isalnum() else None
+
+
+def set_experiment(connection: sa.Connection, experiment_id: str, **values: Any) -> None:
+    """Also raises its revision."""
+    update = experiments.update().where(experiments.c.id == experiment_id)
+    connection.execute(update.values(revision=experiments.c.revision + 1, **values))
+
+
+def rescore_soon(connection: sa.Connection, experiment_id: str) -> None:
+    """Makes the workers look for unscored clips again: they do so for each new revision."""
+    set_experiment(connection, experiment_id)
+
+
+def _rows(connection: sa.Connection, table: sa.Table, experiment_id: str) -> sa.CursorResult[Any]:
+    query = sa.select(table).where(table.c.experiment_id == experiment_id)
+    return connection.execute(query.order_by(*table.primary_key))
+
+
+def load_stimuli(connection: sa.Connection, experiment_id: str) -> list[Stimulus]:
+    return [Stimulus(**row) for row in _rows(connection, stimuli, experiment_id).mappings()]
+
+
+def load_prompts(connection: sa.Connection, experiment_id: str) -> dict[str, Stimulus]:
+    """By utterance."""
+    rows = _rows(connection, prompts, experiment_id).mappings()
+    return {row["utterance"]: Prompt(system=PROMPT, **row) for row in rows}
+
+
+def load_utterances(connection: sa.Connection, experiment_id: str) -> dict[str, Utterance]:
+    """Those of which something is known. `prompt` is left None: see `load_prompts`."""
+    rows = _rows(connection, utterances, experiment_id)
+    return {
+        row.name: Utterance(row.name, row.text, row.speaker, None, row.language, row.extra) for row in rows
+    }
+
+
+def load_systems(connection: sa.Connection, experiment_id: str) -> dict[str, System]:
+    """Those that have a group or a step."""
+    rows = _rows(connection, systems, experiment_id)
+    return {row.name: System(row.name, row.group, row.step) for row in rows}
+
+
+def load_setup(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> Setup:
+    experiment = load_experiment(connection, experiment_id, lock=lock)
+    clips = [*load_prompts(connection, experiment.id).values(), *load_stimuli(connection, experiment.id)]
+    return Setup(
+        experiment,
+        {clip.key: clip for clip in clips},
+        load_utterances(connection, experiment.id),
+        load_systems(connection, experiment.id),
+    )
+
+
+def load_grid(connection: sa.Connection, experiment: Experiment) -> Grid:
+    return load_setup(connection, experiment.id).grid
+
+
+def load_settings(connection: sa.Connection, experiment: Experiment) -> dict[str, Any]:
+    """With `texts`, `groups` and `steps`."""
+    return all_settings(
+        experiment.design, load_utterances(connection, experiment.id), load_systems(connection, experiment.id)
+    )
+
+
+def clip_table(clip: Stimulus) -> sa.Table:
+    return prompts if isinstance(clip, Prompt) else stimuli
+
+
+def store_gains(connection: sa.Connection, experiment_id: str, clips: Iterable[Stimulus]) -> None:
+    for table, in_table in group_by(clips, clip_table).items():
+        update = table.update().where(*by_key(table, experiment_id))
+        connection.execute(update, [clip_key(clip) | {"gain": clip.gain} for clip in in_table])
+
+
+def by_key(table: sa.Table, experiment_id: str) -> list[sa.ColumnElement[bool]]:
+    """The conditions that find one row of an experiment. Each other key column is a parameter, key_NAME."""
+    names = (column for column in table.primary_key if column.name != "experiment_id")
+    return [table.c.experiment_id == experiment_id, *(c == sa.bindparam(f"key_{c.name}") for c in names)]
+
+
+def clip_key(clip: Stimulus) -> dict[str, Any]:
+    return {"key_system": clip.system, "key_utterance": clip.utterance}
+
+
+def ratings_of(experiment_id: str, *columns: Any) -> sa.Select[Any]:
+    """Selects from the scored trials that have an answer."""
+    return (
+        sa.select(*columns)
+        .select_from(trials.join(listeners))
+        .where(
+            listeners.c.experiment_id == experiment_id,
+            trials.c.kind == Kind.SCORED,
+            trials.c.answered_at.is_not(None),
+        )
+    )
+
+
+def has_ratings(connection: sa.Connection, experiment_id: str) -> bool:
+    """Any answer counts, except to a practice trial."""
+    begun = (listeners.c.experiment_id == experiment_id, listeners.c.reached > 0)
+    answered = (trials.c.kind != Kind.PRACTICE, trials.c.answered_at.is_not(None))
+    return bool(
+        connection.scalar(sa.select(trials.c.id).join(listeners).where(*begun, *answered).exists().select())
+    )
+
+
+def put_off_deletion(connection: sa.Connection, experiment_id: str, until: datetime) -> bool:
+    """False if its deletion was due already."""
+    update = experiments.update().where(experiments.c.id == experiment_id, experiments.c.delete_at > now())
+    return bool(connection.execute(update.values(delete_at=until)).rowcount)
+
+
+def due_for_deletion(
+    connection: sa.Connection, moment: datetime, *, lock: str | None = None
+) -> Sequence[str]:
+    """The ids of the experiments. With `lock`, only that one, which is then locked."""
+    query = sa.select(experiments.c.id).where(experiments.c.delete_at <= moment)
+    return connection.scalars(
+        query.where(experiments.c.id == lock).with_for_update() if lock else query
+    ).all()
+
+
+def delete_rows(connection: sa.Connection, table: sa.Table, experiment_id: str, most: int) -> int:
+    some = sa.select(table.c.id).where(table.c.experiment_id == experiment_id).limit(most)
+    return connection.execute(table.delete().where(table.c.id.in_(some))).rowcount
+
+
+def delete_experiment(connection: sa.Connection, experiment_id: str) -> Sequence[str]:
+    """Returns the hashes of its audio."""
+    audio = (sa.select(t.c.audio).where(t.c.experiment_id == experiment_id) for t in (stimuli, prompts))
+    digests = connection.scalars(sa.union(*audio)).all()
+    connection.execute(experiments.delete().where(experiments.c.id == experiment_id))
+    return digests
+
+
+def add_erasure(connection: sa.Connection, digests: list[str]) -> None:
+    connection.execute(erasures.insert().values(id=secrets.token_hex(8), files=digests, steps_done=0))
+
+
+def pending_erasures(connection: sa.Connection) -> Sequence[sa.Row[Any]]:
+    return connection.execute(sa.select(erasures)).all()
+
+
+def advance_erasures(connection: sa.Connection, ids: Collection[str], steps_done: int) -> None:
+    """Counts one more step for those that are still at `steps_done`."""
+    update = erasures.update().where(erasures.c.id.in_(ids), erasures.c.steps_done == steps_done)
+    connection.execute(update.values(steps_done=steps_done + 1))
+
+
+def delete_erasures(connection: sa.Connection, ids: Collection[str], *, steps_done: int = 0) -> None:
+    """Only those that have done at least so many steps."""
+    connection.execute(erasures.delete().where(erasures.c.id.in_(ids), erasures.c.steps_done >= steps_done))

@@ -1,0 +1,90 @@
+"""An experiment's settings as users give them: the method's design, and texts, groups and steps."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, create_model
+
+from earmark.errors import BadInput, explain_validation
+from earmark.formats.corpus.records import System, Utterance
+from earmark.methods import find_method
+from earmark.methods.running.design import WORDS, Design, Line, Sentence, setting
+from earmark.services.core.records import Setup
+
+MAX_STEP = 10**15
+Step = Annotated[int, Field(ge=0, le=MAX_STEP)]
+M = TypeVar("M", bound=BaseModel)
+R = TypeVar("R", Utterance, System)
+
+# These settings fill the records of the systems and utterances. They are not stored with the design.
+_RECORD_SETTINGS: dict[str, Any] = {
+    "groups": (dict[Line, Line], setting({}, "Systems' groups, to split the correlations.", late=True)),
+    "steps": (dict[Line, Step], setting({}, "Training steps of systems that are checkpoints.", late=True)),
+    "texts": (dict[Line, Sentence], setting({}, "Each utterance's text.", WORDS, max_length=100_000)),
+}
+
+
+class _Name(BaseModel):
+    name: Line
+
+
+@cache
+def settings_model(method: str) -> type[Design]:
+    design: type[Design] = find_method(method).design
+    return create_model(design.__name__, __base__=design, __doc__=design.__doc__, **_RECORD_SETTINGS)
+
+
+def with_settings(setup: Setup, changes: Mapping[str, Any]) -> Setup:
+    """`changes` may hold `name` too. None restores a setting's default."""
+    experiment, method = setup.experiment, setup.experiment.method
+    wanted = {"name": experiment.name, **experiment.design.model_dump(), **changes}
+    if "texts" in changes and changes.get("show_texts") is None and not method.hides_text:
+        wanted["show_texts"] = bool(changes["texts"])
+    name = validated(_Name, {"name": wanted.pop("name")}).name
+    values = validated(settings_model(method.name), wanted).model_dump()
+    groups, steps, texts = (values.pop(key) for key in _RECORD_SETTINGS)
+    design = method.design.model_validate(values)
+    method.asked(design)  # raises for questions that this method cannot ask
+    if (design.language, design.messages) != (experiment.design.language, experiment.design.messages):
+        require_wording(design)
+    systems, utterances = setup.systems, setup.utterances
+    if "groups" in changes:
+        systems = with_attribute(System, systems, "group", groups)
+    if "steps" in changes:
+        systems = with_attribute(System, systems, "step", steps)
+    if "texts" in changes:
+        utterances = with_attribute(Utterance, utterances, "text", texts)
+    return Setup(replace(experiment, name=name, design=design), setup.clips, utterances, systems)
+
+
+def with_attribute(
+    kind: type[R], records: Mapping[str, R], attribute: str, values: Mapping[str, Any]
+) -> dict[str, R]:
+    """Sets one attribute of all records, to None where `values` has none. Empty records are dropped."""
+    changed = (
+        replace(records.get(name) or kind(name), **{attribute: values.get(name)})
+        for name in {**records, **values}
+    )
+    return {record.name: record for record in changed if record != kind(record.name)}
+
+
+def require_wording(design: Design) -> None:
+    """Raises unless listeners get the pages in its language. Stored settings are not checked again."""
+    catalogues = [file.name for file in files("earmark.messages").iterdir() if file.name.endswith(".json")]
+    known = ["en", *sorted(name.removesuffix(".json") for name in catalogues)]
+    if design.language.partition("-")[0] not in known and not design.messages:
+        raise BadInput(
+            f"language: there is no translation for {design.language!r}, so listeners would read English; "
+            f"choose one of {', '.join(known)}, or give your own wording in messages"
+        )
+
+
+def validated(model: type[M], values: Mapping[str, Any]) -> M:
+    """A value of None is left to its default."""
+    try:
+        return model.model_validate({key: value for key, value in values.items() if value is not None})
+    except ValidationError as error:
+        raise BadInput(explain_validation(error.errors())) from error

@@ -1,0 +1,112 @@
+"""The SQL of the pool: its items, their running totals, and the examples that come with it."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from earmark.methods.running.trials import Item, Kind
+from earmark.storage.copying import insert_undecoded
+from earmark.storage.schema import items, listeners, trials
+
+ItemRow = tuple[str, str, str, bool, int, int]  # the experiment, the systems as JSON, and the next columns
+
+
+def has_pool(connection: sa.Connection, experiment_id: str) -> bool:
+    return bool(connection.scalar(sa.select(sa.exists().where(items.c.experiment_id == experiment_id))))
+
+
+def insert_items(connection: sa.Connection, rows: Sequence[ItemRow]) -> None:
+    columns = ["experiment_id", "systems", "utterance", "control", "load", "lean"]
+    insert_undecoded(connection, items, columns, rows)
+
+
+def delete_pool(connection: sa.Connection, experiment_id: str) -> None:
+    """Listeners go too, since their trials were drawn from it. Only for an experiment without ratings."""
+    for table in (listeners, items):
+        connection.execute(table.delete().where(table.c.experiment_id == experiment_id))
+
+
+def item_of(row: sa.Row[Any]) -> Item:
+    return Item(tuple(row.systems), row.utterance, row.control)
+
+
+def load_items(connection: sa.Connection, experiment_id: str) -> dict[int, Item]:
+    query = sa.select(items).where(items.c.experiment_id == experiment_id).order_by(items.c.id)
+    return {row.id: item_of(row) for row in connection.execute(query)}
+
+
+def _counting(which: sa.ColumnElement[bool]) -> sa.Update:
+    t, sign = trials.c, sa.bindparam("sign", type_=sa.Integer)
+    drawn = (
+        sa.select(t.item_id, sa.func.count().label("load"), sa.func.sum(t.side).label("lean"))
+        .where(
+            t.listener_id.in_(sa.bindparam("ids", expanding=True)), t.kind == Kind.SCORED, t.part == 0, which
+        )
+        .group_by(t.item_id)
+        .subquery()
+    )
+    totals = {name: items.c[name] + sign * drawn.c[name] for name in ("load", "lean")}
+    return items.update().where(items.c.id == drawn.c.item_id).values(**totals, change=sa.bindparam("number"))
+
+
+# Built once: making a statement costs more than running it.
+ALL, ANSWERED, UNANSWERED = map(
+    _counting, (sa.true(), trials.c.answered_at.is_not(None), trials.c.answered_at.is_(None))
+)
+_LAST_CHANGE = sa.select(sa.func.max(items.c.change)).where(items.c.experiment_id == sa.bindparam("id"))
+_GO_AWAY = (
+    listeners.update()
+    .where(listeners.c.experiment_id == sa.bindparam("experiment"), listeners.c.state == "active")
+    .where(listeners.c.seen_at < sa.bindparam("since"))
+    .values(state="away")
+    .returning(listeners.c.id)
+)
+
+
+def count_in(
+    connection: sa.Connection, experiment_id: str, ids: Sequence[int], which: sa.Update, *, sign: int = 1
+) -> int:
+    """Adds `which` of these listeners' trials to the totals; a sign of -1 takes them out.
+
+    Returns the number of this change. Changes must be committed in the order of their numbers. So the caller
+    either has locked the experiment, or shares that lock and has taken the pool's turn.
+    """
+    number = (connection.scalar(_LAST_CHANGE, {"id": experiment_id}) or 0) + 1
+    connection.execute(which, {"ids": ids, "sign": sign, "number": number})
+    return number
+
+
+def set_state(connection: sa.Connection, listener_id: int, state: str) -> str:
+    """Returns the id of the listener's experiment."""
+    update = listeners.update().where(listeners.c.id == listener_id).values(state=state)
+    return str(connection.execute(update.returning(listeners.c.experiment_id)).scalar_one())
+
+
+def mark_away(connection: sa.Connection, experiment_id: str, since: datetime) -> Sequence[int]:
+    """Returns the ids of the active listeners who were last seen before `since`."""
+    return connection.scalars(_GO_AWAY, {"experiment": experiment_id, "since": since}).all()
+
+
+def heard_examples(connection: sa.Connection, experiment_id: str) -> Sequence[sa.Row[Any]]:
+    """Of the listeners who have begun, the latest first."""
+    return connection.execute(
+        sa.select(*trials.c["listener_id", "utterance", "clips", "rating"])
+        .join(listeners)
+        .where(listeners.c.experiment_id == experiment_id, listeners.c.reached > 0)
+        .where(trials.c.kind == Kind.EXAMPLE)
+        .order_by(listeners.c.number.desc(), trials.c.position)
+    ).all()
+
+
+def replace_unheard_examples(
+    connection: sa.Connection, experiment_id: str, examples: Sequence[Mapping[str, Any]]
+) -> None:
+    """For the listeners who have not begun."""
+    waiting = sa.select(listeners.c.id).where(
+        listeners.c.experiment_id == experiment_id, listeners.c.reached == 0
+    )
+    update = trials.update().where(trials.c.listener_id.in_(waiting), trials.c.kind == Kind.EXAMPLE)
+    for position, example in enumerate(examples, 1):
+        connection.execute(update.where(trials.c.position == position).values(dict(example)))
