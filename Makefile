@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOCK := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q
 
-.PHONY: install demo test lint check-data benchmark load lock
+.PHONY: install install-dev demo test test-floors lint check-data benchmark load lock
 
 install: .venv/installed
+install-dev: .venv/installed-dev
 
 .venv/installed: requirements.lock pyproject.toml setup.py $(wildcard app/earmark/dsp/*.pyx app/earmark/dsp/loops/*)
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Earmark needs Python 3.11+: make PYTHON=python3.11")'
@@ -12,35 +14,40 @@ install: .venv/installed
 	$(BIN)/python -m pip install --no-deps -e .
 	touch $@
 
+.venv/installed-dev: requirements-dev.lock | .venv/installed
+	$(BIN)/python -m pip install --no-deps -r requirements-dev.lock
+	touch $@
+
 demo: install
 	$(BIN)/earmark demo
 
 # Tests share the cores by process, and start many short ones, which should not each compile the source.
-test check-data: export OPENBLAS_NUM_THREADS = 1
-test check-data: export PYTHONDONTWRITEBYTECODE =
+test test-floors check-data: export OPENBLAS_NUM_THREADS = 1
+test test-floors check-data: export PYTHONDONTWRITEBYTECODE =
 
-test: install
+test: install-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-lint: install
+lint: install-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-check-data: install
+check-data: install-dev
 	$(BIN)/pytest checks -n 2 --dist loadfile --data="$(DATA)"
 
-benchmark: install
+benchmark: install-dev
 	$(BIN)/python benchmarks/score_speed.py "$(DATA)/tts/audio"
 	$(BIN)/python benchmarks/inversion_speed.py "$(DATA)/ema/female"
 
-load: install
+load: install-dev
 	$(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.faults
 	$(BIN)/python -m benchmarks.workers
 	$(BIN)/python -m benchmarks.launch
 	$(BIN)/python -m benchmarks.slow_link
 
-lock:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -q -o requirements.lock
+lock: install-dev
+	$(LOCK) -o requirements.lock
+	$(LOCK) --extra dev -c requirements.lock -o requirements-dev.lock
