@@ -9,7 +9,7 @@ from earmark.errors import BadInput, Unclear, Way
 from earmark.formats.ratings.columns import no_column
 from earmark.formats.tables.table import Row, Table, parse_number
 from earmark.methods.analysing.analysis import two_way
-from earmark.methods.analysing.distributions import distributions
+from earmark.methods.analysing.figures import distributions
 from earmark.methods.analysing.findings import Findings, Rating, SideBias, Study, Terms, within
 from earmark.methods.analysing.paired import PairedDesign, PairedMethod, anchor_of, votes_of_each_system
 from earmark.methods.base import Impression, nearest
@@ -68,7 +68,7 @@ class Cmos(PairedMethod[PairedDesign]):
         return nearest(self.choices(design), 0.5 + 0.6 * lead)
 
     def recognises(self, table: Table) -> bool:
-        """Not by 0 and 1, 1 and 2 or -1 and +1: such numbers may as well be codes for a side."""
+        """Not if the ratings are only 0 and 1, 1 and 2, or -1 and +1: these could be codes for a side."""
         if not super().recognises(table):
             return False
         numbers = [number for number in map(parse_number, table.values("rating")) if number is not None]
@@ -106,16 +106,19 @@ class Cmos(PairedMethod[PairedDesign]):
             )
         return value if study.positive == "a" else -value
 
+    def to_rating(self, trial: Trial, answer: Answer, design: PairedDesign) -> Rating:
+        return replace(super().to_rating(trial, answer, design), value=-float(answer))
+
     def mean_lead(self, model: TwoWay, condition: tuple[str, ...], study: Study) -> Estimate:
         return within(model.lead(condition), *study.scale)
 
     def test_sides(self, ratings: Sequence[Rating], counted: SideBias) -> SideBias:
-        """With each pair's own difference taken out, which would pass for a bias if one order is commoner."""
+        """Subtracts each pair's difference first: if one order is more common, it would look like a bias."""
         orders = group_by(ratings, lambda rating: rating.systems)
-        means = {order: fmean(r.value for r in own) for order, own in orders.items() if order[::-1] in orders}
+        means = {order: fmean(r.value for r in orders[order]) for order in orders if order[::-1] in orders}
         both = [rating for rating in ratings if rating.systems in means]
         gains = [(means[r.systems] - means[r.systems[::-1]]) / 2 - r.value for r in both]
-        # Each pair's difference was fitted to these very answers, which leaves them too little spread.
+        # The differences were fitted to these same answers, so widen the residuals for the lost freedom.
         mean, widen = fmean(gains), (len(both) / (len(both) - len(means) / 2)) ** 0.5
         rows = [
             replace(r, systems=(), value=mean + widen * (g - mean)) for r, g in zip(both, gains, strict=True)
@@ -130,7 +133,7 @@ class Cmos(PairedMethod[PairedDesign]):
         scores = group_by(votes_of_each_system(ratings), lambda score: score.systems[0])
         return replace(
             super().analyse(ratings, study),
-            distributions=distributions({s: own for s, own in scores.items() if s != anchor}, study.scale),
+            distributions=distributions({s: scores[s] for s in scores if s != anchor}, study.scale),
         )
 
 

@@ -16,6 +16,7 @@ from earmark.methods.analysing.scaled import ScaledMethod
 from earmark.methods.base import Impression, Melodies
 from earmark.methods.running.design import QUALITY, Design, Line, Record, setting
 from earmark.methods.running.pool import Pool
+from earmark.methods.running.scales import numbered
 from earmark.methods.running.trials import Answer, Choice, Clip, Example, Expected, Gold, Grid, Item, Trial
 
 _PAGE = 6  # one pair in six is a control
@@ -68,13 +69,7 @@ class Intonation(ScaledMethod[IntonationDesign]):
         )
 
     def choices(self, design: IntonationDesign) -> Sequence[Choice]:
-        return [
-            Choice(0, "No audible difference"),
-            Choice(1),
-            Choice(2),
-            Choice(3),
-            Choice(4, "No audible similarity"),
-        ]
+        return numbered(["No audible difference", "", "", "", "No audible similarity"], start=0)
 
     def items(self, grid: Grid, design: IntonationDesign) -> list[Item]:
         reference = grid.required_reference()
@@ -111,7 +106,7 @@ class Intonation(ScaledMethod[IntonationDesign]):
             return Example(utterance, [Clip("A", reference), Clip("B", system)], score)
 
         def distance(pair: Item) -> float:
-            """A clip without a voice is no example of a melody."""
+            """-1 for an unvoiced clip, so that it is not chosen."""
             first, second = (melodies[system, pair.utterance] for system in (reference, *pair.systems))
             return melody_distance(first, second) if first and second else -1
 
@@ -174,7 +169,7 @@ def _screen(ratings: Sequence[Rating], study: Study) -> Screened:
 
 
 def _controls(pairs: Sequence[Item], reference: str, count: int) -> list[Item]:
-    """Spread over the utterances; as in the paper, by turns the reference and a system is heard twice."""
+    """Identical pairs, spread over the utterances. As in the paper, reference and systems take turns."""
     utterances = in_order(pair.utterance for pair in pairs)
     spare = list(pairs)
     controls: list[Item] = []

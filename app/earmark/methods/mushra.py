@@ -21,7 +21,7 @@ _CUTOFFS_HZ = {"anchor35": 3500, "anchor70": 7000}
 _BANDS = {10: "Bad", 30: "Poor", 50: "Fair", 70: "Good", 90: "Excellent"}
 _MOST_SIGNALS = 12
 _MOST_FAILED = 0.15  # of a listener's items
-_WAIVED_ABOVE = 0.25  # of an item's listeners: then its anchor was too good
+_WAIVED_ABOVE = 0.25  # if more of an item's listeners rate its anchor high, the anchor was too good
 
 
 class MushraDesign(Design):
@@ -63,7 +63,7 @@ class Mushra(ScaledMethod[MushraDesign]):
     def items(self, grid: Grid, design: MushraDesign) -> list[Item]:
         items = grid.single(grid.systems)
         if grid.reference:
-            # An anchor must lose a band that the reference has. Uploaded anchors stay as they are.
+            # Make an anchor only if its filter removes something. Uploaded anchors stay as they are.
             anchors = [
                 name
                 for name, cutoff in _CUTOFFS_HZ.items()
@@ -72,7 +72,7 @@ class Mushra(ScaledMethod[MushraDesign]):
                 and cutoff * STOP_BAND < grid.reference_rate / 2
             ]
             items += [Item((name,), said) for name in anchors for said in grid.shared(grid.reference)]
-        pages = [own for own in group_by(items, lambda item: item.utterance).values() if len(own) > 1]
+        pages = [page for page in group_by(items, lambda item: item.utterance).values() if len(page) > 1]
         if crowded := next((page for page in pages if len(page) > _MOST_SIGNALS), None):
             raise Conflict(
                 f"{crowded[0].utterance} would have {len(crowded)} sliders, with the hidden reference and "
@@ -95,20 +95,21 @@ class Mushra(ScaledMethod[MushraDesign]):
         (system,), reference = item.systems, grid.reference
         if reference is None or item.utterance not in grid.utterances[reference]:
             return [Clip("Play", system)]
-        own = Clip("Play", system) if system in grid.utterances else _anchor(system, reference)
-        return [Clip("Reference", reference, shared=True), own] if design.show_reference else [own]
+        is_made = system not in grid.utterances
+        sample = Clip("Play", reference, low_pass(_CUTOFFS_HZ[system])) if is_made else Clip("Play", system)
+        return [Clip("Reference", reference, shared=True), sample] if design.show_reference else [sample]
 
     def gold(self, clean: Clip, ruined: Clip, text: str, design: MushraDesign, rng: Random) -> Gold:
-        shown = [replace(clean, label="Reference", shared=True)] if design.show_reference else []
-        return Gold([*shown, ruined], Expected(0, 40))
+        reference = [replace(clean, label="Reference", shared=True)] if design.show_reference else []
+        return Gold([*reference, ruined], Expected(0, 40))
 
     def simulate(self, trial: Trial, design: MushraDesign, impression: Impression, rng: Random) -> Answer:
-        own = trial.clips[-1]
-        if own.effect:
+        sample = trial.clips[-1]
+        if sample.effect:
             return rng.randint(15, 35) if trial.item.systems == ("anchor35",) else rng.randint(55, 80)
-        if own.system == trial.clips[0].system and trial.clips[0].shared:
+        if sample.system == trial.clips[0].system and trial.clips[0].shared:
             return rng.randint(92, 100)
-        return nearest(self.choices(design), 0.95 * impression(own.system))
+        return nearest(self.choices(design), 0.95 * impression(sample.system))
 
     def screening_rule(self, study: Study) -> str | None:
         limit = f"{_limit(study):g} on at most {100 * _MOST_FAILED:g} % of the items"
@@ -122,11 +123,18 @@ class Mushra(ScaledMethod[MushraDesign]):
     def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
         limit = _limit(study)
         anchors = group_by(
-            (r for own in listeners.values() for r in own if r.systems[0] == study.anchor and r.utterance),
+            (
+                r
+                for ratings in listeners.values()
+                for r in ratings
+                if r.systems[0] == study.anchor and r.utterance
+            ),
             lambda rating: rating.utterance,
         )
         waived = {
-            item for item, own in anchors.items() if fmean(r.value > limit for r in own) > _WAIVED_ABOVE
+            item
+            for item, ratings in anchors.items()
+            if fmean(r.value > limit for r in ratings) > _WAIVED_ABOVE
         }
 
         def verdict(ratings: Sequence[Rating]) -> Screened:
@@ -159,12 +167,8 @@ class Mushra(ScaledMethod[MushraDesign]):
         return replace(findings, notes=[*findings.notes, note])
 
 
-def _anchor(name: str, reference: str) -> Clip:
-    return Clip("Play", reference, low_pass(_CUTOFFS_HZ[name]))
-
-
 def _limit(study: Study) -> float:
-    """90 of 100."""
+    """90 on a scale of 0 to 100."""
     low, high = study.scale
     return low + (high - low) * 9 / 10
 

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from earmark.errors import BadInput
 from earmark.formats.tables.table import Row, Table
 from earmark.methods.analysing.findings import Findings, Rating, Screened, Study, Terms
+from earmark.methods.running.trials import Answer, Trial
 from earmark.stats.components import Spread
 from earmark.stats.twoway import TwoWay
 
@@ -18,9 +19,9 @@ class Analysis(ABC):
     terms: ClassVar[Terms] = Terms()
     graded: ClassVar[bool] = True  # the answers are numbers, not a, b and equal
     rates_reference: ClassVar[bool] = False
-    made_systems: ClassVar[tuple[str, ...]] = ()  # the server makes them, so they need have no scores
-    telling_columns: ClassVar[tuple[str, ...]] = ()  # by which `analyze` knows a table for this method's
-    compares_means: ClassVar[bool]  # a verdict is on two systems' means, not on one pair's votes
+    made_systems: ClassVar[tuple[str, ...]] = ()  # anchors that the server makes; they have no scores
+    telling_columns: ClassVar[tuple[str, ...]] = ()  # `analyze` takes a table with these for this method
+    compares_means: ClassVar[bool]  # True: two systems' means are compared. False: one pair's votes are
     # For planning without a pilot, on the method's own scale.
     typical_spread: ClassVar[Spread]
     typical_difference: ClassVar[float]
@@ -41,18 +42,23 @@ class Analysis(ABC):
         return bool(self.telling_columns) and {*self.telling_columns} <= {*table.columns}
 
     def prepare(self, table: Table) -> Table:
-        """Before anything is read from it."""
+        """Changes the table before its rows are read."""
         return table
 
     @abstractmethod
     def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
-        """Checks the table's columns too."""
+        """`asked`: by the user or the table. Also checks that the table has the method's columns."""
 
     def check(self, table: Table, study: Study) -> None:  # noqa: B027
         """Refuses a table that cannot be read as this study."""
 
     @abstractmethod
-    def read(self, row: Row, study: Study) -> Rating: ...
+    def read(self, row: Row, study: Study) -> Rating:
+        """A row of a user's table as a rating."""
+
+    @abstractmethod
+    def to_rating(self, trial: Trial, answer: Answer, design: Any) -> Rating:
+        """A stored answer as a rating, without listener and group. `read` gives the same for its export."""
 
     def screening_rule(self, study: Study) -> str | None:
         """Completes "Listeners were kept who ..."."""

@@ -1,7 +1,7 @@
 """What goes into a method's analysis, and what comes out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from earmark.stats.bradley_terry import Worth
@@ -19,7 +19,7 @@ class Rating:
     control: bool = False
     truth: float | None = None  # the right answer, where there is one
     group: str = ""
-    words: int = 0  # of the sentence, where the value is a rate per word and they are known
+    words: int = 0  # in the sentence, if the value is a word error rate and the text is known
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class Study:
     scale: tuple[float, float]
     reference: str | None = None
     drop_narrow_range: bool = False
-    anchor: str | None = None  # MUSHRA's middle one, or the system that is in every pair
+    anchor: str | None = None  # MUSHRA's 7 kHz anchor, or the system that is in every pair
     reference_is_rated: bool = False
     positive: str | None = None  # the side that a positive comparison favours, if the user says so
     exported: bool = False  # the table names its method, so nothing about it is a guess
-    question: str | None = None  # its name, if the experimenter wrote their own
+    question: str | None = None  # its name, if the experimenter wrote the question
     question_text: str | None = None
     labels: str | None = None
-    step: float | None = None
+    step: float | None = None  # of the scale
 
 
 @dataclass(frozen=True)
@@ -197,7 +197,7 @@ class Judged:
 
     @cached_property
     def group(self) -> str:
-        """The group that all its ratings are in, or "". Pairs across groups take no system out of its own."""
+        """The group that all its ratings are in, or "". Ratings without a group do not count."""
         groups = {rating.group for rating in self.ratings} - {""}
         return groups.pop() if len(groups) == 1 else ""
 
@@ -223,6 +223,25 @@ class Findings:
     high_is_close: bool = True  # whether a high figure means near to the reference
     notes: Sequence[str] = ()
 
+    def leading(self, system: SystemSummary) -> tuple[float | None, float | None, float | None]:
+        """The mean that the report leads with, and its interval."""
+        if self.rescaled_leads:
+            return system.rescaled_mean, system.rescaled_ci_low, system.rescaled_ci_high
+        return system.mean, system.ci_low, system.ci_high
+
+    def ranked(self) -> list[SystemSummary]:
+        """The best first."""
+        sign = -1 if self.high_is_close else 1
+        return sorted(self.systems, key=lambda s: sign * (s.mean if (m := self.leading(s)[0]) is None else m))
+
+    def wins(self) -> set[tuple[str, str]]:
+        """The better and the worse of each pair that differs."""
+        return {
+            (c.a, c.b) if (c.difference > 0) == self.high_is_close else (c.b, c.a)
+            for c in self.comparisons
+            if c.significant
+        }
+
     def verdicts(self) -> dict[frozenset[str], str]:
         """For each pair of systems that differ, the one with the higher figure."""
         higher = {
@@ -244,6 +263,4 @@ def within(estimate: Estimate, low: float, high: float) -> Estimate:
     """No true value lies off the scale, so the interval may stop at its ends."""
     if estimate.ci_low is None or estimate.ci_high is None:
         return estimate
-    return Estimate(
-        estimate.value, max(estimate.ci_low, low), min(estimate.ci_high, high), estimate.p, estimate.reason
-    )
+    return replace(estimate, ci_low=max(estimate.ci_low, low), ci_high=min(estimate.ci_high, high))

@@ -13,6 +13,7 @@ from earmark.errors import BadInput, Conflict, Unclear, Way
 from earmark.formats.names import in_order
 from earmark.formats.tables.table import Row, Table, parse_number
 from earmark.methods.analysing.analysis import two_way
+from earmark.methods.analysing.figures import post_hoc
 from earmark.methods.analysing.findings import (
     Findings,
     Judged,
@@ -25,7 +26,6 @@ from earmark.methods.analysing.findings import (
     compare,
     within,
 )
-from earmark.methods.analysing.post_hoc import post_hoc
 from earmark.methods.base import Impression, Method
 from earmark.methods.grouping import group_by
 from earmark.methods.running.design import Design, setting
@@ -102,9 +102,8 @@ class PairedMethod(Method[P]):
 
     def check(self, table: Table, study: Study) -> None:
         for row in table.rows if study.anchor else ():
-            if study.anchor not in {row.text("system_a"), row.text("system_b")} and row.is_missing(
-                "expected_rating"
-            ):
+            pair = (row.text("system_a"), row.text("system_b"))
+            if study.anchor not in pair and row.is_missing("expected_rating"):
                 raise row.error(f"the anchor {study.anchor!r} is not in this pair; leave out --anchor")
 
     def lead_of_first(self, row: Row, study: Study) -> float:
@@ -126,8 +125,11 @@ class PairedMethod(Method[P]):
         utterance = row.name("utterance") if "utterance" in row.cells else ""
         return Rating(row.name("listener"), systems, utterance, lead, group=row.text("group"))
 
+    def to_rating(self, trial: Trial, answer: Answer, design: P) -> Rating:
+        return Rating("", trial.item.systems[:: trial.side], trial.item.utterance, self.favoured_side(answer))
+
     def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
-        return [rating for own in by_pair(ratings).values() for rating in own]
+        return [rating for answers in by_pair(ratings).values() for rating in answers]
 
     def side_bias(self, ratings: Sequence[Rating]) -> SideBias | None:
         if not ratings:
@@ -144,12 +146,12 @@ class PairedMethod(Method[P]):
 
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         pairs = by_pair(ratings)
-        turned = [rating for own in pairs.values() for rating in own]
+        turned = [rating for answers in pairs.values() for rating in answers]
         model = two_way(turned)
         anchor = anchor_of(ratings, study)
         votes = votes_of_each_system(ratings, anchor)
-        net, own_votes = two_way(votes), group_by(votes, lambda vote: vote.systems[0])
-        means = {system: self.mean_lead(net, (system,), study) for system in in_order(own_votes)}
+        net, by_system = two_way(votes), group_by(votes, lambda vote: vote.systems[0])
+        means = {system: self.mean_lead(net, (system,), study) for system in in_order(by_system)}
         terms = self.terms
         if anchor:
             means[anchor] = Estimate(0.0, None, None, None, "the anchor is 0 by definition")
@@ -163,13 +165,13 @@ class PairedMethod(Method[P]):
                 [v.value for v in votes], [v.listener for v in votes], [v.systems for v in votes]
             ),
             systems=[
-                SystemSummary(system, len(own_votes[system]), m.value, m.ci_low, m.ci_high, reason=m.reason)
+                SystemSummary(system, len(by_system[system]), m.value, m.ci_low, m.ci_high, reason=m.reason)
                 for system, m in means.items()
             ],
             comparisons=compare({pair: self.mean_lead(model, pair, study) for pair in pairs}),
             post_hoc=post_hoc(votes),
             bradley_terry=_worths(turned) if len(means) > 2 and not self.graded else (),
-            preferences=[_shares(pair, own) for pair, own in pairs.items()],
+            preferences=[_shares(pair, answers) for pair, answers in pairs.items()],
             side_bias=self.side_bias(ratings),
             judged=_judged(ratings, anchor, study.reference),
         )
@@ -189,17 +191,12 @@ def _swapped(r: Rating) -> Rating:
 
 
 def _worths(ratings: Sequence[Rating]) -> list[Worth]:
-    worths = bradley_terry(
-        [r.systems for r in ratings],
-        [r.value for r in ratings],
-        [r.listener for r in ratings],
-        [r.utterance for r in ratings],
-    )
-    return sorted(worths, key=lambda own: -(own.worth or 0))
+    columns = zip(*((r.systems, r.value, r.listener, r.utterance) for r in ratings), strict=True)
+    return sorted(bradley_terry(*columns), key=lambda system: -(system.worth or 0))
 
 
 def anchor_of(ratings: Sequence[Rating], study: Study) -> str | None:
-    """The system that is in every pair. Of only two, it takes the user's word, or the reference."""
+    """The system that is in every pair. If two are, the one that the user named, else the reference."""
     pairs = {frozenset(rating.systems) for rating in ratings}
     common = frozenset.intersection(*pairs) if pairs else frozenset()
     if len(common) == 1:
@@ -208,7 +205,7 @@ def anchor_of(ratings: Sequence[Rating], study: Study) -> str | None:
 
 
 def votes_of_each_system(ratings: Sequence[Rating], anchor: str | None = None) -> list[Rating]:
-    """The others are measured from an anchor, so it stands at 0, and not at minus their mean."""
+    """Each rating once for each of its systems. An anchor's votes are 0: the others are measured from it."""
     return [
         Rating(r.listener, (system,), r.utterance, 0.0 if system == anchor else side * r.value, group=r.group)
         for r in ratings
@@ -223,25 +220,24 @@ def _shares(pair: tuple[str, str], ratings: Sequence[Rating]) -> Preference:
 
 
 def _judged(ratings: Sequence[Rating], anchor: str | None, reference: str | None) -> list[Judged]:
-    """Not the reference: its distance of 0 would fake a correlation."""
+    """Leaves out the reference: its distance of 0 would give a false correlation."""
     if anchor is None or anchor != reference:
         return _judged_pairs([rating for rating in ratings if reference not in rating.systems], anchor)
     votes = [vote for vote in votes_of_each_system(ratings) if vote.systems != (reference,)]
-    systems = group_by(votes, lambda vote: vote.systems).values()
-    stimuli = group_by(
-        (vote for vote in votes if vote.utterance), lambda v: (v.systems, v.utterance)
-    ).values()
-    parts = [*((None, own) for own in systems), *((own[0].utterance, own) for own in stimuli)]
-    return [Judged(own[0].systems, utterance, fmean(v.value for v in own), own) for utterance, own in parts]
+    parts = {
+        **group_by(votes, lambda vote: (vote.systems, None)),
+        **group_by((vote for vote in votes if vote.utterance), lambda vote: (vote.systems, vote.utterance)),
+    }
+    return [Judged(*key, fmean(vote.value for vote in part), part) for key, part in parts.items()]
 
 
 def _judged_pairs(ratings: Sequence[Rating], anchor: str | None) -> list[Judged]:
     votes = group_by(votes_of_each_system(ratings, anchor), lambda vote: vote.systems[0])
-    net = {system: fmean(vote.value for vote in own) for system, own in votes.items()}
-    judged = [Judged((system,), None, net[system], own) for system, own in votes.items()]
-    for (a, b), own in by_pair(ratings).items():
+    net = {system: fmean(vote.value for vote in answers) for system, answers in votes.items()}
+    judged = [Judged((system,), None, net[system], answers) for system, answers in votes.items()]
+    for (a, b), answers in by_pair(ratings).items():
         # The system preferred overall goes first, so that r does not depend on what they are called.
-        facing = own if net[a] >= net[b] else [_swapped(rating) for rating in own]
+        facing = answers if net[a] >= net[b] else [_swapped(rating) for rating in answers]
         for utterance, same in group_by(facing, lambda rating: rating.utterance).items():
             if utterance:
                 judged.append(Judged(same[0].systems, utterance, fmean(r.value for r in same), same))

@@ -11,7 +11,7 @@ from earmark.errors import BadInput, Unclear, Way
 from earmark.formats.names import in_order
 from earmark.formats.tables.table import Row, Table, some_of
 from earmark.methods.analysing.analysis import two_way
-from earmark.methods.analysing.distributions import MOST_POINTS, distributions
+from earmark.methods.analysing.figures import MOST_POINTS, distributions, post_hoc
 from earmark.methods.analysing.findings import (
     Findings,
     Judged,
@@ -23,9 +23,9 @@ from earmark.methods.analysing.findings import (
     compare,
     within,
 )
-from earmark.methods.analysing.post_hoc import post_hoc
 from earmark.methods.base import D, Method
 from earmark.methods.grouping import group_by
+from earmark.methods.running.trials import Answer, Trial
 from earmark.stats.components import Spread
 from earmark.stats.friedman import Friedman, friedman
 from earmark.stats.rescale import rescale
@@ -44,7 +44,7 @@ class ScaledMethod(Method[D]):
     measure: ClassVar[str] = "Mean rating"
     rescaled_leads: ClassVar[bool] = False
     high_is_close: ClassVar[bool] = True
-    # A count of errors, unlike an opinion, has no top and is not stretched to suit its listener.
+    # A count of errors, unlike an opinion, has no upper limit and is not rescaled for each listener.
     counts_errors: ClassVar[bool] = False
 
     def has_usual_scale(self, study: Study) -> bool:
@@ -57,11 +57,9 @@ class ScaledMethod(Method[D]):
 
     def _terms(self, study: Study) -> Terms:
         """On a scale of the experimenter's own, such as effort, high may well be bad."""
-        return (
-            self.terms
-            if self.has_usual_scale(study)
-            else Terms(judges=not (study.exported and study.question))
-        )
+        if self.has_usual_scale(study):
+            return self.terms
+        return Terms(judges=not (study.exported and study.question))
 
     def _limits(self, study: Study) -> tuple[float, float]:
         return study.scale[0], math.inf if self.counts_errors else study.scale[1]
@@ -79,18 +77,14 @@ class ScaledMethod(Method[D]):
             row for row in table.rows if not row.is_missing("rating") and row.is_missing("expected_rating")
         ]
         values = [row.number("rating") for row in rows]
-        # A stray 7 or 55 among 1-5 is a slip, not another scale.
+        # A single 7 or 55 among 1-5 is a typing error, not another scale.
         plainly_wide = sum(value > 10 for value in values) > max(1, len(values) / 4)
         low, high = (0, 100) if plainly_wide else self.scale
         off = [row for row, value in zip(rows, values, strict=True) if not low <= value <= high]
         if len(off) > 1:
             raise Unclear(str(_off_scale(off[0], low, high)), _scales_that_hold(values))
-        if (
-            values
-            and high - low > MOST_POINTS
-            and max(values) <= MOST_POINTS
-            and not table.values("test_method")
-        ):
+        all_low = bool(values) and max(values) <= MOST_POINTS < high - low
+        if all_low and not table.values("test_method"):
             ways = [*_scales_that_hold(values), Way({"scale": f"{low:g}-{high:g}"}, "they are all that low")]
             raise Unclear(
                 f"{table.source}: no rating exceeds {max(values):g} on a scale of {low:g}-{high:g}", ways
@@ -107,12 +101,12 @@ class ScaledMethod(Method[D]):
         listener = row.name("listener") if "listener" in row.cells else ""
         return Rating(listener, (row.name("system"),), utterance, value, group=row.text("group"))
 
+    def to_rating(self, trial: Trial, answer: Answer, design: D) -> Rating:
+        return Rating("", trial.item.systems, trial.item.utterance, float(answer), trial.item.control)
+
     def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
-        return [
-            rating
-            for rating in (self._rescaled(ratings, study) if self.rescaled_leads else ratings)
-            if not rating.control
-        ]
+        leading = self._rescaled(ratings, study) if self.rescaled_leads else ratings
+        return [rating for rating in leading if not rating.control]
 
     def _rescaled(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
         low, high = study.scale
@@ -134,7 +128,7 @@ class ScaledMethod(Method[D]):
                 SystemSummary(s, None, _mean(systems[s]), None, None, reason=MEANS_ONLY)
                 for s in in_order(systems)
             ],
-            stimuli=[StimulusSummary(*key, None, _mean(own), None) for key, own in stimuli.items()],
+            stimuli=[StimulusSummary(*key, None, _mean(rated), None) for key, rated in stimuli.items()],
             judged=_judged(systems, stimuli, study),
             high_is_close=self.high_is_close,
         )
@@ -145,25 +139,27 @@ class ScaledMethod(Method[D]):
         rescaled = [] if self.counts_errors else self._rescaled(ratings, study)
         raw_means, rescaled_means = _Means(ratings), _Means(rescaled)
         means = rescaled_means if self.rescaled_leads else raw_means
+        rescaled_stimuli = {key: _mean(rated) for key, rated in rescaled_means.stimuli.items()}
         pairs = combinations(means.systems, 2)
-        flat = [] if self.counts_errors else in_order(set(listeners) - {r.listener for r in rescaled})
-        beside = None if self.counts_errors else rescaled_means
+        beside, notes = None if self.counts_errors else rescaled_means, []
+        if beside and (flat := in_order(set(listeners) - {r.listener for r in rescaled})):
+            notes.append(f"Left out of the rescaled figures, having given one value only: {some_of(flat)}.")
         return Findings(
             measure=self.measure,
             friedman=friedman(values, listeners, [self.treatment(rating) for rating in ratings]),
             terms=self._terms(study),
             rescaled_leads=self.rescaled_leads,
-            systems=[
-                _summarise(system, raw_means, beside, self._limits(study)) for system in raw_means.systems
+            systems=[_summarise(s, raw_means, beside, self._limits(study)) for s in raw_means.systems],
+            stimuli=[
+                StimulusSummary(*key, len(rated), _mean(rated), rescaled_stimuli.get(key))
+                for key, rated in raw_means.stimuli.items()
             ],
-            stimuli=_summarise_stimuli(raw_means, rescaled_means),
             distributions=distributions(raw_means.ratings, study.scale),
             post_hoc=post_hoc([rating for rating in ratings if not rating.control]),
             comparisons=compare({(a, b): means.model.difference((a,), (b,)) for a, b in pairs}),
             judged=_judged(means.ratings, means.stimuli, study),
             high_is_close=self.high_is_close,
-            notes=[f"Left out of the rescaled figures, having given one value only: {some_of(flat)}."]
-            * bool(flat),
+            notes=notes,
         )
 
 
@@ -194,17 +190,8 @@ def _summarise(
 ) -> SystemSummary:
     values = [rating.value for rating in raw.ratings[system]]
     mean = within(raw.model.mean((system,)), *limits)
-    usual_low, usual_high = usual_interval(values)
-    summary = SystemSummary(
-        system,
-        len(values),
-        mean.value,
-        mean.ci_low,
-        mean.ci_high,
-        usual_low,
-        usual_high,
-        reason=mean.reason,
-    )
+    figures = (mean.value, mean.ci_low, mean.ci_high, *usual_interval(values))
+    summary = SystemSummary(system, len(values), *figures, reason=mean.reason)
     if rescaled is None:
         return summary
     if system not in rescaled.ratings:
@@ -231,21 +218,14 @@ def _mean(ratings: Sequence[Rating]) -> float:
     return fmean([rating.value for rating in ratings])
 
 
-def _summarise_stimuli(raw: _Means, rescaled: _Means) -> list[StimulusSummary]:
-    stretched = {key: _mean(ratings) for key, ratings in rescaled.stimuli.items()}
-    return [
-        StimulusSummary(*key, len(own), _mean(own), stretched.get(key)) for key, own in raw.stimuli.items()
-    ]
-
-
 def _judged(
     systems: Mapping[str, Sequence[Rating]],
     stimuli: Mapping[tuple[str, str, bool], Sequence[Rating]],
     study: Study,
 ) -> list[Judged]:
-    """Not the reference: its distance of 0 with the top rating would fake a correlation."""
-    judged = [Judged((system,), None, _mean(own), own) for system, own in systems.items()] + [
-        Judged((system,), utterance, _mean(own), own, control)
-        for (system, utterance, control), own in stimuli.items()
+    """Leaves out the reference: its distance of 0 and its top rating would give a false correlation."""
+    judged = [Judged((system,), None, _mean(rated), rated) for system, rated in systems.items()] + [
+        Judged((system,), utterance, _mean(rated), rated, control)
+        for (system, utterance, control), rated in stimuli.items()
     ]
     return [one for one in judged if one.control or one.systems != (study.reference,)]
