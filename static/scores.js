@@ -34,3 +34,11 @@ for (const form of document.querySelectorAll("[data-settings]")) {
     location.reload();
   });
 }
+
+for (const form of document.querySelectorAll("#metrics")) {
+  onSubmit(form, async (event) => {
+    const ticked = [...form.querySelectorAll(":checked")].map((box) => box.value);
+    await call("PATCH", form.dataset.url, { metrics: event.submitter?.name === "defaults" ? null : ticked });
+    location.reload();
+  });
+}

@@ -1,9 +1,12 @@
 """Fills a database quickly: with copies of its one listener, or with made-up scores."""
 
+from types import SimpleNamespace
+
 import sqlalchemy as sa
 
-from earmark.services.core.records import load_experiment
+from earmark.services.core.queries import load_experiment
 from earmark.services.scoring import experiment_scores
+from earmark.services.scoring.progress import to_do
 from earmark.storage.database import upsert
 from earmark.storage.schema import listeners, scores, trials
 
@@ -31,15 +34,10 @@ def copy_listener(db, copies):
 def score_everything(db, experiment_id):
     made_up = {"signature": "made up", "value": 1.0, "reason": "", "details": {}, "failed": False}
     with db.write() as connection:
-        pairs = experiment_scores.stored_pairs(
-            connection, load_experiment(connection, experiment_id)
-        ).values()
-        keys = {(p.reference.audio, p.test.audio, recipe) for p in pairs for recipe in p.recipes().values()}
-        upsert(
-            connection,
-            scores,
-            [dict(zip(scores.primary_key.c.keys(), key, strict=True)) | made_up for key in keys],
-        )
+        clips = experiment_scores.plan(connection, load_experiment(connection, experiment_id)).clips
+        keys = {key for clip in clips for key in clip.task.keys.values()}
+        upsert(connection, scores, [key._asdict() | made_up for key in keys])
+    to_do(SimpleNamespace(db=db), experiment_id)  # as a worker would, it counts them for the dashboard
 
 
 def _copy(connection, table, source, changed, order):

@@ -6,7 +6,8 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from earmark.services.scoring import experiment_scores, workers
+from earmark.services.scoring import workers
+from earmark.services.scoring.progress import to_do
 from earmark.storage import schema
 from earmark.worker import jobs
 from tests.support.api import Experiment
@@ -20,8 +21,8 @@ def experiment(client):
 
 
 def progress_after_a_job(context, experiment):
-    (pairs,) = experiment_scores.to_do(context, experiment.id)
-    jobs.score(context, pairs)
+    (tasks,) = to_do(context, experiment.id)
+    jobs.score(context, tasks)
     return experiment.status()["scoring"]
 
 
@@ -41,7 +42,7 @@ def test_only_the_pairs_own_fault_is_a_failed_score(context, experiment, monkeyp
 
     monkeypatch.setattr(jobs, "save", fail_once)
     assert progress_after_a_job(context, experiment) == {"total": 2, "done": 1, "failed": failed}
-    assert len(experiment_scores.to_do(context, experiment.id)) == 1 - failed
+    assert len(to_do(context, experiment.id)) == 1 - failed
 
 
 def test_audio_that_is_away_is_scored_when_it_is_back(context, experiment):

@@ -54,13 +54,6 @@ def unscored(metrics: Sequence[Metric], reason: str) -> dict[str, Score]:
     return {metric.name: Score(None, reason) for metric in metrics}
 
 
-def lone_row(scores: Mapping[str, Score], columns: Sequence[str]) -> ScoreRow:
-    """For a clip that belongs to no system or utterance."""
-    row = score_row("", "", scores, columns)
-    del row["system"], row["utterance"]
-    return row
-
-
 def score_row(system: str, utterance: str, scores: Mapping[str, Score], columns: Sequence[str]) -> ScoreRow:
     row: ScoreRow = dict.fromkeys(columns)
     scores = {name: scores[name] for name in columns if name in scores}

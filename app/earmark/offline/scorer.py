@@ -16,7 +16,7 @@ from earmark.metrics.engine import Engine, Request
 from earmark.metrics.options import Options
 from earmark.metrics.recording import Source
 from earmark.metrics.registry import EVERY_INPUT, choose_metrics, metric_names
-from earmark.metrics.table import ScoreRow, lone_row, score_columns
+from earmark.metrics.table import ScoreRow
 from earmark.offline.scoring import Setup
 
 AudioLike = str | os.PathLike[str] | tuple[Any, Any]  # a path, or (samples, rate)
@@ -67,14 +67,11 @@ class Scorer:
             text,
             language,
         )
-        options = self._engine.options
         # An empty text is an utterance without one, and not a forgotten argument.
         inputs = request.at_hand if text is None else {"text", *request.at_hand}
-        metrics = choose_metrics(self._names, options, inputs=inputs)
-        [result] = self._engine.score([request], metrics)
-        if result.errors:
-            raise next(iter(result.errors.values()))
-        return lone_row(result.scores, score_columns(metrics, sweep=options.sweep))
+        return self._engine.score_one(
+            request, choose_metrics(self._names, self._engine.options, inputs=inputs)
+        )
 
 
 @dataclass(frozen=True)

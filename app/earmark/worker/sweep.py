@@ -1,6 +1,6 @@
-"""Keeps the queue true to the database.
+"""Finds work in the database, and keeps the queue in step with it.
 
-Uploads enqueue nothing: workers look for unscored pairs. So a crash between a commit and an enqueue
+Uploads enqueue nothing: workers look for unscored clips. So a crash between a commit and an enqueue
 loses no job, `earmark create` needs no server, and a new version of a metric is computed by itself.
 """
 
@@ -13,7 +13,7 @@ from dbos import DBOS
 from earmark.errors import NotFound
 from earmark.offline.isolation import CRASHED
 from earmark.services.core.context import Context
-from earmark.services.scoring import experiment_scores, inversion_models, workers
+from earmark.services.scoring import inversion_models, progress, workers
 from earmark.services.scoring.jobs import save_failure
 from earmark.worker import current, jobs, training
 
@@ -45,14 +45,16 @@ class Sweeper:
 
     def _release_stranded(self, pending: list[Any]) -> None:
         """A job whose start or end DBOS could not record, as on a full disk, would stay with its worker."""
-        own = {job.workflow_id for job in pending if job.executor_id == self._worker_id} - {current.job_id}
-        self._unattended = {job: self._unattended.get(job, 0) + 1 for job in own}
+        assigned = {job.workflow_id for job in pending if job.executor_id == self._worker_id} - {
+            current.job_id
+        }
+        self._unattended = {job: self._unattended.get(job, 0) + 1 for job in assigned}
         for job, sweeps in self._unattended.items():
             if sweeps >= _STRANDED_SWEEPS:
                 current.hand_back(job)
 
     def _settle(self, ended: list[Any]) -> None:
-        """Jobs store their own failures. So an ERROR is the queue's, and its work is found again."""
+        """Jobs store their failures, so an ERROR is a fault of the queue, and the work is found again."""
         if crashing := [job.workflow_id for job in ended if job.status == _KEEPS_CRASHING]:
             for job in DBOS.list_workflows(workflow_ids=crashing, load_output=False):
                 self._settle_crashing(job)
@@ -63,23 +65,23 @@ class Sweeper:
         """Scoring is split, so that the file at fault fails alone."""
         if job.name == training.WORKFLOW:
             inversion_models.fail(self._context, job.input["args"][0], training.CRASHED)
-        elif len(pairs := jobs.pairs_of(job)) == 1:
-            save_failure(self._context, pairs[0], CRASHED)
+        elif len(tasks := jobs.tasks_of(job)) == 1:
+            save_failure(self._context, tasks, CRASHED)
         else:
-            for pair in pairs:
-                jobs.enqueue([pair])
+            for task in tasks:
+                jobs.enqueue([task])
 
     def _enqueue_unscored(self) -> None:
-        for experiment_id, revision in experiment_scores.revisions(self._context).items():
+        for experiment_id, revision in progress.revisions(self._context).items():
             seen, due = self._seen.get(experiment_id, (None, 0))
             if seen == revision and time.monotonic() < due:
                 continue
             with suppress(NotFound):  # deleted since it was listed
-                if waiting := experiment_scores.to_do(self._context, experiment_id):
+                if waiting := progress.to_do(self._context, experiment_id):
                     queued = {job.workflow_id for job in _listed("ENQUEUED", "PENDING")}
-                    for pairs in waiting:
-                        if jobs.id_of(pairs) not in queued:
-                            jobs.enqueue(pairs)
+                    for tasks in waiting:
+                        if jobs.id_of(tasks) not in queued:
+                            jobs.enqueue(tasks)
                     DBOS.wake_queue(current.QUEUE)
                 self._seen[experiment_id] = (
                     revision,

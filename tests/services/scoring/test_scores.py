@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from earmark.services.scoring import experiment_scores
+from earmark.services.scoring.progress import to_do
 from tests.support.api import Experiment
 from tests.support.sounds import voice, wav, zipped
 from tests.support.working import score_here
@@ -80,10 +80,10 @@ def test_contours_stand_in_for_the_tracker_and_go_with_their_audio(experiment, s
     ],
 )
 def test_a_bad_upload_stores_nothing(experiment, context, kind, files, cause):
-    before = experiment_scores.to_do(context, experiment.id)
+    before = to_do(context, experiment.id)
     refused = send(experiment, kind, files)
     assert (refused.status_code, cause in refused.json()["detail"]) == (422, True), refused.text
-    assert experiment_scores.to_do(context, experiment.id) == before
+    assert to_do(context, experiment.id) == before
 
 
 def test_settings_change_the_scores_and_their_signature(experiment, scored):

@@ -14,7 +14,7 @@ from earmark.metrics.options import Options
 from earmark.metrics.pair import Pair
 from earmark.metrics.recording import Recording, Source
 from earmark.metrics.reference import mcd
-from earmark.metrics.table import without_inputs
+from earmark.metrics.table import ScoreRow, score_columns, score_row, without_inputs
 
 if TYPE_CHECKING:
     from earmark.voice.inversion.model import Model as Inverter
@@ -95,6 +95,15 @@ class Engine:
                     result.scores |= {metric.name: _signed_score(metric, pair) for metric in waiting}
                 pair.declared = None
         return results
+
+    def score_one(self, request: Request, metrics: Sequence[Metric]) -> ScoreRow:
+        """A row without `system` and `utterance`. An unreadable input raises BadInput."""
+        [result] = self.score([request], metrics)
+        if result.errors:
+            raise next(iter(result.errors.values()))
+        row = score_row("", "", result.scores, score_columns(metrics, sweep=self.options.sweep))
+        del row["system"], row["utterance"]
+        return row
 
     def _read(self, request: Request, metrics: Sequence[Metric]) -> Result:
         """The result starts with the scores that cannot be computed."""

@@ -1,8 +1,9 @@
 """How an experiment is scored. These settings change nothing that listeners hear, so they are never fixed."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from earmark.metrics.options import DIGEST_LENGTH, Alignment, Options, Tracker
+from earmark.metrics.registry import metric_names
 
 _DEFAULTS = Options()
 
@@ -10,7 +11,7 @@ _DEFAULTS = Options()
 class ScoreSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    metrics: list[str] | None = None  # names or sets; None takes the defaults
+    metrics: list[str] | None = None  # names or sets; None takes the defaults, and [] scores nothing
     auto_events: bool = False  # where no labels have been uploaded
     sweep: bool = False
     f0: Tracker = "swipe"
@@ -22,8 +23,23 @@ class ScoreSettings(BaseModel):
     point_ms: float = _DEFAULTS.point_ms
     inversion: str | None = None  # a model's id
 
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _split_at_commas(cls, names: object) -> object:
+        return names.split(",") if isinstance(names, str) else names
+
+    @field_validator("metrics")
+    @classmethod
+    def _lower_case(cls, names: list[str] | None) -> list[str] | None:
+        return names and list(dict.fromkeys(name.strip().lower() for name in names))
+
+    def check(self) -> None:
+        """Raises BadInput. Stored settings are not checked again: a plug-in may have been removed since."""
+        self.options()
+        if self.metrics:
+            metric_names(self.metrics)
+
     def options(self, *, labelled: bool = False, model_digest: str = "", measured: bool = False) -> Options:
-        """Raises BadInput for values out of range."""
         return Options(
             **self.model_dump(exclude={"metrics", "auto_events", "inversion"}),
             events="labels" if labelled else "auto" if self.auto_events else None,

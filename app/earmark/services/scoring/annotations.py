@@ -7,11 +7,9 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
 
-import sqlalchemy as sa
-
 from earmark.errors import BadInput, Conflict, TooLarge
 from earmark.formats.corpus.files import pick_by_utterance
-from earmark.formats.corpus.stimuli import Entry, upload_entries
+from earmark.formats.corpus.sources import Entry, upload_entries
 from earmark.formats.ema.reader import EMA_SUFFIXES, MAX_EMA_BYTES, decode_ema
 from earmark.formats.names import clean_name
 from earmark.formats.text import check_size
@@ -20,19 +18,15 @@ from earmark.formats.tracks.labels import LABEL_SUFFIXES, MAX_LABEL_BYTES, decod
 from earmark.methods.grouping import group_by
 from earmark.metrics.options import Options
 from earmark.services.core.context import Context
-from earmark.services.core.records import Stimulus, load_experiment, load_stimuli, rescore_soon
+from earmark.services.core.queries import load_experiment, load_stimuli, rescore_soon
+from earmark.services.core.records import Stimulus
+from earmark.services.scoring import queries
 from earmark.services.scoring.jobs import pack_ema
-from earmark.storage.database import upsert
-from earmark.storage.schema import annotations
 
 Kind = Literal["labels", "contour", "ema"]
 _SUFFIXES = {"labels": LABEL_SUFFIXES, "contour": CONTOUR_SUFFIXES, "ema": EMA_SUFFIXES}
 _MOST_FILE_BYTES = {"labels": MAX_LABEL_BYTES, "contour": MAX_CONTOUR_BYTES, "ema": MAX_EMA_BYTES}
 MAX_UPLOAD_BYTES = 256 * 2**20  # as files, and again once read: all is held in memory until it is stored
-
-# Given its JSON as text: lists of floats take five times the memory, and would be encoded under the lock.
-_TAKING_TEXT = annotations.to_metadata(sa.MetaData())
-_TAKING_TEXT.c.content.type = sa.types.NullType()
 
 
 @dataclass(frozen=True)
@@ -63,7 +57,7 @@ def add_contours(
     frame_ms: float | None,
 ) -> Attached:
     """SYSTEM/UTTERANCE.f0 and the like, to stand in for the tracker. All or nothing."""
-    Options(frame_ms=frame_ms)
+    Options(frame_ms=frame_ms)  # checks its range
 
     def parse(entry: Entry, clip: Stimulus) -> Any:
         track = decode_contour(entry.read(), str(entry.path))
@@ -88,18 +82,8 @@ def add_ema(context: Context, experiment_id: str, entries: Sequence[Entry]) -> A
 def remove(context: Context, experiment_id: str, kind: Kind) -> None:
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
-        own = (annotations.c.experiment_id == experiment.id, annotations.c.kind == kind)
-        connection.execute(annotations.delete().where(*own))
+        queries.delete_annotations(connection, experiment.id, kind)
         rescore_soon(connection, experiment.id)
-
-
-def counts(connection: sa.Connection, experiment_id: str) -> dict[tuple[str, str], int]:
-    """By kind and system."""
-    query = sa.select(annotations.c.kind, annotations.c.system, sa.func.count())
-    query = query.where(annotations.c.experiment_id == experiment_id).group_by(
-        *annotations.c["kind", "system"]
-    )
-    return {(kind, system): count for kind, system, count in connection.execute(query)}
 
 
 def _reference(context: Context, experiment_id: str) -> str:
@@ -119,7 +103,7 @@ def _attach(
     by_system: Mapping[str, Sequence[Entry]],
     parse: Callable[[Entry, Stimulus], Any],
 ) -> Attached:
-    entries = [entry for own in by_system.values() for entry in own]
+    entries = [entry for of_system in by_system.values() for entry in of_system]
     with context.db.read() as connection:
         clips = load_stimuli(connection, load_experiment(connection, experiment_id).id)
     matched = _match(by_system, clips, _SUFFIXES[kind])
@@ -138,13 +122,15 @@ def _attach(
         stored = json.dumps(parse(entry, clip))
         size += len(stored)  # two points of F0 can stand for minutes of frames
         _check_total(size, "expand to")
-        rows.append(_row(clip, kind, stored))
+        place = {"experiment_id": clip.experiment_id, "system": clip.system, "utterance": clip.utterance}
+        digest = hashlib.sha256(stored.encode()).hexdigest()
+        rows.append(place | {"kind": kind, "digest": digest, "content": stored})
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
         audio_now = {clip.key: clip.audio for clip in load_stimuli(connection, experiment.id)}
         if any(audio_now.get(clip.key) != clip.audio for clip, _ in matched):
             raise Conflict("the audio changed during the upload; send it again")
-        upsert(connection, _TAKING_TEXT, rows)
+        queries.save_annotations(connection, rows)
         rescore_soon(connection, experiment.id)
     used = {entry.path for _, entry in matched}
     return Attached(len(rows), [str(entry.path) for entry in entries if entry.path not in used])
@@ -160,19 +146,10 @@ def _match(
     by_system: Mapping[str, Sequence[Entry]], clips: Sequence[Stimulus], suffixes: Sequence[str]
 ) -> list[tuple[Stimulus, Entry]]:
     matched = []
-    for system, own in group_by(clips, lambda clip: clip.system).items():
+    for system, system_clips in group_by(clips, lambda clip: clip.system).items():
         entries = {Path(entry.path): entry for entry in by_system.get(system, ())}
         found = pick_by_utterance(entries, suffixes, ranked=True)
-        matched += [(clip, entries[found[clip.utterance]]) for clip in own if clip.utterance in found]
+        matched += [
+            (clip, entries[found[clip.utterance]]) for clip in system_clips if clip.utterance in found
+        ]
     return matched
-
-
-def _row(clip: Stimulus, kind: Kind, content: str) -> dict[str, Any]:
-    return {
-        "experiment_id": clip.experiment_id,
-        "system": clip.system,
-        "utterance": clip.utterance,
-        "kind": kind,
-        "digest": hashlib.sha256(content.encode()).hexdigest(),
-        "content": content,
-    }

@@ -1,196 +1,173 @@
-"""An experiment's scores: what is known, what is still to do, and how far it has come."""
+"""An experiment's scores: which it wants, which are known, and the table of them."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import sqlalchemy as sa
 
+from earmark.formats.metadata import MetadataColumns
 from earmark.formats.names import natural_key
-from earmark.metrics import Score, choose_metrics
+from earmark.metrics import Metric, Score, all_metrics
 from earmark.metrics.options import Options
-from earmark.metrics.table import NO_REFERENCE, NOT_SCORED_YET, ScoreRow, score_columns, score_row, unscored
-from earmark.services.core.context import Context
-from earmark.services.core.hiding import SHOWN
-from earmark.services.core.records import Experiment, load_experiment, rescore_soon
+from earmark.metrics.registry import possible_metrics, scores_reference
+from earmark.metrics.table import (
+    NOT_SCORED_YET,
+    ScoreRow,
+    reserved_columns,
+    score_columns,
+    score_row,
+    unscored,
+    without_inputs,
+)
+from earmark.services.core.queries import load_systems, load_utterances
+from earmark.services.core.records import Experiment
+from earmark.services.scoring import queries
 from earmark.services.scoring.inversion_models import ready_digest
-from earmark.services.scoring.jobs import Side, StoredPair, imported_prefix, recipes
-from earmark.storage.schema import annotations, experiments, scores, stimuli
+from earmark.services.scoring.tasks import Side, Task, Text
+from earmark.storage.score_rows import imported_prefix, text_digest
 
-
-@dataclass(frozen=True)
-class Progress:
-    total: int
-    done: int  # a score that is undefined, with its reason, is done too
-    failed: int  # pairs on which a metric threw or crashed
-
-
-@dataclass(frozen=True)
-class _Setup:
-    options: Options
-    model: str  # the digest of the inversion model, if there is one
+_ROWS_A_BATCH = 1000
 
 
 @dataclass
-class _PairState:
-    pair: StoredPair | None  # None: it has no reference
-    waiting: dict[str, str]  # the metrics still to compute, by recipe
-    scores: dict[str, Score] = field(default_factory=dict)
+class Clip:
+    system: str
+    utterance: str
+    task: Task
+    is_measured: bool  # until it is, its stored scores may be of only a part of the audio
+    stored: dict[str, sa.Row[Any]] = field(default_factory=dict)  # by metric
 
     @property
-    def failed(self) -> bool:
-        return any(score.failed for score in self.scores.values())
+    def waiting(self) -> tuple[str, ...]:
+        return tuple(name for name in self.task.keys if name not in self.stored)
+
+    @property
+    def has_failed(self) -> bool:
+        return any(row.failed for row in self.stored.values())
 
 
-def progress(connection: sa.Connection, experiment: Experiment) -> Progress:
-    """Counted by the database, as the dashboard asks every two seconds."""
-    if experiment.reference is None:
-        return Progress(0, 0, 0)
-    test, reference = stimuli.alias("test"), stimuli.alias("reference")
-    same_utterance = (reference.c.experiment_id == experiment.id, reference.c.utterance == test.c.utterance)
-    pairs = test.outerjoin(reference, sa.and_(*same_utterance, reference.c.system == experiment.reference))
+@dataclass(frozen=True)
+class Plan:
+    """What an experiment wants scored."""
 
-    def digest(clip: sa.FromClause, kind: str) -> sa.ColumnElement[str]:
-        own = (annotations.c[key.name] == clip.c[key.name] for key in stimuli.primary_key)
-        found = sa.select(annotations.c.digest).where(*own, annotations.c.kind == kind).correlate(clip)
-        return sa.func.coalesce(found.scalar_subquery(), "")
+    options: Options
+    inputs: set[str]  # those that any of its clips has
+    metrics: list[Metric]
+    clips: list[Clip]
 
-    def failure(recipe: sa.ColumnElement[str] | str) -> sa.ScalarSelect[int]:
-        """1 if it failed, 0 if not, and null without a score."""
-        own = (scores.c.reference_audio == reference.c.audio, scores.c.test_audio == test.c.audio)
-        found = sa.select(sa.cast(scores.c.failed, sa.Integer)).where(*own, scores.c.key == recipe)
-        return found.correlate(test, reference).scalar_subquery()
 
-    wanted = recipes(
-        _setup(connection, experiment).options,
-        digest(reference, "contour"),
-        digest(test, "contour"),
-        digest(reference, "labels"),
-        digest(reference, "ema"),
-    )
-    prefix = imported_prefix(experiment.id)
-    failures = sum(sa.func.coalesce(failure(prefix + own), failure(own)) for own in wanted.values())
-    # A clip without a reference has nothing to wait for.
-    outcome = sa.case((reference.c.audio.is_(None), 0), (test.c.measured & reference.c.measured, failures))
-    others = (test.c.experiment_id == experiment.id, test.c.system != experiment.reference)
-    if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql("SET LOCAL jit = off")  # or it compiles all these look-ups on every call
-    outcomes = connection.scalars(sa.select(outcome).select_from(pairs).where(*others)).all()
-    return Progress(len(outcomes), outcomes.count(0), sum(map(bool, outcomes)))
+def plan(connection: sa.Connection, experiment: Experiment) -> Plan:
+    """The clips come without their scores."""
+    reference, settings = experiment.reference, experiment.scoring
+    attached: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for system, utterance, kind, digest in queries.annotation_digests(connection, experiment.id):
+        if kind == "contour" or system == reference:
+            attached[system, utterance][kind] = digest
+    kinds = {kind for digests in attached.values() for kind in digests}
+    model = ready_digest(connection, settings.inversion) if settings.inversion else ""
+    options = settings.options(labelled="labels" in kinds, model_digest=model, measured="ema" in kinds)
+
+    rows = queries.clips(connection, experiment.id)
+    with_audio = {row.utterance for row in rows}
+    references = {
+        utterance: Side(audio, **attached[system, utterance], model=model)
+        for system, utterance, audio, _ in rows
+        if system == reference
+    }
+    unmeasured_references = {row.utterance for row in rows if row.system == reference and not row.measured}
+    prompts = {name: Side(audio) for name, audio in queries.prompt_audio(connection, experiment.id).items()}
+    utterances = load_utterances(connection, experiment.id)
+    texts = {name: Text(experiment.id, name, text_digest(u.text)) for name, u in utterances.items() if u.text}
+    inputs = {name for name, known in (("prompt", prompts), ("text", texts)) if known.keys() & with_audio}
+    if reference is not None:
+        inputs.add("reference")
+
+    metrics = possible_metrics(settings.metrics, options, inputs=inputs)
+    names, with_reference_rows = tuple(m.name for m in metrics), scores_reference(metrics, inputs)
+    clips = []
+    for system, utterance, audio, measured in rows if metrics else ():
+        if system != reference:
+            sides = Side(audio, **attached.get((system, utterance), {})), references.get(utterance)
+        elif with_reference_rows:
+            sides = references[utterance], None
+        else:
+            continue
+        language = utterances[utterance].language if utterance in utterances else None
+        task = Task(*sides, options, names, prompts.get(utterance), texts.get(utterance), language)
+        clips.append(Clip(system, utterance, task, measured and utterance not in unmeasured_references))
+    return Plan(options, inputs, metrics, clips)
+
+
+def with_scores(connection: sa.Connection, experiment: Experiment, *, whole: bool) -> Plan:
+    """Unless `whole`, a stored score says only whether it failed."""
+    planned, prefix = plan(connection, experiment), imported_prefix(experiment.id)
+    stored = {}
+    for row in queries.scores_of_clips(connection, experiment.id, experiment.reference, whole=whole):
+        reference_audio, test_audio, key = row[:3]
+        if key.startswith(prefix):  # what came with the experiment goes before what was computed here
+            stored[reference_audio, test_audio, key.removeprefix(prefix)] = row
+        else:
+            stored.setdefault((reference_audio, test_audio, key), row)
+    for clip in planned.clips if stored else ():
+        if clip.is_measured:
+            clip.stored = {name: row for name, key in clip.task.keys.items() if (row := stored.get(key[:3]))}
+    return planned
+
+
+def scored_rows(connection: sa.Connection, experiment: Experiment) -> list[tuple[str, str, dict[str, Score]]]:
+    """Each system, utterance and its scores, in the order of scores.csv."""
+    return list(_scored_rows(with_scores(connection, experiment, whole=True), experiment.reference))
+
+
+def _scored_rows(planned: Plan, reference: str | None) -> Iterator[tuple[str, str, dict[str, Score]]]:
+    waiting = unscored(planned.metrics, NOT_SCORED_YET)
+    for clip in sorted(
+        planned.clips, key=lambda clip: (natural_key(clip.system), natural_key(clip.utterance))
+    ):
+        lacking = without_inputs(planned.metrics, clip.task.at_hand, is_reference=clip.system == reference)
+        known = {
+            n: Score(r.value, r.reason, r.details, r.signature, r.failed) for n, r in clip.stored.items()
+        }
+        yield clip.system, clip.utterance, waiting | lacking | known
 
 
 def score_table(connection: sa.Connection, experiment: Experiment) -> tuple[list[str], list[ScoreRow]]:
     """The columns and rows of scores.csv."""
-    setup = _setup(connection, experiment)
-    options, states = setup.options, _states(connection, experiment, setup)
-    metrics = choose_metrics(None, options)
-    columns, waiting = score_columns(metrics, sweep=options.sweep), unscored(metrics, NOT_SCORED_YET)
-    return columns, [
-        score_row(*key, waiting | states[key].scores, columns)
-        for key in sorted(states, key=lambda key: [*map(natural_key, key)])
-    ]
+    return table_of(connection, experiment, with_scores(connection, experiment, whole=True))
 
 
-def revisions(context: Context) -> dict[str, int]:
-    """Of the experiments that have something to score against."""
-    query = sa.select(experiments.c.id, experiments.c.revision).where(
-        experiments.c.reference.is_not(None), SHOWN
+def table_of(
+    connection: sa.Connection, experiment: Experiment, planned: Plan
+) -> tuple[list[str], list[ScoreRow]]:
+    systems, utterances = load_systems(connection, experiment.id), load_utterances(connection, experiment.id)
+    names = {clip.utterance for clip in planned.clips}
+    metadata = MetadataColumns(
+        (utterance for name, utterance in utterances.items() if name in names),
+        systems.values(),
+        taken=[*reserved_columns(), *all_metrics(), "group"],
     )
-    with context.db.read() as connection:
-        return {row.id: row.revision for row in connection.execute(query)}
+    groups = {system.name: system.group for system in systems.values() if system.group}
+    carried = ["group", *metadata.columns] if groups else metadata.columns
+    columns = score_columns(planned.metrics, sweep=planned.options.sweep, metadata=carried)
+    rows = []
+    for system, utterance, scores in _scored_rows(planned, experiment.reference):
+        rows.append(score_row(system, utterance, scores, columns) | metadata.cells(utterance, system))
+        if groups:
+            rows[-1]["group"] = groups.get(system)
+    return columns, rows
 
 
-def to_do(context: Context, experiment_id: str) -> list[list[StoredPair]]:
-    """The unscored pairs, grouped by their reference."""
-    with context.db.read() as connection:
-        states = _states(connection, load_experiment(connection, experiment_id), with_details=False).values()
-    by_reference = defaultdict(set)
-    for state in states:
-        if state.pair and state.waiting:
-            by_reference[state.pair.reference].add(state.pair)
-    return [sorted(pairs, key=lambda pair: pair.test) for pairs in by_reference.values()]
+def rows_for_export(connection: sa.Connection, experiment: Experiment) -> Iterator[list[Mapping[str, Any]]]:
+    """In batches. Only the scores that it uses: other experiments may score the same audio in other ways."""
+    clips = with_scores(connection, experiment, whole=True).clips
+    used = list({clip.task.keys[name]: row for clip in clips for name, row in clip.stored.items()}.items())
+    for start in range(0, len(used), _ROWS_A_BATCH):
+        yield [row._asdict() | key._asdict() for key, row in used[start : start + _ROWS_A_BATCH]]
 
 
-def retry_failed(context: Context, experiment_id: str) -> None:
-    with context.db.write() as connection:
-        experiment = load_experiment(connection, experiment_id, lock=True)
-        for state in _states(connection, experiment, with_details=False).values():
-            if state.failed and state.pair:
-                rows = state.pair.rows() | state.pair.rows(imported_prefix(experiment.id))
-                connection.execute(scores.delete().where(rows, scores.c.failed))
-        rescore_soon(connection, experiment.id)
+def __getattr__(name: str) -> Any:  # TEMPORARY, until callers switch
+    from earmark.services.scoring import progress
 
-
-def stored_pairs(
-    connection: sa.Connection, experiment: Experiment
-) -> dict[tuple[str, str], StoredPair | None]:
-    """Every stimulus but the reference's own, by system and utterance; None if the reference lacks it."""
-    return _stored_pairs(connection, experiment, _setup(connection, experiment))
-
-
-def _stored_pairs(
-    connection: sa.Connection, experiment: Experiment, setup: _Setup
-) -> dict[tuple[str, str], StoredPair | None]:
-    if experiment.reference is None:
-        return {}
-    attached: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    about = sa.select(*annotations.c["system", "utterance", "kind", "digest"])
-    for row in connection.execute(about.where(annotations.c.experiment_id == experiment.id)):
-        if row.kind == "contour" or row.system == experiment.reference:
-            attached[row.system, row.utterance][row.kind] = row.digest
-    clips = sa.select(*stimuli.c["system", "utterance", "audio"]).where(
-        stimuli.c.experiment_id == experiment.id
-    )
-    sides = {(s, u): Side(audio, **attached[s, u]) for s, u, audio in connection.execute(clips)}
-    return {
-        (system, utterance): StoredPair(replace(against, model=setup.model), side, setup.options)
-        if against
-        else None
-        for (system, utterance), side in sides.items()
-        for against in [sides.get((experiment.reference, utterance))]
-        if system != experiment.reference
-    }
-
-
-def _setup(connection: sa.Connection, experiment: Experiment) -> _Setup:
-    own = (annotations.c.experiment_id == experiment.id, annotations.c.system == experiment.reference)
-    kinds = set(connection.scalars(sa.select(annotations.c.kind).where(*own).distinct()))
-    settings = experiment.scoring
-    model = ready_digest(connection, settings.inversion) if settings.inversion else ""
-    options = settings.options(labelled="labels" in kinds, model_digest=model, measured="ema" in kinds)
-    return _Setup(options, model)
-
-
-def _states(
-    connection: sa.Connection,
-    experiment: Experiment,
-    setup: _Setup | None = None,
-    *,
-    with_details: bool = True,
-) -> dict[tuple[str, str], _PairState]:
-    setup = setup or _setup(connection, experiment)
-    without_reference = unscored(choose_metrics(None, setup.options), NO_REFERENCE)
-    states = {
-        key: _PairState(pair, {recipe: name for name, recipe in pair.recipes().items()})
-        if pair
-        else _PairState(None, {}, without_reference)
-        for key, pair in _stored_pairs(connection, experiment, setup).items()
-    }
-    test, reference = stimuli, stimuli.alias("reference")
-    wanted = [column for column in scores.c if with_details or column is not scores.c.details]
-    query = sa.select(test.c.system, test.c.utterance, *wanted).where(
-        test.c.experiment_id == experiment.id,
-        reference.c.experiment_id == experiment.id,
-        reference.c.system == experiment.reference,
-        reference.c.utterance == test.c.utterance,
-        scores.c.reference_audio == reference.c.audio,
-        scores.c.test_audio == test.c.audio,
-        test.c.measured & reference.c.measured,  # until then, the scores may be of a part of the clip
-    )
-    prefix = imported_prefix(experiment.id)
-    for row in connection.execute(query.order_by(~scores.c.key.startswith(prefix))):  # its own first
-        if (state := states.get((row.system, row.utterance))) and (
-            name := state.waiting.pop(row.key.removeprefix(prefix), None)
-        ):
-            details = row.details if with_details else {}
-            state.scores[name] = Score(row.value, row.reason, details, row.signature, row.failed)
-    return states
+    return getattr(progress, name)

@@ -2,13 +2,15 @@
 
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import IO, Any
 
 import sqlalchemy as sa
 
 from earmark.errors import BadInput, Conflict, Forbidden, NotFound, TooLarge
-from earmark.formats.corpus.stimuli import MAX_NAME_LENGTH, upload_entries
+from earmark.formats.corpus.sources import upload_entries
+from earmark.formats.corpus.stimuli import MAX_NAME_LENGTH
 from earmark.formats.model_files import MAX_MODEL_BYTES
 from earmark.formats.names import clean_name
 from earmark.formats.text import check_size
@@ -16,13 +18,13 @@ from earmark.offline.inversion_training import check_corpus, train_on
 from earmark.offline.isolation import time_limit
 from earmark.services.core import erasure
 from earmark.services.core.context import Context
-from earmark.services.core.erasure import delete_unused, lock_files
-from earmark.services.core.records import load_experiment
-from earmark.storage.schema import FIRST_USER, experiments, models, now
+from earmark.services.core.queries import load_experiment
+from earmark.services.scoring import queries
+from earmark.storage.files.file_uses import lock_files
+from earmark.storage.schema import FIRST_USER
 from earmark.voice.inversion import INVERTERS
 from earmark.voice.inversion.model import Model, decode_model
 
-_WAITING = ("queued", "training")
 _CHECK_SECONDS, _TRAINING_SECONDS = 20, 4 * 3600
 
 
@@ -71,22 +73,20 @@ def add_corpus(
     entries = upload_entries(file, filename)
     if sum(entry.size for entry in entries) > context.settings.max_upload_bytes:
         raise TooLarge(f"{filename}: unpacks past the limit of {context.settings.max_upload_mb} MB")
-    # The user's own pattern could take for ever, so only a worker runs it.
+    # The user's own pattern may never finish matching, so only a worker runs it.
     check_corpus(entries, sentence=sentence and ".+")
     queued = {"state": "queued", "percent": 0, "method": method, "sentence": sentence, "about": {}}
     return _insert(context, file, name or filename, owner_id, queued)
 
 
 def list_all(context: Context, user_id: int) -> list[StoredModel]:
-    query = sa.select(models).where(models.c.owner_id == user_id).order_by(models.c.created_at.desc())
     with context.db.read() as connection:
-        return [StoredModel.of(row) for row in connection.execute(query)]
+        return [StoredModel.of(row) for row in queries.models_of(connection, user_id)]
 
 
 def require_own(context: Context, model_id: str, user_id: int) -> None:
-    """Another's model gets the same answer as one that does not exist."""
     with context.db.read() as connection:
-        _row(connection, model_id, models.c.owner_id == user_id)
+        queries.model(connection, model_id, owner_id=user_id)
 
 
 def require_attachable(context: Context, model_id: object, experiment_id: str, user_id: int) -> None:
@@ -101,13 +101,13 @@ def require_exportable(context: Context, experiment_id: str, user_id: int) -> No
     """An export holds the attached model, which only its owner may download."""
     with context.db.read() as connection:
         attached = load_experiment(connection, experiment_id).scoring.inversion
-        if attached and _row(connection, attached).owner_id != user_id:
+        if attached and queries.model(connection, attached).owner_id != user_id:
             raise Forbidden("this experiment is scored with another's model, so only they can export it")
 
 
 def get(context: Context, model_id: str) -> StoredModel:
     with context.db.read() as connection:
-        return StoredModel.of(_row(connection, model_id))
+        return StoredModel.of(queries.model(connection, model_id))
 
 
 def model_file(context: Context, model_id: str) -> bytes:
@@ -116,7 +116,7 @@ def model_file(context: Context, model_id: str) -> bytes:
 
 
 def ready_digest(connection: sa.Connection, model_id: str) -> str:
-    if (row := _row(connection, model_id)).state != "ready":
+    if (row := queries.model(connection, model_id)).state != "ready":
         raise Conflict(f"the model {row.name} is not ready: it is {row.state}")
     return str(row.file)
 
@@ -125,35 +125,35 @@ def delete(context: Context, model_id: str) -> None:
     """Also cancels its training."""
     with context.db.write() as connection:
         lock_files(connection)
-        row = _row(connection, model_id)
-        for experiment in connection.execute(sa.select(experiments)):
-            if experiment.scoring.get("inversion") == row.id:
-                own = experiment.owner_id == row.owner_id
-                which = f"the experiment {experiment.name}" if own else "a colleague's experiment"
-                raise Conflict(f"{which} is scored with this model; detach it there first")
-        connection.execute(models.delete().where(models.c.id == row.id))
+        row = queries.model(connection, model_id)
+        if experiment := queries.experiment_scored_with(connection, row.id):
+            same_owner = experiment.owner_id == row.owner_id
+            which = f"the experiment {experiment.name}" if same_owner else "a colleague's experiment"
+            raise Conflict(f"{which} is scored with this model; detach it there first")
+        queries.delete_model(connection, row.id)
         erasure.begin(connection, files=[row.file])
     erasure.finish(context)
 
 
 def waiting(context: Context) -> list[str]:
     with context.db.read() as connection:
-        return list(connection.scalars(sa.select(models.c.id).where(models.c.state.in_(_WAITING))))
+        return list(queries.unfinished_models(connection))
 
 
 def train(context: Context, model_id: str) -> None:
     """A worker's job. It may run twice."""
-    shown = -1
+    stored_percent = -1
 
     def progress(done: int, total: int) -> None:
-        nonlocal shown
-        if shown != (shown := 100 * done // total):
+        nonlocal stored_percent
+        if (percent := 100 * done // total) != stored_percent:
+            stored_percent = percent
             with context.db.write() as connection:
-                _update(connection, model_id, {"state": "training", "percent": shown})
+                queries.update_unfinished_model(connection, model_id, state="training", percent=percent)
 
     try:
         with context.db.read() as connection:
-            row = _row(connection, model_id)
+            row = queries.model(connection, model_id)
         progress(0, 1)
         with context.audio.path(row.file).open("rb") as corpus:
             entries = upload_entries(corpus, row.name)
@@ -165,9 +165,10 @@ def train(context: Context, model_id: str) -> None:
             trained = _ready(model) | {"file": staging.add(model.encode())}
             with context.db.write() as connection:
                 lock_files(connection)
-                _update(connection, model_id, trained)
+                queries.update_unfinished_model(connection, model_id, **trained)
+                erasure.begin(connection, files=[row.file])
                 staging.keep()
-        delete_unused(context, [row.file])
+        erasure.finish(context)
     except NotFound:
         return  # deleted meanwhile, or done already
     except BadInput as error:
@@ -175,12 +176,12 @@ def train(context: Context, model_id: str) -> None:
 
 
 def fail(context: Context, model_id: str, reason: str) -> None:
-    with context.db.write() as connection:
-        own = sa.and_(models.c.id == model_id, models.c.state.in_(_WAITING))
-        corpus = connection.scalars(sa.select(models.c.file).where(own)).all()
-        printable = reason.replace("\0", "").encode(errors="replace").decode()
-        connection.execute(models.update().where(own).values(state="failed", reason=printable, file=None))
-    delete_unused(context, corpus)
+    printable = reason.replace("\0", "").encode(errors="replace").decode()
+    with suppress(NotFound):  # deleted meanwhile, or done already
+        with context.db.write() as connection:
+            erasure.begin(connection, files=[queries.model(connection, model_id).file])
+            queries.update_unfinished_model(connection, model_id, state="failed", reason=printable, file=None)
+        erasure.finish(context)
 
 
 def _ready(model: Model) -> dict[str, Any]:
@@ -199,24 +200,6 @@ def _insert(
         digest = staging.add_stream(file)
         with context.db.write() as connection:
             lock_files(connection)
-            connection.execute(
-                models.insert().values(
-                    id=model_id, owner_id=owner_id, name=name, file=digest, created_at=now(), **values
-                )
-            )
+            queries.add_model(connection, id=model_id, owner_id=owner_id, name=name, file=digest, **values)
             staging.keep()
     return get(context, model_id)
-
-
-def _update(connection: sa.Connection, model_id: str, values: Mapping[str, Any]) -> None:
-    unfinished = models.update().where(models.c.id == model_id, models.c.state.in_(_WAITING))
-    if not connection.execute(unfinished.values(**values)).rowcount:
-        raise NotFound("the model has been deleted, or trained already")
-
-
-def _row(connection: sa.Connection, model_id: str, *conditions: sa.ColumnElement[bool]) -> sa.Row[Any]:
-    query = sa.select(models).where(models.c.id == model_id, *conditions)
-    row = connection.execute(query).first() if model_id.isalnum() else None
-    if row is None:
-        raise NotFound("there is no such model")
-    return row

@@ -1,12 +1,13 @@
-"""One pair to score, named by content hashes: what it is made of, and where its scores are stored."""
+"""What a worker does with a task: it loads the inputs, computes the missing scores, and stores them."""
 
 import base64
+import logging
 import zlib
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -16,97 +17,108 @@ from earmark.formats.audio.decoding import Audio, AudioStream
 from earmark.formats.ema.reader import Ema
 from earmark.formats.tracks.contours import Track
 from earmark.formats.tracks.labels import Event
-from earmark.metrics import Score, choose_metrics
-from earmark.metrics.engine.recording import Source
+from earmark.methods.grouping import group_by
+from earmark.metrics import Score
+from earmark.metrics.engine import Engine, Request
 from earmark.metrics.options import Options
+from earmark.metrics.recording import Source
+from earmark.offline.isolation import analysis_limit
 from earmark.services.core.context import Context
-from earmark.storage.database import upsert
+from earmark.services.scoring import queries
+from earmark.services.scoring.tasks import Side, State, Task, Text
 from earmark.storage.files.file_uses import files_in_use, lock_files
-from earmark.storage.schema import annotations, scores
+from earmark.storage.score_rows import imported_prefix as imported_prefix  # TEMPORARY
+from earmark.storage.score_rows import text_digest
 from earmark.voice.inversion.model import Model, decode_model
 
-
-def imported_prefix(experiment_id: str) -> str:
-    """Starts the keys of imported scores. Anyone can write an archive, so its scores are not shared."""
-    return f"imported {experiment_id}|"
-
-
-Digest = TypeVar("Digest", str, sa.ColumnElement[str])  # a value, or a column of them
-
-
-@dataclass(frozen=True, order=True)
-class Side:
-    audio: str
-    contour: str = ""
-    labels: str = ""
-    ema: str = ""
-    model: str = ""
-
-
-@dataclass(frozen=True)
-class StoredPair:
-    reference: Side
-    test: Side
-    options: Options
-
-    def recipes(self) -> dict[str, str]:
-        reference = self.reference
-        return recipes(self.options, reference.contour, self.test.contour, reference.labels, reference.ema)
-
-    def rows(self, prefix: str = "") -> sa.ColumnElement[bool]:
-        return sa.and_(
-            scores.c.reference_audio == self.reference.audio,
-            scores.c.test_audio == self.test.audio,
-            scores.c.key.in_([prefix + recipe for recipe in self.recipes().values()]),
-        )
-
-
-def recipes(
-    options: Options, reference_contour: Digest, test_contour: Digest, labels: Digest, ema: Digest
-) -> dict[str, Digest | str]:
-    """By metric: its signature, and whatever else but the audio its score depends on."""
-    depends = {"f0": [reference_contour, test_contour], "events": [labels], "ema": [ema]}
-    found: dict[str, Any] = {}
-    for name, signature, needs in _signatures(options):
-        found[name] = signature
-        for digest in (digest for need in needs for digest in depends.get(need, ())):
-            found[name] = found[name] + "|" + digest
-    return found
-
-
-@lru_cache(64)
-def _signatures(options: Options) -> list[tuple[str, str, tuple[str, ...]]]:
-    return [
-        (m.name, m.signature(vars(options)) + "|swept" * (options.sweep and bool(m.sweep_columns)), m.needs)
-        for m in choose_metrics(None, options)
-    ]
+log = logging.getLogger("earmark")
 
 
 @dataclass(frozen=True)
 class Undecoded:
     """A source whose audio is still a file, so that another process can decode it."""
 
-    path: Path
-    name: str
-    rest: Source = field(default_factory=Source)
+    identity: Hashable
+    path: Path = field(compare=False)
+    name: str = field(compare=False)
+    rest: Source = field(default_factory=Source, compare=False)
 
-    def decode(self) -> Source:
+    def read(self, options: Options) -> Source:
         with self.path.open("rb") as file:
             return replace(self.rest, audio=Audio.of(AudioStream(file, self.name)))
 
 
+def compute(context: Context, tasks: Sequence[Task]) -> dict[Task, dict[str, Score]]:
+    """Only the scores that are not stored yet. Raises NotFound if an input has been removed."""
+    with context.db.read() as connection:
+        missing = {task: _missing(connection, task) for task in tasks}
+    results: dict[Task, dict[str, Score]] = {task: {} for task in tasks}
+    for (names, options), alike in group_by(tasks, lambda task: (missing[task], task.options)).items():
+        if metrics := [metric for metric in alike[0].chosen_metrics() if metric.name in names]:
+            requests = [request_of(context, task) for task in alike]
+            for task, result in zip(alike, _engine(options).score(requests, metrics), strict=True):
+                results[task] = result.scores
+                for error in result.errors.values():
+                    log.warning("Cannot score %s: %s", task.test.audio, error)
+    return results
+
+
+def save(context: Context, results: Mapping[Task, Mapping[str, Score]]) -> None:
+    """An upsert, since a job may run twice. Scores of inputs that were deleted meanwhile are dropped."""
+    with context.db.write() as connection:
+        lock_files(connection)
+        for task, scores in results.items():
+            audio = {side.audio for side in (task.test, task.reference, task.prompt) if side}
+            if files_in_use(connection, audio) != audio or (task.text and not _text(connection, task.text)):
+                continue
+            if scores:
+                queries.save_scores(
+                    connection, [task.keys[n]._asdict() | asdict(s) for n, s in scores.items()]
+                )
+            failures = _failures(connection, task)
+            has_failed = any(failures.get(key.key) for key in task.keys.values())
+            queries.finish_task(connection, task.id, State.FAILED if has_failed else State.DONE)
+
+
+def save_failure(context: Context, tasks: Sequence[Task], reason: str) -> None:
+    """The scores that they already have stay."""
+    failure = Score(None, reason, failed=True)
+    with context.db.read() as connection:
+        results = {task: dict.fromkeys(_missing(connection, task), failure) for task in tasks}
+    save(context, results)
+
+
+def request_of(context: Context, task: Task) -> Request:
+    """Raises NotFound if an input has been removed, and OSError if the audio store cannot be reached."""
+    text = None
+    if task.text:
+        with context.db.read() as connection:
+            if not (text := _text(connection, task.text)):
+                raise NotFound("the text has been changed")
+    return Request(
+        load_source(context, task.test, "the stored clip"),
+        load_source(context, task.reference, "the stored reference") if task.reference else None,
+        load_source(context, task.prompt, "the stored prompt") if task.prompt else None,
+        text,
+        task.language,
+    )
+
+
 def load_source(context: Context, side: Side, name: str) -> Undecoded:
-    """Raises NotFound if its contour, labels, EMA or model are gone, and OSError if the store is."""
+    def content(digest: str) -> Any:
+        with context.db.read() as connection:
+            return queries.annotation_content(connection, digest)
+
     source = Source()
     if side.contour:
-        source = replace(source, contour=Track(*np.array(_content(context, side.contour), float)))
+        source = replace(source, contour=Track(*np.array(content(side.contour), float)))
     if side.labels:
-        source = replace(source, events=[Event(*event) for event in _content(context, side.labels)])
+        source = replace(source, events=[Event(*event) for event in content(side.labels)])
     if side.ema:
-        source = replace(source, ema=unpack_ema(_content(context, side.ema)))
+        source = replace(source, ema=unpack_ema(content(side.ema)))
     if side.model:
-        source = replace(source, inverter=_model(context.audio.path(side.model)))
-    return Undecoded(context.audio.path(side.audio), name, source)
+        source = replace(source, inverter=_inverter(context.audio.path(side.model)))
+    return Undecoded(side, context.audio.path(side.audio), name, source)
 
 
 def pack_ema(ema: Ema) -> dict[str, Any]:
@@ -121,39 +133,28 @@ def unpack_ema(content: Mapping[str, Any]) -> Ema:
 
 
 @lru_cache(1)
-def _model(path: Path) -> Model:
+def _engine(options: Options) -> Engine:
+    """Kept between jobs, so that a prompt which many utterances share is analysed once."""
+    return Engine(options, time_limit=analysis_limit)
+
+
+@lru_cache(1)
+def _inverter(path: Path) -> Model:
     if not path.exists():
         raise NotFound("the model has been removed")
     return decode_model(path.read_bytes(), "the model")
 
 
-def missing_metrics(context: Context, pair: StoredPair) -> list[str]:
-    with context.db.read() as connection:
-        stored = set(connection.scalars(sa.select(scores.c.key).where(pair.rows())))
-    return [name for name, recipe in pair.recipes().items() if recipe not in stored]
+def _text(connection: sa.Connection, wanted: Text) -> str:
+    """Empty if it has been changed or deleted."""
+    text = queries.text(connection, wanted.experiment_id, wanted.utterance)
+    return text if text_digest(text) == wanted.digest else ""
 
 
-def save(context: Context, pair: StoredPair, results: Mapping[str, Score]) -> None:
-    """An upsert, since a job may run twice. Scores of audio that was deleted meanwhile are dropped."""
-    audio, recipes = {"reference_audio": pair.reference.audio, "test_audio": pair.test.audio}, pair.recipes()
-    rows = [audio | {"key": recipes[name], **asdict(score)} for name, score in results.items()]
-    with context.db.write() as connection:
-        lock_files(connection)
-        if files_in_use(connection, audio.values()) == set(audio.values()):
-            upsert(connection, scores, rows)
+def _failures(connection: sa.Connection, task: Task) -> dict[str, bool]:
+    return queries.failures(connection, task.reference.audio if task.reference else "", task.test.audio)
 
 
-def save_failure(context: Context, pair: StoredPair, reason: str) -> None:
-    """The scores that the pair already has stay."""
-    if missing := missing_metrics(context, pair):
-        save(context, pair, dict.fromkeys(missing, Score(None, reason, failed=True)))
-
-
-def _content(context: Context, digest: str) -> Any:
-    with context.db.read() as connection:
-        content = connection.scalar(
-            sa.select(annotations.c.content).where(annotations.c.digest == digest).limit(1)
-        )
-    if content is None:
-        raise NotFound("the contour, labels or EMA have been removed")
-    return content
+def _missing(connection: sa.Connection, task: Task) -> tuple[str, ...]:
+    stored = _failures(connection, task)
+    return tuple(name for name, key in task.keys.items() if key.key not in stored)

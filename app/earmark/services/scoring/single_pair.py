@@ -10,10 +10,12 @@ from typing import IO, TYPE_CHECKING, TypeVar
 from earmark.errors import BadInput, NotFound, Undefined
 from earmark.formats.audio.decoding import check_file_size
 from earmark.metrics import choose_metrics
-from earmark.metrics.engine.scorer import Scorer
+from earmark.metrics.engine import Engine, Request
 from earmark.metrics.options import Options
-from earmark.metrics.table import ScoreRow, score_columns, score_row
-from earmark.offline.isolation import CRASHED, OneProcess, allowance, time_limit
+from earmark.metrics.pair import Pair
+from earmark.metrics.recording import Recording
+from earmark.metrics.table import ScoreRow
+from earmark.offline.isolation import CRASHED, OneProcess, analysis_limit
 from earmark.services.scoring.jobs import Undecoded
 
 if TYPE_CHECKING:
@@ -28,24 +30,18 @@ class PairScorer:
         self._turn = threading.Lock()  # so that a pair that crashes it fails alone
 
     def score(self, reference: Undecoded, test: Undecoded) -> ScoreRow:
-        return self._run(_score, reference, test, Options())
+        return self._run(partial(_score, Request(test, reference)))
 
     def plot(self, reference: Undecoded, test: Undecoded, options: Options, subject: "Subject") -> bytes:
         """A PNG."""
-        return self._run(partial(_plot, subject=subject), reference, test, options)
+        return self._run(partial(_plot, reference, test, options, subject))
 
     def close(self) -> None:
         self._process.close()
 
-    def _run(
-        self,
-        work: Callable[[Undecoded, Undecoded, Options], T],
-        reference: Undecoded,
-        test: Undecoded,
-        options: Options,
-    ) -> T:
+    def _run(self, work: Callable[[], T]) -> T:
         with self._turn, self._process.pool() as pool:
-            return pool.submit(work, reference, test, options).result()
+            return pool.submit(work).result()
 
 
 def put_aside(upload: IO[bytes], name: str, path: Path) -> Undecoded:
@@ -54,23 +50,20 @@ def put_aside(upload: IO[bytes], name: str, path: Path) -> Undecoded:
     upload.seek(0)
     with path.open("wb") as copy:
         shutil.copyfileobj(upload, copy)
-    return Undecoded(path, name)
+    return Undecoded(path, path, name)
 
 
-def _score(reference: Undecoded, test: Undecoded, options: Options) -> ScoreRow:
-    metrics = choose_metrics(None, options)
-    scorer = Scorer(reference.decode(), metrics, options)
-    with time_limit(allowance((pair := scorer.pair(test.decode())).seconds)):
-        row = score_row("", "", scorer.score_pair(pair), score_columns(metrics))
-    return {column: cell for column, cell in row.items() if column not in {"system", "utterance"}}
+def _score(request: Request) -> ScoreRow:
+    return Engine(Options(), time_limit=analysis_limit).score_one(request, choose_metrics())
 
 
-def _plot(reference: Undecoded, test: Undecoded, options: Options, *, subject: "Subject") -> bytes:
+def _plot(reference: Undecoded, test: Undecoded, options: Options, subject: "Subject") -> bytes:
     from earmark.report.plots.pictures import picture  # matplotlib is slow to import
 
-    pair = Scorer(reference.decode(), [], options).pair(test.decode())
+    against = Recording(reference.read(options), options, role="reference")
+    pair = Pair(Recording(test.read(options), options, role="file"), {"reference": against})
     try:
-        with time_limit(allowance(pair.seconds)):
+        with analysis_limit(pair.seconds):
             return picture(pair, subject)
     except Undefined as why:
         raise NotFound(f"there is nothing to draw: {why}") from why

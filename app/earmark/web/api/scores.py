@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Body, Form, Request, Response, UploadFile
 
-from earmark.formats.corpus.stimuli import upload_entries
+from earmark.formats.corpus.sources import upload_entries
 from earmark.metrics.table import ScoreRow
 from earmark.services.core.score_settings import ScoreSettings
 from earmark.services.experiments import lifecycle

@@ -13,12 +13,13 @@ router = APIRouter(route_class=PrivateRoute, include_in_schema=False)
 @router.get("/experiments/{id}/scores")
 def scores(id: str, context: Ctx, me: Me, system: Name = "") -> Response:
     overview = views.overview(context, id)
-    shown = system if system in overview.rows else next(iter(overview.rows), None)
+    others_first = sorted(overview.rows, key=lambda name: name == overview.experiment.reference)
+    selected = system if system in overview.rows else next(iter(others_first), None)
     return page(
         "scores.html",
         overview=overview,
         experiment=overview.experiment,
-        shown=shown,
+        selected=selected,
         models=inversion_models.list_all(context, me.id),
     )
 
@@ -42,5 +43,5 @@ def model_list(context: Ctx, me: Me) -> Response:
 
 @router.get("/experiments/{id}/compare")
 def compare(id: str, system: Name, utterance: Name, context: Ctx) -> Response:
-    view = views.comparison(context, id, system, utterance)
+    view = views.clip_view(context, id, system, utterance)
     return page("compare.html", view=view, experiment=view.experiment, system=system, utterance=utterance)
