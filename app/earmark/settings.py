@@ -1,4 +1,4 @@
-"""The service's settings, from earmark_* environment variables."""
+"""The service's settings, from EARMARK_* environment variables."""
 
 import re
 from pathlib import Path

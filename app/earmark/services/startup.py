@@ -1,4 +1,4 @@
-"""Opens an installation, and takes up the work that an upgrade or a crash has left."""
+"""Opens an installation, and finishes the work that an upgrade or a crash has left."""
 
 import logging
 import threading
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from earmark.errors import EarmarkError
+from earmark.errors import EarmarkError, storage_cause
 from earmark.services.core import hiding
 from earmark.services.core.context import Context
 from earmark.services.experiments.remeasuring import measure_pending
@@ -40,7 +40,7 @@ def resume(context: Context) -> None:
 
 @contextmanager
 def resuming(context: Context) -> Iterator[None]:
-    """In a thread that nobody waits for: every step is safe to cut short."""
+    """Calls `resume` every minute in a daemon thread. It is safe to stop at any point."""
     stop = threading.Event()
 
     def poll() -> None:
@@ -48,8 +48,9 @@ def resuming(context: Context) -> Iterator[None]:
             try:
                 resume(context)
             except (sa.exc.SQLAlchemyError, OSError, EarmarkError) as error:
-                cause = str(getattr(error, "orig", error)).partition("\n")[0]
-                log.warning("Cannot finish interrupted work now, and will try again: %s", cause)
+                log.warning(
+                    "Cannot finish interrupted work now, and will try again: %s", storage_cause(error)
+                )
 
     threading.Thread(target=poll, daemon=True).start()
     try:

@@ -67,7 +67,7 @@ class PublicRoute(APIRoute):
 
 
 class PrivateRoute(PublicRoute):
-    """For an experimenter, by token or by sign-in, who may see any experiment or model in the path."""
+    """Needs a token or a sign-in, and access to each experiment or model that the path names."""
 
     async def admit(self, request: Request) -> int:
         context, access, token = await _context(request), await _access(request), _bearer_token(request)
@@ -105,16 +105,16 @@ def refuse_other_sites(request: Request) -> None:
     if request.method in {"GET", "HEAD"}:
         return
     if site := request.headers.get("sec-fetch-site"):
-        ours = site in {"same-origin", "none"}
+        same_site = site in {"same-origin", "none"}
     else:
         origin = request.headers.get("origin")
-        ours = origin is None or _is_own_origin(origin, request)
-    if not ours:
+        same_site = origin is None or _is_our_origin(origin, request)
+    if not same_site:
         raise Forbidden("this request came from another site")
 
 
-def _is_own_origin(origin: str, request: Request) -> bool:
-    """A proxy may replace Host, so the public URL counts too; and there, so does its scheme."""
+def _is_our_origin(origin: str, request: Request) -> bool:
+    """Accepts the Host header's host, or the public URL with its scheme: a proxy may replace Host."""
     public: str = request.app.state.context.settings.origin
     host = origin.partition("://")[2]
     return origin == public if host == public.partition("://")[2] else host == request.headers.get("host")

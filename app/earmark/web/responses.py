@@ -1,21 +1,28 @@
 """Pages, downloads, audio and errors as HTTP responses."""
 
+import gzip
 import logging
+import mimetypes
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
+from io import BytesIO
 from typing import IO, Any
 from urllib.parse import quote
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse, StreamingResponse
+from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from earmark import errors
+from earmark.formats.archives import file_chunks
 from earmark.report.output.templates import templates
 from earmark.services.accounts.rate_limits import LimitReached
+from earmark.services.core.context import Context
+from earmark.services.results.processes import packed_table, tables
 
 API = "/api/v1"
 ROOT = ContextVar("root", default="")  # the path prefix under which this request's links must start
@@ -24,6 +31,8 @@ POLICY = f"default-src 'self'; media-src 'self' blob:; {_ALWAYS}"
 SWAGGER_POLICY = f"default-src 'self'; img-src 'self' data:; {_ALWAYS}"
 _REPORT_POLICY = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; {_ALWAYS}"
 _MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "svg": "image/svg+xml"}
+# Python takes these from Windows' registry, which may say text/plain. Browsers then refuse the file.
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".png": "image/png"}
 _STATUS = {
     errors.TooLarge: 413,
     errors.BadInput: 422,
@@ -56,20 +65,37 @@ def report_file(text: str, name: str) -> Response:
         return HTMLResponse(text, headers={"content-security-policy": _REPORT_POLICY})
     if kind == "json":
         return Response(text, media_type="application/json")
-    return _download(text, name, _MEDIA_TYPES[kind])
+    return Response(text, media_type=_MEDIA_TYPES[kind], headers=attachment(name))
 
 
-def _download(text: str, filename: str, media_type: str) -> Response:
+async def csv_table(
+    context: Context, make: Callable[[Context, str], str], experiment_id: str, filename: str
+) -> Response:
+    """Of any size: another process makes it, and this one holds only the compressed bytes."""
+    packed = await tables.run_in(context, packed_table, make, experiment_id)
+    chunks = file_chunks(gzip.GzipFile(fileobj=BytesIO(packed)))  # type: ignore[arg-type]
+    return StreamingResponse(chunks, media_type="text/csv", headers=attachment(filename))
+
+
+def static_files() -> StaticFiles:
+    """Sets the media types for the whole process, and so for Swagger UI's files too."""
+    for suffix, media_type in _STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
+    return StaticFiles(packages=[("earmark.static", "")])
+
+
+def attachment(filename: str) -> dict[str, str]:
+    """The header that makes a browser save the response."""
     quoted = quote(filename)  # only filename* is decoded by every browser (RFC 6266)
     parameter = f'filename="{filename}"' if quoted == filename else f"filename*=UTF-8''{quoted}"
-    return Response(text, media_type=media_type, headers={"content-disposition": f"attachment; {parameter}"})
+    return {"content-disposition": f"attachment; {parameter}"}
 
 
 class _OpenFileResponse(FileResponse):
-    """Of a file that the cache may drop before it is sent. /dev/fd reaches it for as long as it is open."""
+    """Sends an open file through /dev/fd, which works even if the cache has deleted the file since."""
 
     def __init__(self, file: IO[bytes], **options: Any) -> None:
-        path = f"/dev/fd/{file.fileno()}" if os.name == "posix" else file.name  # Windows drops no open file
+        path = f"/dev/fd/{file.fileno()}" if os.name == "posix" else file.name  # Windows deletes no open file
         super().__init__(path, stat_result=os.fstat(file.fileno()), **options)
         self._file = file
 
@@ -103,7 +129,7 @@ def refusal(error: Exception) -> tuple[int, str, dict[str, str]]:
         return 422, errors.explain_validation(error.errors()), {}
     if isinstance(error, HTTPException):
         return error.status_code, error.detail, dict(error.headers or {})
-    log.error("Storage failed: %s", str(getattr(error, "orig", error)).partition("\n")[0])
+    log.error("Storage failed: %s", errors.storage_cause(error))
     return 503, "the database or the disk is not available; try again", {}
 
 

@@ -2,17 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import sqlalchemy as sa
 
 from earmark.errors import BadInput, Conflict, NotFound
 from earmark.formats.names import clean_name
-from earmark.services.accounts import passwords
-from earmark.services.accounts.credentials import Kind, issue, revoke
+from earmark.services.accounts import passwords, queries
 from earmark.services.core.context import Context
 from earmark.storage.database import take_turn
-from earmark.storage.schema import FIRST_USER, credentials, experiments, models, now, shares, users
+from earmark.storage.schema import FIRST_USER
 
 _NAME = re.compile(r"\w[\w.@+-]{0,63}")
 
@@ -24,7 +22,7 @@ class User:
     has_password: bool
 
     @classmethod
-    def of(cls, row: sa.Row[Any]) -> "User":
+    def of(cls, row: queries.Row) -> "User":
         return cls(row.id, row.name, row.password_hash is not None)
 
     @property
@@ -35,13 +33,12 @@ class User:
 def add(context: Context, name: str, password: str | None = None) -> User:
     if not _NAME.fullmatch(name := plain_name(name)):
         raise BadInput("a name has up to 64 letters, digits and . _ @ + -, and starts with a letter or digit")
-    stored = None if password is None else passwords.hashed(password)
+    password_hash = None if password is None else passwords.hashed(password)
     with context.db.write() as connection:
         take_turn(connection, "users")
         if row_named(connection, name):
             raise Conflict(f"there is already an experimenter called {name}")
-        insert = users.insert().values(name=name, password_hash=stored, created_at=now())
-        return User.of(connection.execute(insert.returning(users)).one())
+        return User.of(queries.add_user(connection, name, password_hash))
 
 
 def owner_id(context: Context, name: str | None) -> int:
@@ -54,19 +51,17 @@ def find(context: Context, name: str) -> User:
 
 
 def list_all(context: Context) -> list[tuple[User, int]]:
-    """Each with the number of experiments that they own."""
-    owned = sa.select(sa.func.count()).where(experiments.c.owner_id == users.c.id).scalar_subquery()
+    """Each experimenter, with the number of their experiments."""
     with context.db.read() as connection:
-        rows = connection.execute(sa.select(users, owned.label("owned")).order_by(users.c.id))
-        return [(User.of(row), row.owned) for row in rows]
+        return [(User.of(row), row.experiments) for row in queries.users_with_experiment_counts(connection)]
 
 
 def reset(context: Context, name: str, password: str | None = None) -> User:
     """Replaces or removes the password, and ends every session, token and link."""
-    stored = None if password is None else passwords.hashed(password)
+    password_hash = None if password is None else passwords.hashed(password)
     with context.db.write() as connection:
-        user = store_password(connection, load_named(connection, name).id, stored)
-        revoke(connection, credentials.c.user_id == user.id)
+        user = User.of(queries.set_password(connection, load_named(connection, name).id, password_hash))
+        queries.revoke_all(connection, user.id)
     return user
 
 
@@ -80,29 +75,18 @@ def remove(context: Context, name: str, heir_name: str | None = None) -> User:
             raise Conflict(f"{user.name} is the first experimenter, and can be reset but not removed")
         if heir.id == user.id:
             raise BadInput(f"the experiments of {user.name} must go to someone else")
-        theirs = sa.select(experiments.c.id).where(experiments.c.owner_id == user.id)
-        connection.execute(
-            shares.delete().where(shares.c.user_id == heir.id, shares.c.experiment_id.in_(theirs))
-        )
-        for table in (experiments, models):
-            connection.execute(table.update().where(table.c.owner_id == user.id).values(owner_id=heir.id))
-        connection.execute(users.delete().where(users.c.id == user.id))
+        queries.delete_user(connection, user.id, heir_id=heir.id)
     return heir
 
 
-def new_link(context: Context, user: User, kind: Kind) -> str:
+def new_link(context: Context, user: User, kind: queries.Kind) -> str:
     """A `link` signs in at once. An `invitation` asks for a new password first."""
     with context.db.write() as connection:
-        return f"{context.settings.public_url}/signin/{issue(connection, user.id, kind)}"
-
-
-def store_password(connection: sa.Connection, user_id: int, stored: str | None) -> User:
-    update = users.update().where(users.c.id == user_id).values(password_hash=stored)
-    return User.of(connection.execute(update.returning(users)).one())
+        return f"{context.settings.public_url}/signin/{queries.issue(connection, user.id, kind)}"
 
 
 def load(connection: sa.Connection, user_id: int) -> User:
-    return User.of(connection.execute(sa.select(users).where(users.c.id == user_id)).one())
+    return User.of(queries.user_by_id(connection, user_id))
 
 
 def load_named(connection: sa.Connection, name: str) -> User:
@@ -111,10 +95,8 @@ def load_named(connection: sa.Connection, name: str) -> User:
     return User.of(row)
 
 
-def row_named(connection: sa.Connection, name: str) -> sa.Row[Any] | None:
-    if not _NAME.fullmatch(name := plain_name(name)):
-        return None
-    return connection.execute(sa.select(users).where(users.c.name == name)).first()
+def row_named(connection: sa.Connection, name: str) -> queries.Row | None:
+    return queries.user_by_name(connection, name) if _NAME.fullmatch(name := plain_name(name)) else None
 
 
 def plain_name(name: str) -> str:

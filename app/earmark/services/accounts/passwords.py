@@ -16,11 +16,11 @@ def hashed(password: str) -> str:
     return _ARGON2.hash(_encoded(password))
 
 
-def matches(password: str, stored: str | None) -> bool:
-    if stored is None:
+def matches(password: str, password_hash: str | None) -> bool:
+    if password_hash is None:
         _ARGON2.hash(b"")  # as slow as a real check, so that the time taken does not show who has an account
         return False
-    return _ARGON2.verify(_encoded(password), stored)
+    return _ARGON2.verify(_encoded(password), password_hash)
 
 
 def _encoded(password: str) -> bytes:

@@ -1,4 +1,4 @@
-"""Limits on how often something may be tried. None goes by address, so a classroom is not one caller."""
+"""Limits on how often something may be tried. None is by IP address: a classroom shares one."""
 
 import math
 from collections import Counter
@@ -7,13 +7,11 @@ from contextlib import contextmanager
 from datetime import timedelta
 from time import monotonic
 
-import sqlalchemy as sa
-
 from earmark.errors import TooOften
-from earmark.services.accounts.credentials import digest
+from earmark.services.accounts import queries
 from earmark.services.core.context import Context
-from earmark.storage.database import take_turn, upsert
-from earmark.storage.schema import attempts, now
+from earmark.storage.database import take_turn
+from earmark.storage.schema import now
 
 _GUESSING_WINDOW = timedelta(minutes=5)
 
@@ -61,24 +59,21 @@ class Pace:
         return max(0, wait)
 
     def refund(self) -> None:
-        """The attempt was a right one."""
+        """Gives back the time of an attempt that was right."""
         self._booked_until -= self._gap
 
 
 @contextmanager
-def one_guess(context: Context, at: str) -> Iterator[None]:
+def one_guess(context: Context, target: str) -> Iterator[None]:
     """Counts in the database, for every machine. A block that ends without an error was a right guess."""
-    key = digest(at)  # people type their password where the name belongs
-    own = attempts.c.key == key
-    # Counted before it is judged, or many at once would all pass.
+    key = queries.digest(target)  # hashed, because people type their password into the name field
+    # Count the attempt before checking it, or many parallel attempts would all pass.
     with context.db.write() as connection:
         take_turn(connection, "attempts")
-        connection.execute(attempts.delete().where(attempts.c.expires_at <= now()))
-        so_far = connection.execute(sa.select(attempts.c["count"], attempts.c.expires_at).where(own)).first()
-        count, ends = so_far or (0, now() + _GUESSING_WINDOW)
+        count, ends = queries.attempts_so_far(connection, key) or (0, now() + _GUESSING_WINDOW)
         if count >= context.settings.max_sign_in_attempts:
             raise LimitReached("wrong attempts", (ends - now()).total_seconds())
-        upsert(connection, attempts, [{"key": key, "count": count + 1, "expires_at": ends}])
+        queries.set_attempts(connection, key, count + 1, ends)
     yield
     with context.db.write() as connection:
-        connection.execute(attempts.delete().where(own))
+        queries.clear_attempts(connection, key)

@@ -31,7 +31,7 @@ async def sign_in(
 ) -> Response:
     refuse_other_sites(request)
     attempt = partial(gate.sign_in, name, password or token, cookies.read(request, "browser"))
-    # One at a time and apart from the shared threads, so that a flood of hashing leaves listeners theirs.
+    # One at a time and outside the shared thread pool, so that many sign-ins cannot block listeners.
     return await to_thread.run_sync(_enter, request, attempt, name, limiter=request.app.state.sign_in_turns)
 
 
