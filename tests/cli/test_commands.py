@@ -67,7 +67,7 @@ def test_a_mistake_gets_one_line(tmp_path, arguments, cause):
 @pytest.mark.parametrize(
     ("code", "absent"),
     [
-        ("import earmark.cli.main", {"numpy", "pydantic"}),
+        ("import earmark.cli.main", {"numpy", "pydantic", "rich"}),
         ("from earmark import score", {"scipy", "pyworld", "matplotlib", "chardet"}),
         ("from earmark import score, analyze", {"fastapi", "sqlalchemy", "dbos"}),
         ("import earmark.cli.running, earmark.metrics as m; m.all_metrics()", {"pyworld", "dbos"}),
@@ -78,6 +78,12 @@ def test_what_is_not_loaded(code, absent):
         [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
     )
     assert not absent & set(loaded.split())
+
+
+def test_help_leads_with_the_five_main_commands():
+    commands = re.findall(r"(?m)^  ([a-z]+)  ", earmark("--help").stdout)
+    assert commands[:5] == ["demo", "create", "serve", "score", "analyze"]
+    assert {"import", "user", "inversion"} < set(commands)
 
 
 def test_every_setting_is_documented():

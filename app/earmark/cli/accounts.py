@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from earmark.cli.data import remark
+
 if TYPE_CHECKING:
     from earmark.services.accounts.experimenters import User
     from earmark.services.core.context import Context
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="The experimenters' accounts.")
+app = typer.Typer(name="user", no_args_is_help=True, help="Add and manage experimenters' accounts.")
 Name = Annotated[str, Argument(help="Such as anna, or anna@example.org.")]
 Ask = Annotated[
     bool,
@@ -25,7 +27,7 @@ def add(name: Name, ask: Ask = False) -> None:
 
     context = _open()
     user = experimenters.add(context, name, _read_password() if ask else None)
-    _remark(f"Added {user.name}.")
+    remark(f"Added {user.name}.")
     _invite(context, user)
 
 
@@ -47,9 +49,9 @@ def reset(name: Name, ask: Ask = False) -> None:
 
     context = _open()
     user = experimenters.reset(context, name, _read_password() if ask else None)
-    _remark(f"The old password, sessions and tokens of {user.name} no longer work.")
+    remark(f"The old password, sessions and tokens of {user.name} no longer work.")
     if user.is_first:
-        _remark(
+        remark(
             "EARMARK_TOKEN, where it is set, works until you change it. A token file is renewed by `serve`."
         )
     _invite(context, user)
@@ -66,7 +68,7 @@ def remove(
     from earmark.services.accounts import experimenters
 
     heir = experimenters.remove(_open(), name, give_to)
-    _remark(f"Removed {name}. Their experiments and models now belong to {heir.name}.")
+    remark(f"Removed {name}. Their experiments and models now belong to {heir.name}.")
 
 
 @app.command()
@@ -106,15 +108,11 @@ def _invite(context: "Context", user: "User") -> None:
     from earmark.services.accounts import experimenters
 
     if not user.has_password:
-        _remark("Send them this link. It works once, within a week.")
+        remark("Send them this link. It works once, within a week.")
         _print_link(context, experimenters.new_link(context, user, "invitation"))
 
 
 def _print_link(context: "Context", url: str) -> None:
     if context.settings.link_advice:
-        _remark(context.settings.link_advice)
+        remark(context.settings.link_advice)
     print(url)
-
-
-def _remark(text: str) -> None:
-    print(text, file=sys.stderr)

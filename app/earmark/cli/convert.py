@@ -9,9 +9,7 @@ from typer import Argument, Option
 
 from earmark.cli.audio import Jobs, Strip
 
-app = typer.Typer(
-    no_args_is_help=True, rich_markup_mode=None, help="Baseline voice conversion: GMM and BLFW+AS."
-)
+app = typer.Typer(name="convert", no_args_is_help=True, help="Baseline voice conversion: GMM and BLFW+AS.")
 
 
 @app.command()
@@ -20,7 +18,7 @@ def train(
     target: Annotated[Path, Argument(help="The same sentences from the target, under the same names.")],
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     method: Annotated[str, Option(help="gmm, or blfw for frequency warping plus amplitude scaling.")] = "gmm",
-    utterances: Annotated[int | None, Option(help="Train on the first so many pairs. Default: all.")] = None,
+    utterances: Annotated[int | None, Option(help="Train on the first N pairs. Default: all.")] = None,
     mixtures: Annotated[
         int | None, Option(help="Gaussian components. Default: up to 64, by the amount of speech.")
     ] = None,

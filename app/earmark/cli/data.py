@@ -1,7 +1,7 @@
 """The commands that move data in and out, erase a listener, and check the service's health."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from earmark.cli.service import Owner
-from earmark.errors import BadInput
+from earmark.errors import BadInput, file_errors, storage_cause
 
 if TYPE_CHECKING:
     from earmark.services.archives.archive_files import Contents
@@ -23,7 +23,7 @@ def backup(file: Annotated[Path, Argument(help="The zip to write.")]) -> None:
     from earmark.services.archives.backups import back_up
 
     with _installation() as context:
-        _remark(f"Backed up {_in_words(back_up(context, file))}.")
+        remark(f"Backed up {_in_words(back_up(context, file))}.")
     print(file)
 
 
@@ -33,16 +33,15 @@ def restore(file: Annotated[Path, Argument(help="A file from `earmark backup`.")
 
     with _installation(writing=True) as context:
         restored = backups.restore(context, file)
-    _remark(f"Restored {_in_words(restored.contents)}.")
+    remark(f"Restored {_in_words(restored.contents)}.")
     if restored.token_file and context.settings.token:
-        _remark("EARMARK_TOKEN is set, and overrides the restored token.")
+        remark("EARMARK_TOKEN is set, and overrides the restored token.")
     elif not restored.token_file and not context.settings.token:
-        _remark("The backup holds no token. To keep the old one, set EARMARK_TOKEN as it was.")
+        remark("The backup holds no token. To keep the old one, set EARMARK_TOKEN as it was.")
 
 
 def export(
-    experiment: Experiment,
-    out: Annotated[Path | None, Option(help="Default: earmark-ID.zip.")] = None,
+    experiment: Experiment, out: Annotated[Path | None, Option(help="Default: earmark-ID.zip.")] = None
 ) -> None:
     """Write one experiment, with its audio, ratings and scores, to a zip."""
     from earmark.services.archives.archive_files import new_file
@@ -52,13 +51,12 @@ def export(
         experiment_id = find_experiment(context, experiment)
         with new_file(path := out or Path(f"earmark-{experiment_id}.zip")) as hidden:
             contents = export_experiment(context, experiment_id, hidden)
-    _remark(f"Exported {_in_words(contents)}.")
+    remark(f"Exported {_in_words(contents)}.")
     print(path)
 
 
 def import_(
-    file: Annotated[Path, Argument(help="A file from `earmark export`.")],
-    owner: Owner = None,
+    file: Annotated[Path, Argument(help="A file from `earmark export`.")], owner: Owner = None
 ) -> None:
     """Add an exported experiment, and print its new id."""
     from earmark.services.accounts.experimenters import owner_id
@@ -66,7 +64,7 @@ def import_(
 
     with _installation(writing=True) as context:
         print(import_experiment(context, file, str(file), owner_id=owner_id(context, owner)))
-    _remark("Imported. It has a new link, and takes no listeners until you open it.")
+    remark("Imported. It has a new link, and takes no listeners until you open it.")
 
 
 def erase(
@@ -80,14 +78,14 @@ def erase(
     from earmark.services.results import listener_review
 
     # Lists, or a repeated option would erase only its last value.
-    given = [{"name": one} for one in name or ()] + [{"participant": one} for one in participant or ()]
-    if len(given) != 1:
+    people = [{"name": n} for n in name or ()] + [{"participant": p} for p in participant or ()]
+    if len(people) != 1:
         raise BadInput("say whom to erase, one person at a time, with --name or --participant")
     with _installation() as context:
-        erased = listener_review.erase(context, find_experiment(context, experiment), **given[0])
-        _remark(f"Erased {erased}.")
+        erased = listener_review.erase(context, find_experiment(context, experiment), **people[0])
+        remark(f"Erased {erased}.")
         if erasure.is_pending(context):
-            _remark("Their data is not yet off the disk. `earmark serve` clears it as soon as it can.")
+            remark("Their data is not yet off the disk. `earmark serve` clears it as soon as it can.")
 
 
 def health() -> None:
@@ -96,16 +94,6 @@ def health() -> None:
 
     with _installation() as context:
         print(f"Workers running: {check_scoring(context)}")
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "backup": backup,
-    "restore": restore,
-    "export": export,
-    "import": import_,
-    "erase": erase,
-    "health": health,
-}
 
 
 @contextmanager
@@ -118,19 +106,17 @@ def _installation(*, writing: bool = False) -> Iterator["Context"]:
 
     context = (open_context if writing else Context.connect)(load_settings())
     try:
-        with closing(context.db):
+        with file_errors(context.settings.data), closing(context.db):
             context.db.require_current()
             yield context
-    except OSError as error:
-        raise BadInput(f"{error.filename or context.settings.data}: {error.strerror}") from error
     except DBAPIError as error:
-        raise BadInput(f"the database or the disk is not available: {error.orig}") from error
+        raise BadInput(f"the database or the disk is not available: {storage_cause(error)}") from error
+
+
+def remark(text: str) -> None:
+    print(text, file=sys.stderr)
 
 
 def _in_words(contents: "Contents") -> str:
     counts = {"experiment": contents.experiments, "rating": contents.ratings, "file": contents.files}
-    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
-
-
-def _remark(text: str) -> None:
-    print(text, file=sys.stderr)
+    return ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())

@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     from earmark.voice.inversion.accuracy import Accuracy
 
 app = typer.Typer(
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    help="Models that estimate tongue and lip movements from speech.",
+    name="inversion", no_args_is_help=True, help="Models that estimate tongue and lip movements from speech."
 )
 
 CorpusPath = Annotated[

@@ -4,9 +4,12 @@ import io
 import logging
 import os
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from itertools import chain
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from earmark.cli import (
     accounts,
@@ -22,30 +25,47 @@ from earmark.cli import (
 )
 from earmark.errors import EarmarkError
 
+# The sections of --help. A command is named after its function.
+_SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
+    "Start here": [service.demo, service.create, service.serve, audio.score, analysis.analyze],
+    "Prepare a test": [plan.plan, audio.resynth, experiment_files.describe, experiment_files.schema],
+    "Run the service": [accounts.app, service.worker, data.health],
+    "Manage data": [data.export, data.import_, data.backup, data.restore, data.erase],
+    "Voice conversion and articulation": [convert.app, inversion.app, conversion_study.recipe],
+}
+
+
+def _name(command: Callable[..., None] | typer.Typer) -> str:
+    return str(command.info.name) if isinstance(command, typer.Typer) else command.__name__.rstrip("_")
+
+
+class _SectionedHelp(TyperGroup):
+    """Typer's own sections need rich, which is slow to import."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                names = map(_name, commands)
+                formatter.write_dl([(f"{n:9}", self.commands[n].get_short_help_str(200)) for n in names])
+
+
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=_SectionedHelp,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    epilog="`earmark COMMAND --help` shows a command's options.",
 )
-for command in (
-    service.demo,
-    service.serve,
-    service.worker,
-    service.create,
-    *experiment_files.COMMANDS,
-    *audio.COMMANDS,
-    analysis.analyze,
-    plan.plan,
-    conversion_study.recipe,
-):
-    app.command()(command)
-for name, function in data.COMMANDS.items():
-    app.command(name)(function)
-app.add_typer(inversion.app, name="inversion")
-app.add_typer(convert.app, name="convert")
-app.add_typer(accounts.app, name="user")
+for command in chain.from_iterable(_SECTIONS.values()):
+    if isinstance(command, typer.Typer):
+        app.add_typer(command)
+    else:
+        app.command(_name(command))(command)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+def _show_version(requested: bool) -> None:
+    if requested:
         from importlib.metadata import version
 
         print(version("earmark"))

@@ -23,7 +23,7 @@ from earmark.worker.supervisor import running_workers
 _MOST_WORKERS = 8  # each holds some 300 MB and a few database connections
 # Longer than proxies keep an idle connection (60-120 s): one that we closed first could fail a request.
 _KEEP_ALIVE_SECONDS = 130
-# A save lets go of the GIL dozens of times, and waits this long for it each time that another thread is busy.
+# Saving a rating releases the GIL dozens of times, and may wait this long each time to get it back.
 _SWITCH_SECONDS = 0.001
 
 
@@ -33,8 +33,8 @@ def run_service(
     settings = load_settings()
     listening = _bind(host, port)
     if "public_url" not in settings.model_fields_set:
-        own = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host) or (f"[{host}]" if ":" in host else host)
-        settings.public_url = f"http://{own}:{listening.getsockname()[1]}"
+        address = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host) or (f"[{host}]" if ":" in host else host)
+        settings.public_url = f"http://{address}:{listening.getsockname()[1]}"
     context = open_context(settings)
     app = create_app(context)
     _stop_on_sigterm()
@@ -43,10 +43,10 @@ def run_service(
         if demo:
             lines += ["", "Take a test:"]
             lines += [f"  {e.method.title:<24}{settings.link(e.code)}" for e in ensure_demos(context)]
-        # Once there is a password, a log need hold no way in.
+        # Once there is a password, print no sign-in link: the output may be kept in a log.
         by_link = demo or not app.state.access.first_user().has_password
         sign_in = f"{settings.public_url}/signin" + (f"/{app.state.access.new_link()}" if by_link else "")
-        once = " (the link works once, within an hour)" * by_link
+        once = " (the link works once, within an hour)" if by_link else ""
         lines += ["", f"Sign in to see experiments and reports{once}:", f"  {sign_in}"]
         lines += [f"The API token is in {app.state.access.token_file or 'EARMARK_TOKEN'}.", ""]
         print(
@@ -95,8 +95,8 @@ def run_workers(workers: int | None) -> None:
         threading.Event().wait()
 
 
-def _worker_count(asked: int | None) -> int:
-    return min(usable_cores(), _MOST_WORKERS) if asked is None else asked
+def _worker_count(requested: int | None) -> int:
+    return min(usable_cores(), _MOST_WORKERS) if requested is None else requested
 
 
 def _stop_on_sigterm() -> None:
@@ -104,7 +104,7 @@ def _stop_on_sigterm() -> None:
 
 
 def _bind(host: str, port: int) -> socket.socket:
-    """Before anything else, so that a taken port is a message, and printed links work at once."""
+    """Called first, so that a busy port gives a clear error, and the printed links work at once."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listening = socket.create_server((host, port), family=family, backlog=2048)
