@@ -131,10 +131,27 @@ def test_scores(analyze, case, expected):
 
 
 @pytest.mark.parametrize(
+    ("case", "utterances"),
+    [
+        ("espnet-wav-folders", ["utt01", "utt02", "utt03"]),
+        ("system-speaker-folders", ["spk1_utt01", "spk1_utt02", "spk2_utt01", "spk2_utt02"]),
+    ],
+)
+def test_folders_inside_the_systems_folders(run, case, utterances):
+    systems = ["alder", "birch", "reference"]
+    rows = list(csv.DictReader(run(case, "score audio").stdout.splitlines()))
+    assert [(row["system"], row["utterance"]) for row in rows] == [
+        (s, u) for s in systems for u in utterances
+    ]
+    assert all(row["mcd"] for row in rows if row["system"] != "reference")
+    created = run(case, "create audio --method mos")
+    found = f"{len(rows)} clips of {len(utterances)} utterances, from 3 systems: alder, birch, reference."
+    assert (created.returncode, found in created.stderr) == (0, True), created.stderr
+
+
+@pytest.mark.parametrize(
     ("case", "arguments", "cause"),
     [
-        ("espnet-wav-folders", "audio --method mos", "in a folder within a folder"),
-        ("system-speaker-folders", "audio --method mos", "in a folder within a folder"),
         ("two-tasks-config", "configs/study.yaml", "--task 2"),
         ("yaml-indent", "configs/study.yaml", "line 23: wrong indentation; `alder:` needs 2 more spaces"),
     ],

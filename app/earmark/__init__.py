@@ -1,5 +1,6 @@
 """Listening tests, objective scores and sound statistics for synthetic speech."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from earmark.errors import EarmarkError
@@ -7,18 +8,13 @@ from earmark.errors import EarmarkError
 if TYPE_CHECKING:
     from earmark.offline.analyze import analyze
     from earmark.offline.score import score
+    from earmark.offline.scorer import Scorer
 
-__all__ = ["EarmarkError", "analyze", "score"]
+__all__ = ["EarmarkError", "Scorer", "analyze", "score"]
 
 
 def __getattr__(name: str) -> Any:
     # Late imports keep `earmark --help` free of numpy and scipy.
-    if name == "score":
-        from earmark.offline.score import score
-
-        return score
-    if name == "analyze":
-        from earmark.offline.analyze import analyze
-
-        return analyze
+    if name in __all__:
+        return getattr(import_module(f"earmark.offline.{name.lower()}"), name)
     raise AttributeError(f"module 'earmark' has no attribute {name!r}")

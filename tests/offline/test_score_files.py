@@ -11,7 +11,7 @@ from matplotlib.image import imread
 
 import earmark
 from earmark.errors import BadInput
-from tests.support.sounds import corpus, voice, wav, write_folder
+from tests.support.sounds import corpus, voice, wav, write_folder, zipped
 
 SPEECH = voice((120, 200, 140))
 RISING = 100 + np.arange(50.0)
@@ -203,3 +203,109 @@ def test_odd_files_get_a_value_or_a_reason_on_either_side(tmp_path, options):
             assert (row["mcd"], cause in row["note"]) == (None, True), row
         else:
             assert "ESPnet's MCD is defined at" in row["note"] or row["mcd"] >= 0, row
+
+
+def tone(seconds):
+    return 0.5 * np.sin(2 * np.pi * 200 * TIME[: round(seconds * 16_000)])
+
+
+LENGTHS = {"reference/a": 0.4, "reference/b": 0.8, "run_1000/a": 0.2, "run_3000/a": 0.6, "run_3000/c": 0.3}
+TABLE = b"utterance,text,speaker,prompt,duration\na,Four,7,prompts/p.wav,9\nb,,8,gone.wav,9\n"
+SYSTEMS = {f"{name}.wav": wav(tone(seconds)) for name, seconds in LENGTHS.items()}
+
+
+@pytest.fixture
+def systems(tmp_path, monkeypatch):
+    files = SYSTEMS | {"prompts/p.wav": wav(tone(1)), "utterances.csv": TABLE}
+    write_folder(tmp_path / "all", files)
+    monkeypatch.chdir(
+        write_folder(tmp_path, {"all.zip": zipped(files), "run_1000.scp": b"a all/run_1000/a.wav"})
+    )
+
+
+def ratios(*arguments, **options):
+    """The ends of speech are found to within a frame."""
+    rows = earmark.score(*arguments, metrics="duration_ratio,duration", **options)
+    return {
+        f"{row['system']}/{row['utterance']}": pytest.approx(row["duration_ratio"], rel=0.1) for row in rows
+    }
+
+
+@pytest.mark.parametrize("path", ["all", "all.zip"])
+def test_a_folder_of_systems(systems, path):
+    rows = earmark.score(path)
+    assert {f"{row['system']}/{row['utterance']}": row["duration"] for row in rows} == LENGTHS
+    assert [row["duration_ratio"] for row in rows] == pytest.approx([None, None, 0.5, 1.5, None], rel=0.1)
+    assert [row["speaking_rate"] for row in rows] == pytest.approx([10, None, 20, 4 / 0.6, None], rel=0.05)
+    assert pick(rows[2], "text speaker meta_duration step") == ["Four", "7", "9", 1000]
+    assert "the reference has no file" in rows[4]["note"]
+
+
+def test_which_system_is_the_reference(systems):
+    against_run = {"reference/a": 2, "reference/b": None, "run_1000/a": None}
+    assert ratios("all/reference", "all/run_1000", reference="run_1000") == against_run
+    assert ratios("all", reference="all/run_1000/")["run_3000/a"] == 3
+    assert ratios("gt=all/reference", "run_1000.scp") == {"run_1000/a": 0.5}
+    assert ratios("mine=all/run_1000", "reference=all/reference") == {"mine/a": 0.5}
+    assert {row["system"] for row in earmark.score("all", metrics="duration_ratio")} == {
+        "run_1000",
+        "run_3000",
+    }
+
+
+def test_without_a_reference(systems):
+    rows = earmark.score(
+        "all/reference", "x=run_1000.scp", no_reference=True, utterances="all/utterances.csv"
+    )
+    assert [(row["system"], row["duration"]) for row in rows] == [
+        ("reference", 0.4),
+        ("reference", 0.8),
+        ("x", 0.2),
+    ]
+    assert ("mcd" in rows[0], "speaking_rate" in rows[0]) == (False, True)
+    assert earmark.score("all/reference/b.wav")[0]["f0_mean"] == pytest.approx(200, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "cause"),
+    [
+        ([], {}, "give a folder of systems"),
+        (["all"], {"reference": "gt"}, "no such system; choose from reference, run_1000, run_3000"),
+        (["all"], {"reference": "run_1000", "no_reference": True}, "not both"),
+        (["all"], {"no_reference": True}, "seems to be a folder of systems"),
+        (["all/run_1000"], {"metrics": "mcd"}, "mcd needs a reference"),
+        (["all/run_1000"], {"plot": "plots"}, "no clip has one"),
+        (["all/run_1000"], {"labels": "all"}, "describe the reference, and there is none"),
+        ([tone(0.2), tone(0.2)], {}, r"the reference must be a path or \(samples, rate\)"),
+        ([{"../a": (tone(0.2), 16_000)}], {}, "cannot name an utterance"),
+    ],
+)
+def test_mistakes(systems, arguments, options, cause):
+    with pytest.raises(BadInput, match=cause):
+        earmark.score(*arguments, **options)
+
+
+def test_a_bad_file_in_a_zip_is_named_as_in_the_zip(tmp_path):
+    rows = score(tmp_path, {"a.zip": zipped({"x/a.wav": b"words", "x/b.wav": wav(tone(0.2))})})
+    assert (rows[0]["note"].startswith("x/a.wav: not audio"), rows[1]["duration"]) == (True, 0.2)
+
+
+def test_arrays_score_as_their_files(tmp_path):
+    other = voice((150, 170, 110)).astype(np.float32)
+    reference = SPEECH.astype(np.float32)
+    files = {"r.wav": wav(reference, subtype="FLOAT"), "test/clip.wav": wav(other, subtype="FLOAT")}
+    (expected,) = score(tmp_path, files)
+    assert expected["mcd"] > 0
+    assert earmark.score((reference, 16_000), (other, 16_000)) == [expected]
+    assert earmark.score({"clip": (other, 16_000)}, reference={"clip": tmp_path / "r.wav"}) == [expected]
+
+
+def test_utterances_as_a_dataframe():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"utterance": [1, 2], "text": ["Well, four", None], "speaker": [7, None]})
+    clips = {1: (tone(0.5), 16_000), 2: (tone(0.5), 16_000)}
+    rows = earmark.score(clips, utterances=frame, metrics="speaking_rate")
+    assert [pick(row, "utterance speaker speaking_rate") for row in rows] == [
+        ["1", "7", pytest.approx(16, rel=0.05)],
+        ["2", None, None],
+    ]

@@ -1,5 +1,6 @@
 """The commands on audio files, which need no server."""
 
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,12 +20,24 @@ F0Ceiling = Annotated[float | None, Option(help="The highest F0, in Hz. Default:
 
 
 def score(
-    reference: Annotated[
-        Path, Argument(help="Audio, an F0 contour or cepstra: a file, or a folder of them.")
+    audio: Annotated[
+        list[str],
+        Argument(
+            metavar="FOLDER | REFERENCE TEST...",
+            help="A folder or zip of systems. Or the reference, then each system: a file, a folder or a "
+            "wav.scp, which NAME=PATH names. F0 contours and cepstra may stand in for audio.",
+        ),
     ],
-    tests: Annotated[list[Path], Argument(help="Files, or folders named after their systems.")],
+    utterances: Annotated[
+        Path | None,
+        Option(help="Texts, speakers and prompts: CSV, JSON lines, a Kaldi data folder or meta.lst."),
+    ] = None,
+    reference: Annotated[
+        str | None, Option(metavar="SYSTEM", help="The system to compare with. Default: `reference`.")
+    ] = None,
+    no_reference: Annotated[bool, Option("--no-reference", help="Every argument is a system.")] = False,
     metrics: Annotated[
-        str | None, Option(help="Such as mcd,f0_rmse. Default: all that the input allows.")
+        str | None, Option(help="Such as mcd,duration, or `all`. Default: what the input allows.")
     ] = None,
     preset: Annotated[str | None, Option(help="Another tool's definition: espnet, versa or pymcd.")] = None,
     labels: Annotated[
@@ -66,18 +79,19 @@ def score(
         bool, Option("--sweep", help="Add tangent and warp at seven time weights, for `analyze` to fit one.")
     ] = False,
 ) -> None:
-    """Print a CSV of objective scores against a reference."""
-    options = _given(locals(), "reference", "tests", "jobs")
+    """Print a CSV of objective scores, with or without a reference."""
+    options = _options_set(locals(), "audio", "jobs")
     from earmark.cli.score_output import progress_bar, summary_lines
     from earmark.formats.tables.table import write_csv
     from earmark.offline import score as score_files
 
+    logging.getLogger("earmark").setLevel(logging.INFO)  # the reader says what it found
     with progress_bar("Scoring") as progress:
-        rows = score_files.score(reference, *tests, jobs=jobs, progress=progress, **options)
+        rows = score_files.score(*audio, jobs=jobs, progress=progress, **options)
     print(write_csv(list(rows[0]), rows), end="", flush=True)
     print(*summary_lines(rows), sep="\n", file=sys.stderr)
     if not any(row["signature"] for row in rows):
-        raise BadInput("no pair could be scored")
+        raise BadInput("no file could be scored")
 
 
 def resynth(
@@ -97,7 +111,7 @@ def resynth(
     jobs: Jobs = None,
 ) -> None:
     """Resynthesise speech with an imposed F0, for an intonation test."""
-    options = _given(locals(), "audio", "f0")
+    options = _options_set(locals(), "audio", "f0")
     from earmark.cli.score_output import progress_bar
     from earmark.offline import resynth as resynth_files
 
@@ -106,7 +120,7 @@ def resynth(
     print(*written, sep="\n")
 
 
-def _given(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
+def _options_set(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
     """The options that were set: the defaults live with the code that uses them."""
     return {name: value for name, value in arguments.items() if value is not None and name not in positional}
 

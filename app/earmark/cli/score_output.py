@@ -1,5 +1,6 @@
 """What `earmark score` shows on standard error: progress, a summary, and the signatures."""
 
+import re
 import shutil
 import sys
 from collections import Counter, defaultdict
@@ -11,7 +12,7 @@ from earmark.metrics import all_metrics
 from earmark.metrics.reference.ee_evidence import EVIDENCE, articulation_of
 from earmark.metrics.signatures import signatures_in
 from earmark.metrics.summary import mcd_over_frames, mean_score
-from earmark.metrics.table import ScoreRow
+from earmark.metrics.table import IS_REFERENCE, ScoreRow
 
 _MOST_NOTES = 10
 
@@ -27,7 +28,7 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
             from rich.console import Console
             from rich.progress import MofNCompleteColumn, Progress
 
-            # No thread of its own, and no hold on the streams: child processes are forked meanwhile.
+            # Child processes are forked meanwhile, so the bar gets no thread and redirects no stream.
             bar = Progress(
                 *Progress.get_default_columns(),
                 MofNCompleteColumn(),
@@ -54,27 +55,29 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
     for row in rows:
         by_system[_printable(row["system"])].append(row)
     yield "Means" + (", with 95 % intervals over utterances:" if len(rows) > len(by_system) else ":")
-    names = [["system", *by_system], ["files", *(str(len(own)) for own in by_system.values())]]
+    names = [["system", *by_system], ["files", *(str(len(files)) for files in by_system.values())]]
     figures = [
-        [metric, *(str(mean_score(own, metric)) for own in by_system.values())]
+        [metric, *(str(mean_score(files, metric)) for files in by_system.values())]
         for metric in rows[0]
         if metric in all_metrics()
     ]
     width = shutil.get_terminal_size((110, 24)).columns
     yield from _folded(names, figures, width)
-    for system, own in by_system.items():
-        if (pooled := mcd_over_frames(own)) is not None:
+    for system, files in by_system.items():
+        if (pooled := mcd_over_frames(files)) is not None:
             yield f"mcd of {system} over all its frames: {pooled:.6f}"
     yield from _articulation(by_system, width)
     signatures = (
-        one
+        signature
         for cell in dict.fromkeys(row["signature"] for row in rows)
-        for metric, one in signatures_in(str(cell)).items()
+        for metric, signature in signatures_in(str(cell)).items()
         if metric in rows[0]
     )
     if distinct := list(dict.fromkeys(signatures)):
         yield from ["Signatures:", *(f"  {signature}" for signature in distinct)]
-    if notes := Counter(_printable(row["note"]) for row in rows if row["note"]):
+    # The reference's rows have no comparison with itself, and need no excuse for that.
+    reasons = (re.sub(rf"[^;]*{IS_REFERENCE}", "", str(row["note"])).strip("; ") for row in rows)
+    if notes := Counter(_printable(reason) for reason in reasons if reason):
         yield f"{notes.total()} of {len(rows)} files have an empty score, and the `note` column says why:"
         yield from (f"  {count} x {note}" for note, count in notes.most_common(_MOST_NOTES))
 
@@ -92,7 +95,9 @@ def _articulation(by_system: Mapping[str, Sequence[ScoreRow]], width: int) -> It
                     f"{mean:.2f}" + ("" if sd is None else f" ({sd:.2f})")
                     for mean, sd in ((row.rmse_tt, row.sd_tt), (row.rmse_tv, row.sd_tv))
                 ),
-                "-" if row.change_percent is None else f"{'* ' * row.largest}{row.change_percent:.1f}",
+                "-"
+                if row.change_percent is None
+                else f"{'* ' if row.largest else ''}{row.change_percent:.1f}",
             ]
             for row in found.table
         ]

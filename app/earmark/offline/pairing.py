@@ -1,28 +1,34 @@
-"""Pairs the files of `earmark score` by utterance, and reads them."""
+"""Turns the arguments of `earmark score` into clips, each with its reference, prompt and text."""
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 from earmark.errors import BadInput
 from earmark.formats.audio.decoding import read_audio
+from earmark.formats.corpus.arguments import is_single_file, name_systems, read_systems, split_argument
+from earmark.formats.corpus.corpus import Corpus, corpus_of
 from earmark.formats.corpus.files import files_by_utterance, strip_advice, utterance_name
-from earmark.formats.corpus.layouts import subfolder_advice, system_names
-from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES
+from earmark.formats.corpus.reader import read_corpus
+from earmark.formats.corpus.sources import Entry, OnDisk
+from earmark.formats.corpus.stimuli import StimulusFile
+from earmark.formats.corpus.utterances import UtteranceTable
 from earmark.formats.ema.reader import EMA_SUFFIXES, read_ema
-from earmark.formats.names import in_order
+from earmark.formats.names import clean_name, default_reference, in_order
+from earmark.formats.tables.table import some_of
 from earmark.formats.tracks.cepstra import CEPSTRA_SUFFIXES, read_cepstra
 from earmark.formats.tracks.contours import CONTOUR_SUFFIXES, read_contour
 from earmark.formats.tracks.labels import LABEL_SUFFIXES, read_events
-from earmark.metrics.base import Need
-from earmark.metrics.engine.recording import Source
-from earmark.metrics.options import Options
+from earmark.metrics.options import Need, Options
+from earmark.metrics.recording import Source
 
 T = TypeVar("T")
 log = logging.getLogger("earmark")
+
+_FIRST_ARGUMENT = "the reference"  # its system's name, since a test may lie in a folder of the same name
 
 
 @dataclass(frozen=True)
@@ -45,11 +51,11 @@ class Files:
             read_cepstra(self.cepstra, width=options.cepstra_width) if self.cepstra else None,
         )
         if self.labels:
-            source = replace(source, events=_or_why(partial(read_events, self.labels, tier=options.tier)))
-        return replace(source, ema=_or_why(partial(read_ema, self.ema))) if self.ema else source
+            source = replace(source, events=_or_reason(partial(read_events, self.labels, tier=options.tier)))
+        return replace(source, ema=_or_reason(partial(read_ema, self.ema))) if self.ema else source
 
 
-def _or_why(read: Callable[[], T]) -> T | str:
+def _or_reason(read: Callable[[], T]) -> T | str:
     """A bad file of labels or EMA costs only the metrics that need it."""
     try:
         return read()
@@ -58,11 +64,135 @@ def _or_why(read: Callable[[], T]) -> T | str:
 
 
 @dataclass(frozen=True)
-class FilePair:
+class Inputs:
+    corpus: Corpus  # its files get the rows
+    references: Mapping[str, StimulusFile]  # by utterance
+    reference_system: str | None = None  # if it is among the corpus's systems
+    is_comparison: bool = False  # REFERENCE TEST...
+    single_files: Collection[Path | None] = ()  # those that were arguments themselves
+
+    def reference_of(self, file: StimulusFile) -> StimulusFile | None:
+        """Two files that are named as arguments are a pair, whatever they are called."""
+        if file.system == self.reference_system:
+            return None
+        first = next(iter(self.references.values()), None)
+        if self.is_comparison and first and all(f.entry.file in self.single_files for f in (first, file)):
+            return first
+        return self.references.get(file.utterance)
+
+
+def read_inputs(
+    source: OnDisk,
+    arguments: Sequence[str],
+    table: UtteranceTable | None,
+    *,
+    reference: str | None,
+    no_reference: bool,
+    strip: Sequence[str],
+) -> Inputs:
+    if not arguments:
+        raise BadInput("give a folder of systems, or a reference and at least one other file or folder")
+    if reference and no_reference:
+        raise BadInput("give --reference or --no-reference, not both")
+    if arguments[1:] and not reference and not no_reference:
+        return _read_comparison(source, arguments, table, strip)
+    name, path = split_argument(source, arguments[0])
+    if arguments[1:] or no_reference or name or is_single_file(path):
+        systems = name_systems(source, arguments)
+        files = read_systems(source, systems, strip=strip, stand_ins=partial(_ready_tracks, strip=strip))
+        corpus, single_files = corpus_of(files, table, require_prompts=False), {path for _, path in systems}
+    else:
+        single_files = set()
+        corpus = read_corpus(
+            source,
+            arguments[0],
+            utterances=table,
+            find_texts=True,
+            reference=reference,
+            strip=strip,
+            require_prompts=False,
+        )
+    system = None if no_reference else _reference_system(corpus.systems, reference)
+    references = {file.utterance: file for file in corpus.files if file.system == system}
+    inputs = Inputs(corpus, references, system, single_files=single_files)
+    for line in [*corpus.summary(), *([] if no_reference else _reference_lines(inputs))]:
+        log.info("%s", line)
+    return inputs
+
+
+def _read_comparison(
+    source: OnDisk, arguments: Sequence[str], table: UtteranceTable | None, strip: Sequence[str]
+) -> Inputs:
+    """The first argument is the reference, unless another is given as reference=PATH."""
+    first, *others = sorted(arguments, key=lambda one: split_argument(source, one)[0] != "reference")
+    _, reference = split_argument(source, first)
+    tests = name_systems(source, others, reference)
+    if len(tests) > 1:  # as in `earmark score audio/reference audio/*`
+        tests = [(name, path) for name, path in tests if not (path.is_dir() and path.samefile(reference))]
+    if not tests:
+        raise BadInput("give a reference and at least one other file or folder to score")
+    systems = [(_FIRST_ARGUMENT, reference), *tests]
+    files = read_systems(source, systems, strip=strip, stand_ins=partial(_ready_tracks, strip=strip))
+    references = {file.utterance: file for file in files if file.system == _FIRST_ARGUMENT}
+    corpus = corpus_of([f for f in files if f.system != _FIRST_ARGUMENT], table, require_prompts=False)
+    single_files = {path for _, path in systems if is_single_file(path)}
+    inputs = Inputs(corpus, references, None, True, single_files)
+    if table or any(path not in single_files for _, path in tests):
+        for line in corpus.summary():
+            log.info("%s", line)
+    for system, path in dict(tests).items():
+        _warn_of_unpaired(inputs, system, path)
+    return inputs
+
+
+def _reference_system(systems: Collection[str], named: str | None) -> str | None:
+    if named is None:
+        return default_reference(systems)
+    if (name := clean_name(Path(named).name)) not in systems:  # the shell completes it to a path
+        raise BadInput(
+            f"--reference {named}: there is no such system; choose from {some_of(list(systems), 20)}"
+        )
+    return name
+
+
+def _reference_lines(inputs: Inputs) -> list[str]:
+    if inputs.reference_system is None:
+        return ["There is no reference, so only the metrics that need none are given. See --reference."]
+    tests = [file for file in inputs.corpus.files if file.system != inputs.reference_system]
+    unpaired = [file.utterance for file in tests if file.utterance not in inputs.references]
+    lines = [f"The reference is the system `{inputs.reference_system}`."]
+    if unpaired:
+        lines.append(f"It has no file for {len(unpaired)} of the other systems' {len(tests)} clips.")
+    if tests and len(unpaired) == len(tests) and (advice := strip_advice(unpaired, inputs.references)):
+        lines.append(f"They would pair with {advice}")
+    return lines
+
+
+def _warn_of_unpaired(inputs: Inputs, system: str, path: Path) -> None:
+    files = [file for file in inputs.corpus.files if file.system == system]
+    names = {file.utterance for file in files}
+    if extra := [file.utterance for file in files if not inputs.reference_of(file)]:
+        log.warning("%s: no reference for %d: %s", path, len(extra), ", ".join(extra))
+    if path not in inputs.single_files and (absent := in_order(inputs.references.keys() - names)):
+        log.warning(
+            "%s: no file for %d of the reference's utterances: %s", path, len(absent), ", ".join(absent)
+        )
+    if len(extra) == len(files) and (advice := strip_advice(names, inputs.references)):
+        log.warning("%s: its files would pair with %s", path, advice)
+
+
+def _ready_tracks(folder: Path, strip: Sequence[str]) -> dict[str, Path]:
+    contours = files_by_utterance(folder, CONTOUR_SUFFIXES, strip=strip, ranked=True)
+    return contours | files_by_utterance(folder, CEPSTRA_SUFFIXES, strip=strip)
+
+
+@dataclass(frozen=True)
+class Clip:
     system: str
     utterance: str
-    reference: Files | None
     test: Files
+    reference: Files | None
+    prompt: Files | None
 
     def allows(self) -> set[Need]:
         sides = (self.reference or self.test, self.test)
@@ -76,94 +206,68 @@ class FilePair:
 
 
 def pair_up(
-    reference: Path,
-    tests: Sequence[Path],
+    inputs: Inputs,
     options: Options,
+    path_of: Callable[[Entry], Path],
     *,
     labels: Path | None,
     ema: Path | None,
     strip: Sequence[str],
-) -> list[FilePair]:
-    references = _utterances(reference, options, strip)
+) -> list[Clip]:
+    """In the order of the corpus's files. `path_of` gives a file's place on disk."""
+
+    @cache
+    def contours_in(folder: Path) -> dict[str, Path]:
+        return files_by_utterance(folder, CONTOUR_SUFFIXES, strip=strip, ranked=True)
+
+    def files_of(file: StimulusFile) -> Files:
+        path = path_of(file.entry)
+        suffix = path.suffix.lower()
+        if suffix in CONTOUR_SUFFIXES:
+            return Files(contour=path)
+        if suffix in LABEL_SUFFIXES:
+            raise BadInput(f"{path}: a label file; give it with --labels")
+        is_cepstra = suffix in CEPSTRA_SUFFIXES
+        # What lies beside audio, such as a transcript or an old contour, is read only when asked for.
+        wants_contour = path not in inputs.single_files if is_cepstra else options.f0 == "given"
+        contour = contours_in(path.parent).get(utterance_name(path, strip)) if wants_contour else None
+        return Files(contour=contour, cepstra=path) if is_cepstra else Files(path, contour)
+
     read_labels = partial(read_events, tier=options.tier)
-    labelled = _beside(references, labels, LABEL_SUFFIXES, read_labels, strip) if labels else {}
-    measured = _beside(references, ema, EMA_SUFFIXES, read_ema, strip) if ema else {}
+    labelled = _annotations(inputs.references, labels, LABEL_SUFFIXES, read_labels, strip) if labels else {}
+    measured = _annotations(inputs.references, ema, EMA_SUFFIXES, read_ema, strip) if ema else {}
     references = {
-        u: replace(files, labels=labelled.get(u), ema=measured.get(u)) for u, files in references.items()
+        name: replace(files_of(file), labels=labelled.get(name), ema=measured.get(name))
+        for name, file in inputs.references.items()
     }
-    pairs: dict[tuple[str, str], FilePair] = {}
-    _, *systems = system_names([path if path.is_dir() else path.parent for path in (reference, *tests)])
-    for system, test in zip(systems, tests, strict=True):
-        if len(tests) > 1 and test.is_dir() and test.samefile(reference):
-            continue  # as in `earmark score audio/reference audio/*`
-        own = _utterances(test, options, strip)
-        # Two files named outright are a pair, whatever they are called.
-        outright = not reference.is_dir() and not test.is_dir()
-        matches = dict.fromkeys(own, *references.values()) if outright else references
-        for utterance, files in own.items():
-            pair = FilePair(system, utterance, matches.get(utterance), files)
-            if (twin := pairs.setdefault((system, utterance), pair)) != pair:
-                raise BadInput(f"{twin.test} and {files}: two files with one name, {system}/{utterance}")
-        _list_unpaired(test, own, matches)
-    if not pairs:
-        raise BadInput("give a reference and at least one other file or folder to score")
-    return list(pairs.values())
+    prompts = {prompt: Files(path_of(entry)) for prompt, entry in inputs.corpus.prompts.items()}
+    clips = []
+    for file in inputs.corpus.files:
+        paired = inputs.reference_of(file)
+        reference = references[paired.utterance] if paired else None
+        test = references[file.utterance] if file.system == inputs.reference_system else files_of(file)
+        prompt = prompts.get(inputs.corpus.utterances[file.utterance].prompt or "")
+        clips.append(Clip(file.system, file.utterance, test, reference, prompt))
+    return clips
 
 
-def _list_unpaired(test: Path, own: dict[str, Files], references: dict[str, Files]) -> None:
-    if extra := in_order(own.keys() - references.keys()):
-        log.warning("%s: no reference for %d: %s", test, len(extra), ", ".join(extra))
-    if test.is_dir() and (absent := in_order(references.keys() - own.keys())):
-        log.warning(
-            "%s: no file for %d of the reference's utterances: %s", test, len(absent), ", ".join(absent)
-        )
-    if len(extra) == len(own) and (advice := strip_advice(own.keys(), references.keys())):
-        log.warning("%s: its files would pair with %s", test, advice)
-
-
-def _utterances(path: Path, options: Options, strip: Sequence[str]) -> dict[str, Files]:
-    if not path.exists():
-        raise BadInput(f"{path}: no such file or folder")
-    if not path.is_dir():
-        return {utterance_name(path, strip): _single_file(path, options)}
-    audio = files_by_utterance(path, AUDIO_SUFFIXES, strip=strip)
-    # What lies beside audio, such as a transcript or an old contour, is read only when asked for.
-    wanted = options.f0 == "given" or not audio
-    contours = files_by_utterance(path, CONTOUR_SUFFIXES, strip=strip, ranked=True) if wanted else {}
-    cepstra = {} if audio else files_by_utterance(path, CEPSTRA_SUFFIXES, strip=strip)
-    if not (names := list(audio) or list(cepstra | contours)):
-        advice = subfolder_advice(path, AUDIO_SUFFIXES)
-        raise BadInput(f"{path}: no audio, contours or cepstra directly in this folder. {advice}")
-    return {name: Files(audio.get(name), contours.get(name), cepstra.get(name)) for name in names}
-
-
-def _single_file(path: Path, options: Options) -> Files:
-    suffix = path.suffix.lower()
-    if suffix in CONTOUR_SUFFIXES:
-        return Files(contour=path)
-    if suffix in CEPSTRA_SUFFIXES:
-        return Files(cepstra=path)
-    if suffix in LABEL_SUFFIXES:
-        raise BadInput(f"{path}: a label file; give it with --labels")
-    beside = files_by_utterance(path.parent, CONTOUR_SUFFIXES, ranked=True) if options.f0 == "given" else {}
-    return Files(audio=path, contour=beside.get(utterance_name(path)))
-
-
-def _beside(
+def _annotations(
     references: Collection[str],
-    given: Path,
+    path: Path,
     suffixes: Sequence[str],
     read: Callable[[Path], object],
     strip: Sequence[str],
 ) -> dict[str, Path]:
     """Each utterance's file of labels or EMA, from a folder or a single file."""
-    if given.is_dir():
-        found = files_by_utterance(given, suffixes, strip=strip, ranked=True)
+    if not references:
+        raise BadInput(f"{path}: labels and EMA describe the reference, and there is none")
+    if path.is_dir():
+        found = files_by_utterance(path, suffixes, strip=strip, ranked=True)
     else:
-        read(given)  # named outright, a bad file stops the command
-        found = {next(iter(references)) if len(references) == 1 else utterance_name(given, strip): given}
+        read(path)  # a bad file that is named as an argument stops the command
+        found = {next(iter(references)) if len(references) == 1 else utterance_name(path, strip): path}
     if not found.keys() & references:
         raise BadInput(
-            f"{given}: no file of {', '.join(suffixes)} is named after one of the reference's utterances"
+            f"{path}: no file of {', '.join(suffixes)} is named after one of the reference's utterances"
         )
     return found

@@ -1,44 +1,37 @@
-"""`earmark score`: objective scores for files and folders, with no server."""
+"""`earmark score`: objective scores for files, folders and arrays, with no server."""
 
-import hashlib
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
-from itertools import groupby
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from earmark.errors import BadInput
-from earmark.formats.model_files import read_model_bytes
-from earmark.formats.names import natural_key
-from earmark.metrics import Score, choose_metrics
-from earmark.metrics.engine.scorer import Scorer
-from earmark.metrics.options import DIGEST_LENGTH, Options
-from earmark.metrics.table import NO_REFERENCE, ScoreRow, score_columns, score_row, unscored
-from earmark.offline.isolation import (
-    CRASHED,
-    Progress,
-    allowance,
-    no_progress,
-    process_count,
-    run_isolated,
-    time_limit,
-)
-from earmark.offline.pairing import FilePair, Files, pair_up
-
-if TYPE_CHECKING:
-    from earmark.voice.inversion.model import Model
+from earmark.formats.corpus.sources import OnDisk
+from earmark.formats.corpus.utterances import read_utterances
+from earmark.formats.metadata import MetadataColumns
+from earmark.formats.tables.sheets import TableSource
+from earmark.metrics import Metric, all_metrics, choose_metrics
+from earmark.metrics.engine import Request
+from earmark.metrics.options import Options
+from earmark.metrics.registry import scores_reference
+from earmark.metrics.table import ScoreRow, reserved_columns, score_columns, score_row
+from earmark.offline.isolation import Progress, no_progress
+from earmark.offline.pairing import Clip, Inputs, pair_up, read_inputs
+from earmark.offline.scorer import AudioLike
+from earmark.offline.scoring import Plots, Setup, score_requests
+from earmark.offline.scratch import Scratch
 
 _PICTURE_SUFFIXES = {".png", ".svg", ".pdf"}
-_LONGEST_LIMIT = 7 * 24 * 3600
 
 
 def score(
-    reference: str | Path,
-    *tests: str | Path,
+    *audio: AudioLike | Mapping[str, AudioLike],
+    reference: AudioLike | Mapping[str, AudioLike] | None = None,
+    no_reference: bool = False,
+    utterances: TableSource | None = None,
     metrics: str | Iterable[str] | None = None,
     labels: str | Path | None = None,
-    inversion: str | Path | None = None,
     ema: str | Path | None = None,
     strip: str | Iterable[str] = (),
     plot: str | Path | None = None,
@@ -47,95 +40,98 @@ def score(
     progress: Progress = no_progress,
     **settings: Any,
 ) -> list[ScoreRow]:
-    """One row per test file. Options are named as on the command line; `jobs=None` takes every core."""
-    if unknown := settings.keys() - ({field.name for field in fields(Options)} - {"events"}):
-        raise BadInput(f"score has no option {min(unknown)!r}")
-    processes = process_count(jobs)
-    if timeout is not None and not 0 < timeout <= _LONGEST_LIMIT:
-        raise BadInput("timeout is the seconds that one pair may take, up to a week")
-    if ema and not inversion:
-        raise BadInput("--ema needs a model to estimate the movements with: give --inversion")
-    model, digest = _load_model(Path(inversion)) if inversion else (None, None)
-    events: Any = "auto" if labels == "auto" else "labels" if labels else None
-    options = Options(**settings, events=events, inversion=digest, ema=bool(ema))
-    pairs = pair_up(
-        Path(reference),
-        [Path(test) for test in tests],
-        options,
-        labels=Path(labels) if labels and options.events == "labels" else None,
-        ema=Path(ema) if ema else None,
-        strip=[strip] if isinstance(strip, str) else list(strip),
+    """One row for each clip, as `earmark score` prints them. Options are named as on the command line.
+
+    One argument is a folder of systems. Of several, the first is the reference and the rest are systems,
+    unless `reference` names one of them or `no_reference` is set. An argument is a path, "NAME=PATH",
+    `(samples, rate)` from numpy or torch, or a dict of those by utterance. `utterances` is a path or a
+    DataFrame. `jobs=None` takes every core.
+
+    >>> import numpy as np
+    >>> tone = 0.5 * np.sin(2 * np.pi * 200 * np.arange(16_000) / 16_000)
+    >>> [row] = score((tone, 16_000), (tone, 16_000), metrics="mcd,duration")
+    >>> row["mcd"], row["duration"]
+    (0.0, 1.0)
+    >>> rows = score({"a": (tone, 16_000), "b": (tone[:4000], 16_000)}, metrics="duration")
+    >>> [(row["utterance"], row["duration"]) for row in rows]
+    [('a', 1.0), ('b', 0.25)]
+    """
+    setup = Setup.of(labels=labels, ema=ema, **settings)
+    affixes = [strip] if isinstance(strip, str) else list(strip)
+    if not isinstance(reference, str | os.PathLike | None):  # audio, and not a system's name
+        audio, reference = (reference, *audio), None
+    with ExitStack() as closing:
+        source, scratch = OnDisk(closing=closing), Scratch(closing)
+        compares = len(audio) > 1 and not (reference or no_reference)
+        inputs = read_inputs(
+            source,
+            scratch.arguments(audio, first_is_reference=compares),
+            None if utterances is None else read_utterances(utterances, source),
+            reference=None if reference is None else os.fspath(reference),
+            no_reference=no_reference,
+            strip=affixes,
+        )
+        scratch.check_room(inputs)
+        clips = pair_up(
+            inputs,
+            setup.options,
+            scratch.path_of,
+            labels=Path(labels) if labels and labels != "auto" else None,
+            ema=Path(ema) if ema else None,
+            strip=affixes,
+        )
+        chosen = _choose(metrics, inputs, clips, setup.options)
+        if not scores_reference(chosen):
+            clips = [clip for clip in clips if clip.system != inputs.reference_system]
+        requests = [_request(clip, inputs) for clip in clips]
+        plots = _plots(Path(plot), clips) if plot else {}
+        scores = score_requests(
+            requests, chosen, setup, jobs=jobs, timeout=timeout, plots=plots, progress=progress
+        )
+
+    corpus, taken = inputs.corpus, [*reserved_columns(), *all_metrics()]
+    metadata = MetadataColumns(corpus.utterances.values(), corpus.systems.values(), taken=taken)
+    ready_cepstra = any(clip.test.cepstra for clip in clips)
+    columns = score_columns(
+        chosen, sweep=setup.options.sweep, ready_cepstra=ready_cepstra, metadata=metadata.columns
     )
-    available = set().union(*(pair.allows() for pair in pairs))
+    rows = []
+    for clip, clip_scores in zip(clips, scores, strict=True):
+        row = score_row(clip.system, clip.utterance, clip_scores, columns)
+        row["note"] = scratch.without_its_paths(str(row["note"]))
+        rows.append(row | metadata.cells(clip.utterance, clip.system))
+    return rows
+
+
+def _request(clip: Clip, inputs: Inputs) -> Request:
+    utterance = inputs.corpus.utterances[clip.utterance]
+    is_reference = clip.system == inputs.reference_system
+    return Request(clip.test, clip.reference, clip.prompt, utterance.text, utterance.language, is_reference)
+
+
+def _choose(
+    names: str | Iterable[str] | None, inputs: Inputs, clips: Sequence[Clip], options: Options
+) -> list[Metric]:
+    """By default, whatever can be computed for at least one clip."""
+    available = {need for clip in clips for need in clip.allows()}
     if not available:
         raise BadInput(
-            f"{pairs[0].test}: cepstra can be scored against cepstra only, and not against audio or F0"
+            f"{clips[0].test}: cepstra can be scored against cepstra only, not against audio or F0"
         )
-    chosen = choose_metrics(metrics, options, available=available)
-    ready_cepstra = any(pair.test.cepstra for pair in pairs)
-    columns = score_columns(chosen, sweep=options.sweep, ready_cepstra=ready_cepstra)
-    if plot and Path(plot).suffix.lower() in _PICTURE_SUFFIXES and len(pairs) > 1:
+    at_hand = {name for clip in clips for name in _request(clip, inputs).at_hand}
+    if inputs.is_comparison:
+        at_hand.add("reference")
+    elif names is None:
+        names = "all"
+    return choose_metrics(names, options, available=available, inputs=at_hand)
+
+
+def _plots(plot: Path, clips: Sequence[Clip]) -> Plots:
+    pairs = {index: clip for index, clip in enumerate(clips) if clip.reference}
+    is_file = plot.suffix.lower() in _PICTURE_SUFFIXES
+    if not pairs:
+        raise BadInput("--plot draws a clip against its reference, and no clip has one")
+    if is_file and len(pairs) > 1:
         raise BadInput(f"{plot}: there are {len(pairs)} pairs to plot; give --plot a folder")
-
-    work = _Work([metric.name for metric in chosen], options, model, Path(plot) if plot else None, timeout)
-    rows = []
-    for pair, scores in run_isolated(work, _batches(pairs, processes), processes=processes):
-        rows.append(score_row(pair.system, pair.utterance, scores or unscored(chosen, CRASHED), columns))
-        progress(len(rows), len(pairs))
-    return sorted(rows, key=lambda row: (natural_key(str(row["system"])), natural_key(str(row["utterance"]))))
-
-
-def _load_model(path: Path) -> tuple["Model", str]:
-    from earmark.voice.inversion.model import decode_model  # kept off a plain start
-
-    data = read_model_bytes(path)
-    return decode_model(data, str(path)), hashlib.sha256(data).hexdigest()[:DIGEST_LENGTH]
-
-
-def _batches(pairs: Sequence[FilePair], processes: int) -> list[list[FilePair]]:
-    """By reference, so that each is analysed once, unless that would leave processes idle."""
-    most = math.ceil(len(pairs) / processes)
-    ordered = sorted(pairs, key=lambda pair: str(pair.reference))
-    groups = [list(group) for _, group in groupby(ordered, lambda pair: pair.reference)]
-    return [group[start : start + most] for group in groups for start in range(0, len(group), most)]
-
-
-@dataclass
-class _Work:
-    """What each process does. It keeps the analysis of the last reference."""
-
-    metrics: Sequence[str]
-    options: Options
-    model: "Model | None"
-    plot: Path | None
-    timeout: float | None
-    last: tuple[Files, Scorer] | None = None
-
-    def __call__(self, pair: FilePair) -> dict[str, Score]:
-        metrics = choose_metrics(self.metrics, self.options)
-        if pair.reference is None:
-            return unscored(metrics, NO_REFERENCE)
-        try:
-            with time_limit(self.timeout or allowance(0)):
-                if self.last is None or self.last[0] != pair.reference:
-                    self.last = (
-                        pair.reference,
-                        Scorer(
-                            replace(pair.reference.read(self.options), inverter=self.model),
-                            metrics,
-                            self.options,
-                        ),
-                    )
-                scorer = self.last[1]
-                analysed = scorer.pair(pair.test.read(self.options))
-        except BadInput as error:
-            return unscored(metrics, str(error))
-        with time_limit(self.timeout or allowance(analysed.seconds)):
-            scores = scorer.score_pair(analysed)
-            if self.plot:
-                from earmark.report.plots.pictures import save_pictures  # matplotlib is slow to import
-
-                is_file = self.plot.suffix.lower() in _PICTURE_SUFFIXES
-                path = self.plot if is_file else self.plot / pair.system / f"{pair.utterance}.png"
-                save_pictures(analysed, path, title=f"{pair.system}/{pair.utterance}")
-        return scores
+    names = {index: f"{clip.system}/{clip.utterance}" for index, clip in pairs.items()}
+    return {index: (plot if is_file else plot / f"{name}.png", name) for index, name in names.items()}

@@ -27,6 +27,11 @@ def is_folder_of_systems(source: OnDisk, paths: Sequence[str]) -> bool:
     return not name and path.suffix.lower() != ".scp"
 
 
+def is_single_file(path: Path) -> bool:
+    """One clip, and not a folder, a zip or a list of clips."""
+    return not path.is_dir() and path.suffix.lower() not in {".zip", ".scp"}
+
+
 def split_argument(source: OnDisk, argument: str) -> tuple[str | None, Path]:
     """NAME=PATH, or a path alone. A path that exists, such as `lr=0.1`, is never split."""
     name, equals, path = argument.partition("=")
@@ -82,7 +87,7 @@ def _read_system(
 
     if path.suffix.lower() == ".scp" and not path.is_dir():
         return scp_files(system, Entry.on_disk(PurePosixPath(path), path), source, strip)
-    if not path.is_dir() and path.suffix.lower() != ".zip":
+    if is_single_file(path):
         return on_disk({utterance_name(path, strip): path})
     if path.is_dir() and (audio := files_by_utterance(path, AUDIO_SUFFIXES, strip=strip)):
         return on_disk(audio)

@@ -27,14 +27,7 @@ class Corpus:
 
     def check_limits(self, *, max_files: int, max_bytes: int) -> None:
         entries = [*(file.entry for file in self.files), *self.prompts.values()]
-        if len(entries) > max_files:
-            raise TooLarge(f"{len(entries)} audio files are more than the limit of {max_files}")
-        for entry in entries:
-            check_file_size(entry.size, str(entry.path))
-        if (total := sum(entry.size for entry in entries)) > max_bytes:
-            raise TooLarge(
-                f"the audio unpacks to {total / 2**20:.0f} MB, past the limit of {max_bytes // 2**20} MB"
-            )
+        check_entries(entries, max_files=max_files, max_bytes=max_bytes)
 
     def summary(self) -> list[str]:
         """What was found, as lines to print."""
@@ -77,6 +70,17 @@ class Corpus:
             if counts[name] and (lacking := [u.name for u in utterances if not getattr(u, name)]):
                 lines.append(f"There is no {name} for {some_of(lacking)}.")
         return lines
+
+
+def check_entries(entries: Sequence[Entry], *, max_files: int, max_bytes: int) -> None:
+    if len(entries) > max_files:
+        raise TooLarge(f"{len(entries)} audio files are more than the limit of {max_files}")
+    for entry in entries:
+        check_file_size(entry.size, str(entry.path))
+    if (total := sum(entry.size for entry in entries)) > max_bytes:
+        raise TooLarge(
+            f"the audio unpacks to {total / 2**20:.0f} MB, past the limit of {max_bytes // 2**20} MB"
+        )
 
 
 def corpus_of(

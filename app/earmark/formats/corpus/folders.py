@@ -29,8 +29,7 @@ def arrange_systems(
     depth = _shared_depth(examples)
     if len(examples) == 1:
         (folder,) = examples
-        is_inner = len(folder) > 1 and (_AUDIO_FOLDER.fullmatch(folder[-1]) or _SPEAKER.fullmatch(folder[-1]))
-        depth -= 2 if is_inner else 1
+        depth -= 2 if len(folder) > 1 and _is_inner(folder[-1]) else 1
     homes: dict[str, Folders] = {}
     for folder, entry in examples.items():
         if not 0 <= depth < len(folder):
@@ -67,14 +66,20 @@ def arrange_one_system(
 
 def check_upload_is_one_system(entries: Sequence[Entry], source: str, system: str) -> None:
     """A zip's folders may be other systems, unless they lie in this one's or are named like inner folders."""
-    for folder in _examples(entries):
-        names = [clean_name(name) for name in folder]
-        is_inner = not names or _AUDIO_FOLDER.fullmatch(names[-1]) or _SPEAKER.fullmatch(names[-1])
-        if system not in names and not (is_inner and len(names) <= 2):
+    examples = _examples(entries)
+    depth = _shared_depth(examples)
+    for folder in examples:
+        names = [clean_name(name) for name in folder[: depth + 1]]
+        if names and system not in names and not _is_inner(names[-1]):
             raise BadInput(
                 f"{source}: its folders name the systems, such as {names[-1]}, but `system` says {system}. "
                 f"Leave out `system`; or, if they are speakers, put them in a folder called {system}"
             )
+
+
+def _is_inner(name: str) -> bool:
+    """Whether it is named like a folder inside a system's."""
+    return bool(_AUDIO_FOLDER.fullmatch(name) or _SPEAKER.fullmatch(name))
 
 
 def _examples(entries: Sequence[Entry]) -> dict[Folders, Entry]:

@@ -59,9 +59,12 @@ def name_utterances(files: Sequence[StimulusFile]) -> list[StimulusFile]:
 def check_file(file: StimulusFile) -> None:
     if file.entry.file and not file.entry.file.is_file():
         raise BadInput(f"{file.entry.file}: not a regular file, or a link to nothing")
-    for name in (file.system, file.utterance):
-        if not 0 < len(name) <= MAX_NAME_LENGTH or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
-            raise BadInput(f"{str(file.entry.path)!r}: a name needs 1-{MAX_NAME_LENGTH} printable characters")
+    if not (is_plain_name(file.system) and is_plain_name(file.utterance)):
+        raise BadInput(f"{str(file.entry.path)!r}: a name needs 1-{MAX_NAME_LENGTH} printable characters")
+
+
+def is_plain_name(name: str) -> bool:
+    return 0 < len(name) <= MAX_NAME_LENGTH and not any(c < " " or "\ud800" <= c <= "\udfff" for c in name)
 
 
 @dataclass(frozen=True)

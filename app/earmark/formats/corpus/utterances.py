@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from os import PathLike, fspath
 from pathlib import PurePath, PurePosixPath
 
 from earmark.errors import BadInput
@@ -13,8 +14,7 @@ from earmark.formats.corpus.records import Utterance, speaker_and_stem
 from earmark.formats.corpus.rows import Records, line_error, name_and_text, name_column, read_records, trim
 from earmark.formats.corpus.sources import Entry, NoSuchFile, OnDisk, Source
 from earmark.formats.names import clean_name, in_order
-from earmark.formats.tables.frames import DataFrame
-from earmark.formats.tables.sheets import File
+from earmark.formats.tables.sheets import File, TableSource
 from earmark.formats.tables.table import is_missing, some_of
 from earmark.formats.text import check_size
 
@@ -71,10 +71,10 @@ class UtteranceTable:
         return found
 
 
-def read_utterances(table: str | File | Entry | DataFrame, source: Source | None = None) -> UtteranceTable:
-    """A str is a path in `source`, of a file or a Kaldi data folder. No prompt is opened."""
-    if isinstance(table, str):
-        source = source or OnDisk()
+def read_utterances(table: TableSource | File | Entry, source: Source | None = None) -> UtteranceTable:
+    """A path leads into `source`, to a file or a Kaldi data folder. No prompt is opened."""
+    if isinstance(table, str | PathLike):
+        table, source = fspath(table), source or OnDisk()
         if folder := source.folder(table):
             return _table(table, read_data_folder(folder, table), source, folder[0])
         if isinstance(source, OnDisk) and not source.resolve(table).is_file():  # a pipe, or a mistake
