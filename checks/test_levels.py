@@ -15,7 +15,7 @@ from tests.support.hearing import loudness, marks, peak, served
 def uploaded(install, folder):
     own = install("own")
     experiment = Experiment.draft(own.client)
-    uploads.add_path(own.context, experiment.id, folder)
+    uploads.add_folder(own.context, experiment.id, folder)
     with own.context.db.read() as connection:
         return experiment, {clip.key: clip for clip in load_stimuli(connection, experiment.id)}
 

@@ -1,9 +1,9 @@
 // The experimenter's pages: buttons and forms that call the REST API.
 
-import { attempt, onSubmit, press, sendFiles } from "./actions.js";
+import { onSubmit, press, sendFiles } from "./actions.js";
 import { API, ROOT, call } from "./api.js";
 import { addRecord, readSettings } from "./settings.js";
-import { setUpUpload } from "./upload.js";
+import { setUpDropZone, setUpGrid, setUpTable } from "./upload.js";
 
 const POLL_MS = 2000;
 const byId = (id) => document.getElementById(id);
@@ -21,17 +21,17 @@ async function copyFrom(field, button) {
   button.textContent = "Copied";
 }
 
-async function watch(panel) {
-  for (let shown; ; ) {
+async function watch(section) {
+  for (let previous; ; ) {
     await new Promise((resume) => setTimeout(resume, POLL_MS));
-    if (document.hidden || panel.contains(document.activeElement)) continue;
-    const response = await fetch(panel.dataset.url).catch(() => null);
+    if (document.hidden || section.contains(document.activeElement)) continue;
+    const response = await fetch(section.dataset.url).catch(() => null);
     const live = response?.ok && !response.redirected;
-    const alert = panel.previousElementSibling;
+    const alert = section.previousElementSibling;
     alert.textContent = "These figures are not up to date: the server does not answer, or you were signed out.";
     alert.hidden = Boolean(live);
     const html = live && (await response.text().catch(() => null));
-    if (html && html !== shown) panel.innerHTML = shown = html;
+    if (html && html !== previous) section.innerHTML = previous = html;
   }
 }
 
@@ -77,5 +77,7 @@ onSubmit(byId("share"), async (form) =>
 );
 onSubmit(byId("plan"), showPlan);
 if (byId("plan")) showPlan(byId("plan")).catch(() => {}); // its button is there to try again
-if (byId("drop")) setUpUpload(byId("drop"), attempt);
+if (byId("drop")) setUpDropZone(byId("drop"));
+if (byId("grid")) setUpGrid(byId("grid"));
+if (byId("utterances")) setUpTable(byId("utterances"));
 if (byId("progress")) watch(byId("progress"));

@@ -1,7 +1,8 @@
 // The settings form. An empty field is null, which restores the default.
 
 import { press } from "./actions.js";
-import { Refused, call, interpret } from "./api.js";
+import { Refused, call } from "./api.js";
+import { send } from "./upload.js";
 
 const OPEN = `earmark:sections:${location.pathname}`;
 const all = (holder, selector) => [...holder.querySelectorAll(selector)];
@@ -37,14 +38,14 @@ function valueOf(field) {
 }
 
 export function everySetting(form) {
-  const fields = all(form, "[data-setting]:enabled:not([data-kind=prompts])");
+  const fields = all(form, "[data-setting]:enabled:not([data-kind=texts])");
   return Object.fromEntries(fields.map((field) => [field.dataset.setting, valueOf(field)]));
 }
 
 const page = document.getElementById("settings");
-const shown = page && everySetting(page);
+const saved = page && everySetting(page);
 const changes = (form) =>
-  Object.entries(everySetting(form)).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(shown[name]));
+  Object.entries(everySetting(form)).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(saved[name]));
 
 /** Only what was changed here, so that saving undoes nothing that a colleague has set meanwhile. */
 export function readSettings(form) {
@@ -68,13 +69,6 @@ function removeRecord(button) {
   button.closest("[data-record]").remove();
 }
 
-async function sendTexts(url, file) {
-  const body = new FormData();
-  body.append("file", file);
-  const response = await fetch(url, { method: "POST", body });
-  interpret(response.status, await response.text());
-}
-
 function setUp(form) {
   const [url, picker, sections] = [`${form.dataset.url}/texts`, form.querySelector("#pick-texts"), all(form, "details")];
   const showState = () => (form.querySelector(".saving [role=status]").textContent = changes(form).length ? "Not saved yet." : "");
@@ -89,7 +83,7 @@ function setUp(form) {
   for (const section of sections) {
     if (open) section.open = open.includes(section.dataset.section);
     section.addEventListener("toggle", () =>
-      sessionStorage.setItem(OPEN, JSON.stringify(sections.filter((own) => own.open).map((own) => own.dataset.section))),
+      sessionStorage.setItem(OPEN, JSON.stringify(sections.filter((part) => part.open).map((part) => part.dataset.section))),
     );
   }
   // The browser cannot point at a field in a closed section.
@@ -103,7 +97,7 @@ function setUp(form) {
   });
   picker.addEventListener("change", () => {
     const [file] = picker.files;
-    if (file) changeTexts(form.querySelector("[data-pick-texts]"), () => sendTexts(url, file));
+    if (file) changeTexts(form.querySelector("[data-pick-texts]"), () => send("POST", url, file));
     picker.value = "";
   });
 }

@@ -1,11 +1,12 @@
-// The drop zone: a folder, several system folders, or a zip.
+// Uploads: the drop zone for folders and zips, the utterance table, and single clips in the grid.
 
+import { attempt, press } from "./actions.js";
 import { Refused, interpret } from "./api.js";
 import { zip } from "./zip.js";
 
-const PROMPT_FILE = /(^|\/)(texts|prompts)\.[^/]+$/i;
-
-const REMARK = "earmark:upload";
+// The files beside the audio that the server reads.
+const TABLE = /(^|\/)((utterances|texts|prompts)\.[^/]+|meta\.lst|wav\.scp)$/i;
+const RESULT = "earmark:upload";
 
 export const isZip = (files) => files.length === 1 && /\.zip$/i.test(files[0].path);
 
@@ -25,19 +26,62 @@ async function walk(entry) {
 }
 
 /** fetch cannot report an upload's progress. */
-function send(url, file, name, onProgress) {
+export function send(method, url, file, name = file.name, onProgress = () => {}) {
   return new Promise((resolve, reject) => {
     const [request, form] = [new XMLHttpRequest(), new FormData()];
     form.append("file", file, name);
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onload = () => resolve(request);
     request.onerror = reject;
-    request.open("POST", url);
+    request.open(method, url);
     request.send(form);
-  }).then((request) => interpret(request.status, request.responseText));
+  }).then((request) => interpret(request.status, request.responseText || "null"));
 }
 
-export function setUpUpload(zone, attempt) {
+/** Reloads the page. `showResult` then says what was found, in the part of the page that sent it. */
+function reloadWith(holder, { added, ignored, notes }) {
+  const lines = [added ? `Added ${added} clips.` : "", ...notes, leftOut(ignored, "not being audio").trim()];
+  sessionStorage.setItem(`${RESULT}:${holder.id}`, lines.filter(Boolean).join("\n"));
+  location.reload();
+}
+
+function showResult(holder) {
+  holder.querySelector("[role=status]").textContent = sessionStorage.getItem(`${RESULT}:${holder.id}`);
+  sessionStorage.removeItem(`${RESULT}:${holder.id}`);
+}
+
+/** Opens the file chooser, and runs `action` on the file. A failure is shown near `button`. */
+function pickFile(picker, button, action) {
+  picker.onchange = () => {
+    const [file] = picker.files;
+    picker.value = "";
+    if (file) press(button, () => action(file));
+  };
+  picker.click();
+}
+
+export function setUpTable(section) {
+  const button = section.querySelector("[data-pick-table]");
+  const upload = async (file) => reloadWith(section, await send("POST", section.dataset.url, file));
+  button.addEventListener("click", () => pickFile(document.getElementById("pick-table"), button, upload));
+  showResult(section);
+}
+
+/** A change reloads the page, so the grid remembers how far it was scrolled. */
+export function setUpGrid(grid) {
+  const key = `earmark:grid:${location.pathname}`;
+  grid.scrollTo(...(JSON.parse(sessionStorage.getItem(key)) ?? [0, 0]));
+  addEventListener("pagehide", () => sessionStorage.setItem(key, JSON.stringify([grid.scrollLeft, grid.scrollTop])));
+  grid.addEventListener("click", ({ target }) => {
+    if (!target.dataset.put) return;
+    pickFile(document.getElementById("pick-clip"), target, async (file) => {
+      await send("PUT", target.dataset.put, file);
+      location.reload();
+    });
+  });
+}
+
+export function setUpDropZone(zone) {
   const { url, maxBytes, maxFiles, suffixes } = zone.dataset;
   const [progress, status] = [zone.querySelector("progress"), zone.querySelector("[role=status]")];
   const isAudio = (path) => suffixes.split(" ").some((suffix) => path.toLowerCase().endsWith(suffix));
@@ -47,19 +91,17 @@ export function setUpUpload(zone, attempt) {
   };
 
   async function upload(found) {
-    const zipped = isZip(found);
+    const asItIs = isZip(found) || (found.length === 1 && !found[0].path.includes("/") && !isAudio(found[0].path));
     // Other files go by name only: the server lists them, and needs none of their bytes.
-    const files = zipped ? found : found.map(({ path, file }) => ({ path, file: isAudio(path) || PROMPT_FILE.test(path) ? file : new Blob() }));
+    const files = asItIs ? found : found.map(({ path, file }) => ({ path, file: isAudio(path) || TABLE.test(path) ? file : new Blob() }));
     const bytes = files.reduce((total, { file }) => total + file.size, 0);
     if (bytes > maxBytes) throw new Refused(413, `this is more than the limit of ${maxBytes / 2 ** 20} MB`);
     if (files.filter(({ path }) => isAudio(path)).length > maxFiles) {
       throw new Refused(413, `this is more than the limit of ${maxFiles} files`);
     }
-    if (!zipped && (bytes > 4e9 || files.length > 65535)) throw new Refused(413, "upload a folder this large as a zip");
-    const packed = zipped ? files[0].file : await zip(files, report("Reading the files…"));
-    const { added, ignored } = await send(url, packed, zipped ? files[0].path : "the upload", report("Uploading…"));
-    sessionStorage.setItem(REMARK, `Added ${added} clips.${leftOut(ignored, "not being audio")}`);
-    location.reload();
+    if (!asItIs && (bytes > 4e9 || files.length > 65535)) throw new Refused(413, "upload a folder this large as a zip");
+    const packed = asItIs ? files[0].file : await zip(files, report("Reading the files…"));
+    reloadWith(zone, await send("POST", url, packed, asItIs ? files[0].path : "the upload", report("Uploading…")));
   }
 
   async function start(finding) {
@@ -71,8 +113,7 @@ export function setUpUpload(zone, attempt) {
     }
   }
 
-  status.textContent = sessionStorage.getItem(REMARK);
-  sessionStorage.removeItem(REMARK);
+  showResult(zone);
   for (const button of zone.querySelectorAll("[data-pick]")) {
     const input = document.getElementById(button.dataset.pick);
     button.addEventListener("click", () => input.click());

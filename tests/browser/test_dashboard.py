@@ -92,7 +92,12 @@ def test_a_bad_zip_is_named_and_a_good_one_follows(server, open_page, tmp_path):
     page.locator("#pick-zip").set_input_files(tmp_path / "good.zip")
     expect(page.locator("#grid-summary")).to_contain_text("no problems found")
 
-    for label, value in {"System": "beta", "Utterance": "utt1", "Score": "3", "alpha": "neural"}.items():
+    for label, value in {
+        "System": "beta",
+        "Utterance": "utt1",
+        "Score": "3",
+        "Groups: alpha": "neural",
+    }.items():
         page.get_by_role("textbox", name=label, exact=True).fill(value)
     with page.expect_navigation():
         page.get_by_role("button", name="Save settings").click()

@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import pytest
 
@@ -14,7 +16,8 @@ from tests.support.api import AUTH, Experiment, Listener, rows_of
 from tests.support.archives import RELEASES, any_answer, expected
 from tests.support.old_data import move_unmigrated
 
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+ALL = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+BEFORE_RECORDS = pytest.mark.parametrize("release", RELEASES[:2], ids=lambda path: path.name)
 KINDS = pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
 
 
@@ -62,6 +65,7 @@ def assert_goes_on(own, release):
     assert who(own.client) == who(own.client, account["headers"]) == account["name"]
 
 
+@ALL
 def test_its_data_folder(release, install, tmp_path, database_url):
     zipfile.ZipFile(release / "data.zip").extractall(tmp_path / "old")
     if database_url:
@@ -70,6 +74,7 @@ def test_its_data_folder(release, install, tmp_path, database_url):
 
 
 @KINDS
+@ALL
 def test_its_backup(release, install, kind):
     own = install("new", kind)
     backups.restore(own.context, release / "backup.zip")
@@ -80,12 +85,38 @@ def test_its_backup(release, install, kind):
     assert_goes_on(own, release)
 
 
+@BEFORE_RECORDS
+def test_its_texts_and_groups_become_records_and_listeners_see_what_they_saw(
+    release, install, tmp_path, database_url
+):
+    zipfile.ZipFile(release / "data.zip").extractall(tmp_path / "old")
+    groups = {"near": "neural", "far": "order by"}
+    with closing(sqlite3.connect(tmp_path / "old/earmark.sqlite")) as connection, connection:
+        before = {
+            id: json.loads(design) for id, design in connection.execute("SELECT id, design FROM experiments")
+        }
+        connection.execute(
+            "UPDATE experiments SET design = json_set(design, '$.groups', json(?))", [json.dumps(groups)]
+        )
+    if database_url:
+        move_unmigrated(tmp_path / "old", database_url)
+    client = install("old", database_url=database_url).client
+    for method, made in expected(release)[0]["experiments"].items():
+        experiment, old = Experiment(client, made["id"]), before[made["id"]]
+        settings = experiment.status()["settings"]
+        assert {name: settings[name] for name in old} == old | {"groups": groups}
+        page = client.get(f"{made['listener']}/page").text + experiment.call("GET", "/preview").text
+        assert any(text in page for text in old["texts"].values()) == (method != "transcription")
+
+
+@ALL
 def test_its_exported_experiment(release, context):
     about, files = expected(release)
     new_id = importing.import_experiment(context, release / "experiment.zip", "experiment.zip")
     assert_same_report(context, new_id, about["exported"], files)
 
 
+@ALL
 def test_archives_pass_through_a_later_migration(release, install, tmp_path, monkeypatch):
     """One that rebuilds a table which others refer to, as SQLite must for most changes."""
     scripts = shutil.copytree(revisions.SCRIPTS, tmp_path / "migrations")

@@ -106,13 +106,17 @@ def test_every_row_is_kept_and_the_new_columns_are_filled(upgrade, kind, tmp_pat
     write_old_folder(tmp_path / "before")
     old = sa.create_engine(f"sqlite:///{tmp_path}/before/earmark.sqlite", poolclass=sa.NullPool)
     (old_schema := sa.MetaData()).reflect(old, only=lambda name, _: name != "alembic_version")
-    rewritten = {"playback", "revision", "peak", "loudness"}
+    rewritten = {"playback", "revision", "peak", "loudness", "design", "scoring"}
+    renamed = {"recipe": "key"}
     with old.connect() as before, own.context.db.read() as after:
         for name, table in old_schema.tables.items():
             kept = [column.name for column in table.c if column.name not in rewritten]
             then, now = (
-                sorted(map(repr, connection.execute(sa.select(*own_table.c[*kept]))))
-                for connection, own_table in ((before, table), (after, metadata.tables[name]))
+                sorted(map(repr, connection.execute(sa.select(*columns))))
+                for connection, columns in (
+                    (before, table.c[*kept]),
+                    (after, metadata.tables[name].c[*(renamed.get(column, column) for column in kept)]),
+                )
             )
             assert now == then, name
         clips = after.execute(sa.select(stimuli).order_by(*stimuli.primary_key)).all()

@@ -1,4 +1,4 @@
-"""The commands that work on the data folder: demo, serve, worker and create."""
+"""The commands that work on the data folder: demo, serve, worker, create, describe and schema."""
 
 import json
 import sys
@@ -47,9 +47,13 @@ def worker(workers: Workers = None) -> None:
 
 
 def create(
-    path: Annotated[
-        Path,
-        Argument(help="A folder or zip of SYSTEM/UTTERANCE.wav, an experiment file or a webMUSHRA config."),
+    paths: Annotated[
+        list[str],
+        Argument(
+            metavar="PATH...",
+            help="A folder or zip of SYSTEM/UTTERANCE.wav; or each system as NAME=PATH, of a folder or "
+            "wav.scp; or an experiment file or webMUSHRA config.",
+        ),
     ],
     method: Annotated[str | None, Option(help="Such as mos, mushra or abx. A YAML file needs none.")] = None,
     reference: Annotated[str | None, Option(help="Default: the system called `reference`.")] = None,
@@ -58,7 +62,11 @@ def create(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A setting, such as max_trials=40. Repeatable."),
     ] = None,
-    texts: Annotated[Path | None, Option(help="A prompt file: each utterance's text.")] = None,
+    utterances: Annotated[
+        str | None,
+        Option(metavar="FILE", help="A table of each utterance's text, speaker, prompt and language."),
+    ] = None,
+    texts: Annotated[Path | None, Option(help="Each utterance's text, to show to listeners.")] = None,
     audio: Annotated[Path | None, Option(help="A folder or zip, in place of the YAML file's audio.")] = None,
     web_root: Annotated[
         Path | None, Option(help="Where a webMUSHRA config's paths start. Default: found above it.")
@@ -69,6 +77,7 @@ def create(
     owner: Owner = None,
 ) -> None:
     """Make an open experiment, and print the listeners' link."""
+    from earmark.formats.corpus.utterances import read_utterances
     from earmark.formats.tables.sheets import File
     from earmark.services.accounts.experimenters import owner_id
     from earmark.services.experiments.creation import Overrides, create_from_disk
@@ -78,13 +87,30 @@ def create(
 
     named = {"name": name, "method": method, "reference": reference}
     values = {key: value for key, value in named.items() if value} | dict(map(_parse_setting, settings or ()))
-    overrides = Overrides(values, File.read(texts) if texts else None, audio, web_root, task)
+    table = read_utterances(utterances) if utterances else None
+    overrides = Overrides(values, File.read(texts) if texts else None, table, audio, web_root, task)
     context = open_context(load_settings())
-    made = create_from_disk(context, path, overrides, owner_id=owner_id(context, owner))
+    made = create_from_disk(context, paths, overrides, owner_id=owner_id(context, owner))
     remarks = [f"Opened experiment {made.experiment.id} with {made.clips} clips.", *made.notes]
     remarks += _problems(check_grid(context, made.experiment.id))
     print(*remarks, *filter(None, [context.settings.link_advice]), sep="\n", file=sys.stderr)
     print(context.settings.link(made.experiment.code))
+
+
+def describe(id: Annotated[str, Argument(help="As in the dashboard's address.")]) -> None:
+    """Print an experiment as a YAML file that `create` reads."""
+    from earmark.services.experiments import experiment_files
+    from earmark.services.startup import open_context
+    from earmark.settings import load_settings
+
+    print(experiment_files.describe(open_context(load_settings()), id), end="")
+
+
+def schema() -> None:
+    """Print the JSON schema of an experiment file."""
+    from earmark.services.experiments.experiment_schema import file_schema
+
+    print(json.dumps(file_schema(), indent=2, ensure_ascii=False))
 
 
 def _problems(grid: "CheckGrid") -> list[str]:
@@ -93,7 +119,8 @@ def _problems(grid: "CheckGrid") -> list[str]:
     for kind, count in grid.problems.items():
         cells = [cell for row in grid.rows for cell in row if kind in cell.problems][:_MOST_NAMED]
         lines += [f"{cell.system}/{cell.utterance}: {cell.problems[kind]}" for cell in cells]
-        lines += [f"The dashboard shows {count - len(cells)} more like these."] * (count > len(cells))
+        if count > len(cells):
+            lines.append(f"The dashboard shows {count - len(cells)} more like these.")
     return lines
 
 

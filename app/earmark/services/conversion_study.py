@@ -112,7 +112,7 @@ def _draft_tests(
         draft = lifecycle.create(
             context, f"{folder.name[:180]}: {method}", method, {**design, "groups": groups}
         )
-        uploads.add_path(context, draft.id, folder / "audio")
+        uploads.add_folder(context, draft.id, folder / "audio")
         annotations.add_ema(context, draft.id, target.entries(corpus.test, target.ema))
         lifecycle.update_scoring(context, draft.id, {"inversion": model.id})
         drafts.append(draft)

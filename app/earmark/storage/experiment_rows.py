@@ -11,15 +11,12 @@ from earmark.storage.schema import experiments, metadata, users
 ROWS_A_STEP = 500
 
 
-def _parents(table: sa.Table) -> set[sa.Table]:
-    return {key.referred_table for key in table.foreign_key_constraints}
-
-
 def experiment_tables() -> list[sa.Table]:
-    """Parents first. Who may see an experiment is no part of it."""
+    """The tables that hold an experiment, found by their foreign keys, parents first. Not its shares."""
     found = [experiments]
     for table in metadata.sorted_tables:
-        if (parents := _parents(table)).intersection(found) and users not in parents:
+        parents = {key.referred_table for key in table.foreign_key_constraints}
+        if parents.intersection(found) and users not in parents:
             found.append(table)
     return found
 
@@ -41,14 +38,14 @@ def copy_renumbered(
 ) -> None:
     """Adds the one experiment in `source` as `experiment_id`. The rows are numbered anew.
 
-    Each `step` is a transaction of the target, and takes a few of them.
+    `step` opens a transaction of the target, which takes a few hundred rows.
     """
     tables = experiment_tables()
     referred = {key.column for table in tables for key in table.foreign_keys}
     new_ids: dict[sa.ColumnElement[int], dict[int, int]] = {}
     for table in tables:
         serial = table.autoincrement_column
-        own = {"id" if table is experiments else "experiment_id"}.intersection(table.c.keys())
+        id_columns = {"id" if table is experiments else "experiment_id"}.intersection(table.c.keys())
         links = {key.parent.name: new_ids[key.column] for key in table.foreign_keys if key.column in new_ids}
         if serial is not None and serial in referred:
             new_ids[serial] = {}
@@ -56,7 +53,7 @@ def copy_renumbered(
             old = [row.pop(serial.name) for row in batch] if serial is not None else []
             rows = [
                 adapt(table, row)
-                | dict.fromkeys(own, experiment_id)
+                | dict.fromkeys(id_columns, experiment_id)
                 | {name: ids[row[name]] for name, ids in links.items() if row[name] is not None}
                 for row in batch
             ]

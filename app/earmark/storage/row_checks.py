@@ -45,7 +45,7 @@ def readable_rows() -> Iterator[None]:
 def check_types(connection: sa.Connection, table: sa.Table) -> None:
     """Every value is of its column's type, and both databases can store it."""
     checks = {column.name: check for column in table.c if (check := _check_for(column))}
-    indexes = [own for own in (*table.constraints, *table.indexes) if isinstance(own, _INDEXED)]
+    indexes = [index for index in (*table.constraints, *table.indexes) if isinstance(index, _INDEXED)]
     keys = {
         column.name for index in indexes for column in index.columns if isinstance(column.type, sa.String)
     }
@@ -64,8 +64,8 @@ def check_types(connection: sa.Connection, table: sa.Table) -> None:
 def _check_for(column: sa.Column[Any]) -> Callable[[Any], bool] | None:
     """Times and booleans are checked by being read."""
     if isinstance(column.type, sa.Integer):
-        numbered = column.primary_key or column.foreign_keys
-        return lambda value: type(value) is int and bool(numbered or abs(value) < _MOST_INTEGER)
+        is_wide = isinstance(column.type, sa.BigInteger)  # ids and training steps
+        return lambda value: type(value) is int and (is_wide or abs(value) < _MOST_INTEGER)
     if isinstance(column.type, sa.Float):
         return lambda value: isinstance(value, int | float) and math.isfinite(value)
     if isinstance(column.type, sa.String):

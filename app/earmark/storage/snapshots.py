@@ -13,7 +13,7 @@ from earmark.storage.database import Database
 from earmark.storage.row_checks import readable_rows
 
 _MOST_VALUE_BYTES = 256 * 2**20
-_OWN_TABLES = """SELECT name FROM main.sqlite_master
+_TABLES = """SELECT name FROM main.sqlite_master
     WHERE type = 'table' AND name != 'alembic_version' AND name NOT LIKE 'sqlite%'"""
 
 
@@ -55,15 +55,15 @@ def _take_rows(connection: sqlite3.Connection, foreign: Path) -> None:
     most_pages = 1000 + 3 * foreign.stat().st_size // page_bytes
     for pragma in ("trusted_schema=OFF", "cell_size_check=ON", f"max_page_count={most_pages}"):
         connection.execute(f"PRAGMA {pragma}")
-    connection.execute("ATTACH ? AS given", [str(foreign)])
+    connection.execute("ATTACH ? AS archived", [str(foreign)])
     with connection:
-        for (table,) in connection.execute(_OWN_TABLES).fetchall():
+        for (table,) in connection.execute(_TABLES).fetchall():
             columns = _plain_columns(connection, "main", table)
-            if not _plain_columns(connection, "given", table) >= columns:
+            if not _plain_columns(connection, "archived", table) >= columns:
                 raise sqlite3.DatabaseError(f"the table {table} is not as Earmark writes it")
             names = ", ".join(f'"{column}"' for column in columns)
             connection.execute(f'DELETE FROM main."{table}"')
-            connection.execute(f'INSERT INTO main."{table}" ({names}) SELECT {names} FROM given."{table}"')
+            connection.execute(f'INSERT INTO main."{table}" ({names}) SELECT {names} FROM archived."{table}"')
         if orphan := connection.execute("PRAGMA main.foreign_key_check").fetchone():
             raise sqlite3.DatabaseError(f"a row of {orphan[0]} refers to none of {orphan[2]}")
 

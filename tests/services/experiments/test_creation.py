@@ -5,9 +5,10 @@ import pytest
 import yaml
 
 from earmark.errors import EarmarkError
+from earmark.formats.corpus.sources import Uploaded
 from earmark.formats.tables.sheets import File
 from earmark.methods import all_methods
-from earmark.services.experiments import lifecycle, texts
+from earmark.services.experiments import lifecycle, uploads
 from earmark.services.experiments.creation import Overrides, create_from_disk
 from earmark.services.experiments.experiment_files import describe
 from earmark.services.experiments.experiment_schema import file_schema
@@ -17,6 +18,10 @@ from tests.support.sounds import corpus, write_folder, zipped
 AUDIO = corpus()
 PROMPTS = "\n".join(f"{name} {text}" for name, text in (TEXTS | {"unused": "More"}).items()).encode()
 START = "method: mos\naudio: clips\n"
+
+
+def texts_of(context, experiment_id):
+    return lifecycle.get_setup(context, experiment_id).grid.texts
 
 
 @pytest.fixture
@@ -30,7 +35,7 @@ def create(context, tmp_path):
 
     def run(text, **overrides):
         (tmp_path / "e.yaml").write_text(text)
-        return create_from_disk(context, tmp_path / "e.yaml", Overrides(**overrides))
+        return create_from_disk(context, [tmp_path / "e.yaml"], Overrides(**overrides))
 
     return run
 
@@ -41,7 +46,7 @@ def test_every_method_comes_back_from_its_file_which_meets_the_schema(context, c
     others = [("mos", RICH), ("intonation", {"examples": [], "scoring": {"sweep": False, "f0": "dio"}})]
     for method, settings in [*((method, {"texts": TEXTS}) for method in all_methods()), *others]:
         values = {"method": method, "name": "No", **settings}
-        first = create_from_disk(context, tmp_path / "clips", Overrides(values)).experiment
+        first = create_from_disk(context, [tmp_path / "clips"], Overrides(values)).experiment
         second = create(text := describe(context, first.id)).experiment
         assert (second.name, second.method, second.design, second.scoring, second.state) == (
             ("No", first.method, first.design, first.scoring, "open")
@@ -111,7 +116,7 @@ GOLD = "gold_clips:\n  - {system: alpha, utterance: utt0, answer: 1}\n"
         (START + "texts: absent.txt", "line 3: .*absent.txt: No such file"),
         ("method: transcription\naudio: clips\ntexts: {utt0: Hi}", "line 3: .*none for utt1, utt2"),
         ("name: a\nmethod: moss", "line 2: there is no method 'moss'"),
-        ("method: mos\naudio: absent", "line 2: .*absent: No such file"),
+        ("method: mos\naudio: absent", "line 2: .*absent: no such file"),
         (
             "method: mos\naudio:\n  a:\n    u: clips/alpha/utt0.wav\n    v: gone.wav",
             "line 5: .*gone.wav: No such",
@@ -144,29 +149,32 @@ def test_a_prompt_file_among_the_audio_serves_only_as_an_answer_key(context, tmp
         else write_folder(tmp_path / "a", files)
     )
     made = [
-        create_from_disk(context, path, Overrides({"method": method})) for method in ("transcription", "mos")
+        create_from_disk(context, [path], Overrides({"method": method}))
+        for method in ("transcription", "mos")
     ]
-    assert [own.experiment.design.texts for own in made] == [TEXTS, {}]
-    assert ["Left out" in own.notes[-1] for own in made] == [False, True]
+    assert [texts_of(context, one.experiment.id) for one in made] == [TEXTS, {}]
+    assert ["Left out" in one.notes[-1] for one in made] == [False, True]
     asked = Overrides({"method": "mos"}, File("p.txt", b"utt1 Shown"))
-    assert create_from_disk(context, path, asked).experiment.design.texts == {"utt1": "Shown"}
+    assert texts_of(context, create_from_disk(context, [path], asked).experiment.id) == {"utt1": "Shown"}
 
 
 def test_an_upload_brings_its_prompt_file_or_nothing(context):
     id = lifecycle.create(context, "T", "transcription", {}).id
     files = AUDIO | {"texts.txt": PROMPTS}
     with pytest.raises(EarmarkError, match="not audio"):
-        texts.add_upload(context, id, io.BytesIO(zipped(files | {"beta/utt0.wav": b"x"})), "a.zip", None)
-    assert lifecycle.get(context, id).design.texts == {}
-    added = texts.add_upload(context, id, io.BytesIO(zipped(files)), "a.zip", None)
-    assert (added.added, added.ignored, lifecycle.get(context, id).design.texts) == (9, [], TEXTS)
+        uploads.add_upload(
+            context, id, Uploaded(io.BytesIO(zipped(files | {"beta/utt0.wav": b"x"})), "a.zip")
+        )
+    assert texts_of(context, id) == {}
+    added = uploads.add_upload(context, id, Uploaded(io.BytesIO(zipped(files)), "a.zip"))
+    assert (added.added, added.ignored, texts_of(context, id)) == (9, [], TEXTS)
 
 
 def test_the_web_root_is_found_or_named(context, tmp_path):
     config = b"pages:\n- type: mushra\n  reference: r/reference/utt0.wav\n  stimuli: {a: r/alpha/utt0.wav}"
     write_folder(tmp_path / "web/r", AUDIO)
     write_folder(tmp_path, {"web/configs/mine/c.yaml": config, "c.yaml": config})
-    assert create_from_disk(context, tmp_path / "web/configs/mine/c.yaml", Overrides()).clips == 2
+    assert create_from_disk(context, [tmp_path / "web/configs/mine/c.yaml"], Overrides()).clips == 2
     with pytest.raises(EarmarkError, match=r"line 3: r/reference/utt0.wav .* --web-root"):
-        create_from_disk(context, tmp_path / "c.yaml", Overrides())
-    assert create_from_disk(context, tmp_path / "c.yaml", Overrides(web_root=tmp_path / "web")).clips == 2
+        create_from_disk(context, [tmp_path / "c.yaml"], Overrides())
+    assert create_from_disk(context, [tmp_path / "c.yaml"], Overrides(web_root=tmp_path / "web")).clips == 2

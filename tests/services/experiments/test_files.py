@@ -51,7 +51,7 @@ def test_texts_are_set_shown_and_removed(client):
         return experiment.call("POST", "/texts", files={"file": ("p.txt", data)})
 
     assert upload(b"utt0 Hello, there\nutt9 Unused").json() == {"texts": 1, "lacking": ["utt1"]}
-    assert "p.txt: texts, utt0: is longer than 2000" in upload(b"utt0 " + b"word " * 500).json()["detail"]
+    assert "p.txt: utt0, text: is longer than 2000" in upload(b"utt0 " + b"word " * 500).json()["detail"]
     assert "Hello, there" in experiment.call("GET", "/preview").text
     assert experiment.call("DELETE", "/texts").status_code == 204
     assert "Hello, there" not in experiment.call("GET", "/preview").text

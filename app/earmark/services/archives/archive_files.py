@@ -3,38 +3,21 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from earmark.errors import BadInput, Conflict
 from earmark.offline.staging import staged
+from earmark.services.archives.queries import Contents, count_contents
 from earmark.services.core.context import Context
 from earmark.storage import archive
 from earmark.storage.files.audio_store import sync_folder
 from earmark.storage.files.file_uses import files_in_use
-from earmark.storage.schema import experiments, trials
 from earmark.storage.snapshots import new_snapshot
 
 _ATTEMPTS = 5
-
-
-@dataclass(frozen=True)
-class Contents:
-    experiments: int
-    ratings: int
-    files: int
-
-    @classmethod
-    def of(cls, connection: sa.Connection) -> "Contents":
-        count = sa.select(sa.func.count())
-        rated = count.where(trials.c.kind == "scored", trials.c.answered_at.is_not(None))
-        return cls(
-            connection.execute(count.select_from(experiments)).scalar_one(),
-            connection.execute(rated).scalar_one(),
-            len(files_in_use(connection)),
-        )
 
 
 def write_archive(
@@ -44,13 +27,13 @@ def write_archive(
     copy_rows: Callable[[sa.Connection, sa.Connection], None],
     other_members: Callable[[Context], Mapping[str, bytes]],
 ) -> Contents:
-    """`copy_rows` fills the snapshot from one moment's database, and `other_members` sees that snapshot."""
+    """`copy_rows` fills a snapshot of the database. `other_members` makes more files from that snapshot."""
     for _ in range(_ATTEMPTS):
         with context.audio.workspace() as folder, archive.writing(path, kind) as writer:
             with new_snapshot(folder / archive.DATABASE) as snapshot:
                 with context.db.read() as source, snapshot.write() as target:
                     copy_rows(source, target)
-                    contents, digests = Contents.of(target), files_in_use(target)
+                    contents, digests = count_contents(target), files_in_use(target)
                 for name, data in other_members(replace(context, db=snapshot)).items():
                     writer.add(name, [data])
             writer.add_database(folder / archive.DATABASE)
@@ -58,7 +41,7 @@ def write_archive(
                 writer.add_files(context.audio, digests)
                 return contents
             except FileNotFoundError as error:
-                # Deleted since the snapshot, and so a newer one will not need it; or lost.
+                # A file that is still in use is lost. Otherwise it was just deleted: take a new snapshot.
                 with context.db.read() as connection:
                     if files_in_use(connection, [Path(error.filename).name]):
                         raise

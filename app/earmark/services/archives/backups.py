@@ -6,29 +6,18 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from earmark.errors import Conflict
-from earmark.services.archives.archive_files import Contents, new_file, write_archive
+from earmark.services.archives import queries
+from earmark.services.archives.archive_files import new_file, write_archive
+from earmark.services.archives.queries import Contents
 from earmark.services.core.context import Context
-from earmark.services.core.hiding import SHOWN
 from earmark.services.experiments.remeasuring import measure_pending
 from earmark.storage import archive
 from earmark.storage.copying import lock_tables, replace_tables
 from earmark.storage.files.audio_store import sync_folder, write_durably
 from earmark.storage.files.file_uses import files_in_use, lock_files
 from earmark.storage.row_checks import readable_rows
-from earmark.storage.schema import (
-    FIRST_USER,
-    attempts,
-    erasures,
-    experiments,
-    metadata,
-    models,
-    users,
-    workers,
-)
 
 _TOKEN = "token"  # in the data folder and in the archive
-_PASSING = (workers, attempts, erasures)  # about this installation's processes and disk
-_TABLES = [table for table in metadata.sorted_tables if table not in _PASSING]
 
 
 @dataclass(frozen=True)
@@ -40,7 +29,7 @@ class Restored:
 def back_up(context: Context, path: Path) -> Contents:
     """The service may be running."""
     with new_file(path) as hidden:
-        return write_archive(context, hidden, "backup", _copy_rows, _token_file)
+        return write_archive(context, hidden, "backup", queries.copy_for_backup, _token_file)
 
 
 def restore(context: Context, path: Path) -> Restored:
@@ -60,21 +49,16 @@ def restore(context: Context, path: Path) -> Restored:
             (folder / _TOKEN).touch(0o600)
             write_durably(folder / _TOKEN, [token])
         with readable_rows(), context.db.write() as target:
-            lock_tables(target, _TABLES)
+            lock_tables(target, queries.BACKUP_TABLES)
             _require_empty(context, target)
-            replace_tables(source, target, _TABLES)
+            replace_tables(source, target, queries.BACKUP_TABLES)
             lock_files(target)
             staging.keep()
         if token:
             (folder / _TOKEN).replace(context.settings.data / _TOKEN)
             sync_folder(context.settings.data)
         measure_pending(context.db, context.audio)
-        return Restored(Contents.of(source), token_file=bool(token))
-
-
-def _copy_rows(source: sa.Connection, target: sa.Connection) -> None:
-    replace_tables(source, target, _TABLES)
-    target.execute(experiments.delete().where(~SHOWN))
+        return Restored(queries.count_contents(source), token_file=bool(token))
 
 
 def _token_file(context: Context) -> dict[str, bytes]:
@@ -83,15 +67,7 @@ def _token_file(context: Context) -> dict[str, bytes]:
 
 
 def _require_empty(context: Context, connection: sa.Connection) -> None:
-    """One that was only started, or signed in to, is empty."""
-    signs_of_use = {
-        "experiments": sa.select(experiments),
-        "models": sa.select(models),
-        "accounts": sa.select(users).where((users.c.id != FIRST_USER) | users.c.password_hash.is_not(None)),
-    }
-    if found := [
-        name for name, query in signs_of_use.items() if connection.scalar(sa.select(query.exists()))
-    ]:
+    if found := queries.signs_of_use(connection):
         raise Conflict(
             f"the database {context.db} already has {' and '.join(found)}; "
             "restore into a new data folder or an empty database"

@@ -1,6 +1,5 @@
 """One experiment as an archive, for another installation and for people to read."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -8,18 +7,26 @@ import sqlalchemy as sa
 
 from earmark.errors import BadInput, NotFound
 from earmark.formats.tables.table import write_csv
-from earmark.services.archives.archive_files import Contents, write_archive
+from earmark.services.archives import queries
+from earmark.services.archives.archive_files import write_archive
+from earmark.services.archives.queries import Contents
 from earmark.services.core.context import Context
-from earmark.services.core.hiding import SHOWN
-from earmark.services.core.records import Experiment, load_experiment, load_stimuli
+from earmark.services.core.queries import load_experiment
+from earmark.services.experiments import lifecycle, utterances
 from earmark.services.results import experiment_report, listener_review
 from earmark.services.scoring import experiment_scores
-from earmark.services.scoring.jobs import imported_prefix
 from earmark.storage.archive import FILES
 from earmark.storage.copying import Row, batches, insert_all
 from earmark.storage.experiment_rows import belongs_to, experiment_tables
 from earmark.storage.schema import FIRST_USER, experiments, listeners, models, scores, trials
 
+TABLES = {
+    "ratings.csv": experiment_report.ratings_csv,
+    "scores.csv": experiment_report.scores_csv,
+    "listeners.csv": listener_review.listeners_csv,
+    "checks.csv": listener_review.checks_csv,
+    "utterances.csv": utterances.utterances_csv,
+}
 _MOST_LISTED = 20
 
 
@@ -32,9 +39,7 @@ def export_experiment(context: Context, experiment_id: str, path: Path) -> Conte
 def find_experiment(context: Context, wanted: str) -> str:
     """The id, from an id, a link's code or a name."""
     with context.db.read() as connection:
-        rows = connection.execute(
-            sa.select(*experiments.c["id", "code", "name"]).where(SHOWN).order_by("created_at")
-        ).all()
+        rows = queries.list_experiments(connection)
     found = [row for row in rows if row.id == wanted] or [row for row in rows if wanted in row]
     if len(found) == 1:
         return str(found[0].id)
@@ -49,15 +54,15 @@ def find_experiment(context: Context, wanted: str) -> str:
 def _copy_rows(experiment_id: str, source: sa.Connection, target: sa.Connection) -> None:
     experiment = load_experiment(source, experiment_id)
     chosen = {table: belongs_to(table, experiment.id) for table in experiment_tables()}
-    for table, own in (chosen | {models: models.c.id == experiment.scoring.inversion}).items():
-        rows = ([_without_access(table, row) for row in batch] for batch in batches(source, table, own))
+    for table, condition in (chosen | {models: models.c.id == experiment.scoring.inversion}).items():
+        rows = ([_without_access(table, row) for row in batch] for batch in batches(source, table, condition))
         insert_all(target, table, rows)
-    insert_all(target, scores, _own_scores(source, experiment))
+    insert_all(target, scores, experiment_scores.rows_for_export(source, experiment))
 
 
 def _without_access(table: sa.Table, row: Row) -> Row:
     if "owner_id" in row:
-        row["owner_id"] = FIRST_USER  # the snapshot's own, who has no password
+        row["owner_id"] = FIRST_USER  # in the snapshot, this user has no password
     if table is experiments:
         row["code"] = ""
     if table is listeners:
@@ -67,28 +72,13 @@ def _without_access(table: sa.Table, row: Row) -> Row:
     return row
 
 
-def _own_scores(source: sa.Connection, experiment: Experiment) -> Iterator[list[Row]]:
-    """Only those that it shows: other experiments may score the same audio in other ways."""
-    prefix = imported_prefix(experiment.id)
-    wanted: dict[tuple[str, str], set[str]] = {}
-    for pair in filter(None, experiment_scores.stored_pairs(source, experiment).values()):
-        wanted.setdefault((pair.reference.audio, pair.test.audio), set()).update(pair.recipes().values())
-    for (reference, test), recipes in wanted.items():
-        query = sa.select(scores).where(scores.c.reference_audio == reference, scores.c.test_audio == test)
-        stored = {row.key: row._asdict() for row in source.execute(query)}
-        found = {recipe: stored.get(prefix + recipe) or stored.get(recipe) for recipe in recipes}
-        yield [row | {"key": recipe} for recipe, row in found.items() if row]
-
-
 def _tables(experiment_id: str, snapshot: Context) -> dict[str, bytes]:
-    with snapshot.db.read() as connection:
-        clips = [
-            vars(clip) | {"file": FILES + clip.audio} for clip in load_stimuli(connection, experiment_id)
-        ]
-    return {
-        "ratings.csv": experiment_report.ratings_csv(snapshot, experiment_id).encode(),
-        "scores.csv": experiment_report.scores_csv(snapshot, experiment_id).encode(),
-        "listeners.csv": listener_review.listeners_csv(snapshot, experiment_id).encode(),
-        "checks.csv": listener_review.checks_csv(snapshot, experiment_id).encode(),
-        "stimuli.csv": write_csv(["system", "utterance", "filename", "file"], clips).encode(),
-    }
+    setup = lifecycle.get_setup(snapshot, experiment_id)
+    tables = {name: write(snapshot, experiment_id) for name, write in TABLES.items()}
+    for name, keys, clips in (
+        ("stimuli.csv", ["system", "utterance"], setup.stimuli),
+        ("prompts.csv", ["utterance"], setup.prompts.values()),
+    ):
+        rows = (vars(clip) | {"file": FILES + clip.audio} for clip in clips)
+        tables[name] = write_csv([*keys, "filename", "file"], rows)
+    return {name: text.encode() for name, text in tables.items()}

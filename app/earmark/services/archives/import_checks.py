@@ -6,6 +6,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 import sqlalchemy as sa
@@ -15,19 +16,36 @@ from earmark.errors import BadInput, Conflict, NotFound
 from earmark.formats.audio.decoding import MAX_FILE_BYTES
 from earmark.formats.ema.reader import MAX_EMA_BYTES
 from earmark.formats.model_files import MAX_MODEL_BYTES
+from earmark.methods.running.design import Line
+from earmark.services.archives import exporting, queries
 from earmark.services.core.context import Context
-from earmark.services.core.records import Experiment, load_stimuli
+from earmark.services.core.queries import load_setup, load_utterances
+from earmark.services.core.records import Experiment
 from earmark.services.experiments.remeasuring import store_measures
+from earmark.services.experiments.settings import Step
+from earmark.services.experiments.utterances import check_storable
 from earmark.services.listening.live import LiveTest
 from earmark.services.playback.measuring import measure, measure_stored
-from earmark.services.results import experiment_report, listener_review, status
+from earmark.services.results import status
 from earmark.services.scoring.inversion_models import StoredModel
 from earmark.services.scoring.jobs import unpack_ema
 from earmark.storage.archive import ArchiveReader
 from earmark.storage.experiment_rows import experiment_tables
 from earmark.storage.files.audio_store import Staging
 from earmark.storage.row_checks import check_types, readable_rows
-from earmark.storage.schema import annotations, experiments, items, listeners, models, scores, stimuli, trials
+from earmark.storage.schema import (
+    annotations,
+    experiments,
+    items,
+    listeners,
+    models,
+    prompts,
+    scores,
+    stimuli,
+    systems,
+    trials,
+    utterances,
+)
 from earmark.voice.inversion.model import decode_model
 
 _Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
@@ -35,9 +53,13 @@ _SHAPES: dict[sa.Column[Any], Any] = {
     experiments.c.name: Annotated[str, Field(min_length=1, max_length=200)],
     experiments.c.state: Literal["draft", "open", "closed"],
     stimuli.c.system: _Name,
-    stimuli.c.utterance: _Name,
-    stimuli.c.peak: Annotated[float, Field(ge=0)],
-    stimuli.c.gain: Annotated[float, Field(gt=0)],
+    **{table.c.utterance: _Name for table in (stimuli, prompts)},
+    **{table.c.peak: Annotated[float, Field(ge=0)] for table in (stimuli, prompts)},
+    **{table.c.gain: Annotated[float, Field(gt=0)] for table in (stimuli, prompts)},
+    utterances.c.extra: dict[str, str],
+    systems.c.name: Line,
+    systems.c.group: Line | None,
+    systems.c.step: Step | None,
     items.c.systems: Annotated[list[_Name], Field(min_length=1)],
     listeners.c.parameters: dict[str, Any],
     listeners.c.participant: Annotated[str, Field(max_length=600)] | None,  # it is indexed
@@ -62,31 +84,33 @@ def check_rows(snapshot: Context) -> Experiment:
             check_types(connection, table)
         for column, shape in _SHAPES.items():
             _check_shape(connection, column, TypeAdapter(shape))
-        if len(rows := connection.execute(sa.select(experiments).limit(2)).all()) != 1:
+        if len(rows := [*islice(queries.all_rows(connection, experiments), 2)]) != 1:
             raise BadInput("it must hold exactly one experiment")
         experiment = Experiment.of(rows[0])
         if experiment.playback and not 0 <= experiment.playback.tones_gain <= 1:
             raise ValueError(f"the tones' gain cannot be {experiment.playback.tones_gain:.3g}")
-        if set(connection.scalars(sa.select(models.c.id))) != {experiment.scoring.inversion} - {None}:
+        if set(queries.distinct_values(connection, models.c.id)) != {experiment.scoring.inversion} - {None}:
             raise BadInput("it must hold the experiment's model, and no other")
+        check_storable(load_utterances(connection, experiment.id), "its table of utterances")
         _check_annotations(connection)
     return experiment
 
 
 def check_files(snapshot: Context, experiment: Experiment, archive: ArchiveReader, staging: Staging) -> None:
-    """As for an upload. What follows from the audio is measured again, not believed.
+    """Checks the stimuli and prompts as an upload would, and measures them again.
 
     An experiment with ratings keeps its gains, as far as they do not clip.
     """
     with snapshot.db.write() as connection:
         known = {}
-        for digest, clip in {clip.audio: clip for clip in load_stimuli(connection, experiment.id)}.items():
+        clips = load_setup(connection, experiment.id).clips.values()
+        for digest, clip in {clip.audio: clip for clip in clips}.items():
             archive.stage_file(digest, staging, most_bytes=MAX_FILE_BYTES)
             read = measure if clip.measured and not clip.fault else measure_stored
             known[digest] = read(staging.path(digest), clip.filename)
         with _as_damage():
             store_measures(connection, experiment.id, known)
-        for row in connection.execute(sa.select(models)):
+        for row in queries.all_rows(connection, models):
             decode_model(data := archive.read_file(row.file, most_bytes=MAX_MODEL_BYTES), row.name)
             with readable_rows():
                 TypeAdapter(StoredModel).validate_python(vars(StoredModel.of(row)))
@@ -94,16 +118,11 @@ def check_files(snapshot: Context, experiment: Experiment, archive: ArchiveReade
 
 
 def rehearse(snapshot: Context, experiment: Experiment) -> None:
-    """What would fail on its pages fails here instead."""
+    """Makes its status and tables once, so that damage is found now and not on its pages."""
     with _as_damage():
         status.status(snapshot, experiment.id)
-        for table in (
-            experiment_report.ratings_csv,
-            experiment_report.scores_csv,
-            listener_review.listeners_csv,
-            listener_review.checks_csv,
-        ):
-            table(snapshot, experiment.id)
+        for write_table in exporting.TABLES.values():
+            write_table(snapshot, experiment.id)
         with snapshot.db.read() as connection:
             test = LiveTest.load(connection, experiment.id)
         for example in test.experiment.examples or ():
@@ -120,7 +139,7 @@ def _as_damage() -> Iterator[None]:
 
 
 def _check_shape(connection: sa.Connection, column: sa.Column[Any], shape: TypeAdapter[Any]) -> None:
-    for value in connection.scalars(sa.select(column).distinct()):
+    for value in queries.distinct_values(connection, column):
         try:
             shape.validate_python(value, strict=True)
         except ValidationError as error:
@@ -129,7 +148,7 @@ def _check_shape(connection: sa.Connection, column: sa.Column[Any], shape: TypeA
 
 def _check_annotations(connection: sa.Connection) -> None:
     """Workers fetch content by its digest from any experiment, so a false one would reach the others."""
-    for row in connection.execute(sa.select(annotations)):
+    for row in queries.all_rows(connection, annotations):
         where = f"the {row.kind:.20} of {row.system}/{row.utterance}"
         if row.digest != hashlib.sha256((text := json.dumps(row.content)).encode()).hexdigest():
             raise ValueError(f"{where}: the content does not match its hash")

@@ -12,27 +12,26 @@ from earmark.services.archives import import_checks
 from earmark.services.core import erasure, hiding
 from earmark.services.core.context import Context
 from earmark.services.core.records import Experiment
-from earmark.services.scoring.jobs import imported_prefix
-from earmark.storage import archive
+from earmark.storage import archive, score_rows
 from earmark.storage.copying import Row, batches, insert_all
 from earmark.storage.experiment_rows import ROWS_A_STEP, copy_renumbered
 from earmark.storage.files.audio_store import Staging
 from earmark.storage.files.file_uses import lock_files
-from earmark.storage.schema import FIRST_USER, experiments, listeners, models, now, scores, stimuli
+from earmark.storage.schema import FIRST_USER, experiments, listeners, models, now, scores
 
 
 def import_experiment(context: Context, path: Path, name: str, *, owner_id: int = FIRST_USER) -> str:
     """Its new id. It gets a new link, and is closed if it was open. `name` is for the error messages."""
     limits = archive.Limits(context.settings.max_files, context.settings.max_upload_bytes)
     with (
-        archive.reading(path, "experiment", name=name, limits=limits) as given,
+        archive.reading(path, "experiment", name=name, limits=limits) as reader,
         context.audio.workspace() as folder,
-        given.database(folder) as database,
+        reader.database(folder) as database,
         context.audio.staging() as staging,
     ):
         snapshot = replace(context, db=database)
         experiment = import_checks.check_rows(snapshot)
-        import_checks.check_files(snapshot, experiment, given, staging)
+        import_checks.check_files(snapshot, experiment, reader, staging)
         import_checks.rehearse(snapshot, experiment)
         experiment_id = secrets.token_hex(6)
         with database.read() as source, _undone_on_failure(context, experiment_id):
@@ -63,7 +62,7 @@ def _copy_in(
 ) -> None:
     """In short steps, so that listeners' ratings get their turn. Only the last one shows the experiment."""
     model_id = secrets.token_hex(6) if experiment.scoring.inversion else None
-    anew = {
+    new_cells = {
         "code": secrets.token_hex(8),
         "owner_id": owner_id,
         "state": "draft" if experiment.state == "draft" else "closed",
@@ -77,7 +76,7 @@ def _copy_in(
     def adapt(table: sa.Table, row: Row) -> Row:
         if table is listeners:
             return row | {"token_hash": secrets.token_hex(32)}  # of a token that nobody has
-        return row | anew if table is experiments else row
+        return row | new_cells if table is experiments else row
 
     @contextmanager
     def step() -> Iterator[sa.Connection]:
@@ -86,9 +85,8 @@ def _copy_in(
             hiding.put_off_deletion(target, experiment_id)
 
     copy_renumbered(source, step, experiment_id, adapt)
-    audio, prefix = sa.select(stimuli.c.audio), imported_prefix(experiment_id)
-    # One that failed there gets another try here.
-    usable = (scores.c.reference_audio.in_(audio), scores.c.test_audio.in_(audio), ~scores.c.failed)
+    prefix = score_rows.imported_prefix(experiment_id)
+    usable = (score_rows.INPUTS_EXIST, ~scores.c.failed)  # a score that failed there gets another try here
     for batch in batches(source, scores, *usable, most=ROWS_A_STEP):
         with step() as target:
             insert_all(target, scores, [[row | {"key": prefix + row["key"]} for row in batch]])

@@ -14,20 +14,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from earmark.errors import storage_cause
 from earmark.services.core import queries
 from earmark.services.core.background import in_background
 from earmark.services.core.context import Context
-from earmark.storage import scrubbing
+from earmark.storage import score_rows, scrubbing
 from earmark.storage.files import file_uses, scratch
-from earmark.storage.files.file_uses import lock_files
-
-__all__ = ["delete_unused", "lock_files"]
-
-
-def delete_unused(context: Context, digests: Iterable[str | None]) -> None:
-    """Call it after the commit that freed them: a rollback could not bring files back."""
-    file_uses.delete_unused(context.db, context.audio, set(filter(None, digests)))
-
 
 _POLL_SECONDS = 1
 _SECONDS_AFTER_FAILURE = 30
@@ -73,8 +65,9 @@ def _attempt(work: Callable[[], None]) -> bool:
     try:
         work()
     except (sa.exc.SQLAlchemyError, sqlite3.Error, OSError) as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        log.warning("Cannot clear erased data from the disk now, and will try again: %s", cause)
+        log.warning(
+            "Cannot clear erased data from the disk now, and will try again: %s", storage_cause(error)
+        )
         return False
     return True
 
@@ -91,7 +84,7 @@ def _delete_files(context: Context) -> None:
             if row.files:
                 file_uses.delete_unused_or_raise(context.db, context.audio, row.files)
                 with context.db.write() as connection:
-                    file_uses.delete_unused_scores(connection)
+                    score_rows.delete_unused(connection)
                     queries.delete_erasures(connection, [row.id])
                     begin(connection)
 

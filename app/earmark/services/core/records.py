@@ -109,6 +109,11 @@ class Setup:
         return [clip for clip in self.clips.values() if not isinstance(clip, Prompt)]
 
     @cached_property
+    def spoken(self) -> set[str]:
+        """The utterances that have a stimulus."""
+        return {clip.utterance for clip in self.stimuli}
+
+    @cached_property
     def prompts(self) -> dict[str, Stimulus]:
         """By utterance."""
         return {clip.utterance: clip for clip in self.clips.values() if isinstance(clip, Prompt)}
@@ -117,8 +122,7 @@ class Setup:
     def played_prompts(self) -> list[Stimulus]:
         if not self.experiment.method.plays_prompts:
             return []
-        spoken = {clip.utterance for clip in self.stimuli}
-        return [clip for utterance, clip in self.prompts.items() if utterance in spoken]
+        return [clip for utterance, clip in self.prompts.items() if utterance in self.spoken]
 
     @cached_property
     def played(self) -> list[Stimulus]:

@@ -10,7 +10,7 @@ from earmark.services.core.context import Context
 from earmark.services.core.records import Experiment
 from earmark.services.demo.simulation import simulate_listener
 from earmark.services.experiments import lifecycle
-from earmark.services.experiments.uploads import add_path
+from earmark.services.experiments.uploads import add_folder
 
 # The simulated listeners' truth: chosen by how far each system was changed, not measured.
 CLOSENESS = {
@@ -33,7 +33,7 @@ def open_demo(
     """One that simulated listeners may join. If that fails, nothing is left."""
     experiment = lifecycle.create(context, name, method, design, demo=True)
     try:
-        add_path(context, experiment.id, folder)
+        add_folder(context, experiment.id, folder)
         lifecycle.open_test(context, experiment.id)
     except BaseException:
         lifecycle.delete(context, experiment.id)

@@ -9,22 +9,24 @@ from typing import Any
 from pydantic import ValidationError
 
 from earmark.errors import (
-    NO_SUCH_SETTING,
     BadInput,
     EarmarkError,
     Fault,
+    NotText,
+    UnknownSetting,
     explain_validation,
     validation_faults,
 )
+from earmark.formats.corpus.records import Utterance
 from earmark.formats.experiment.documents import Document, KeyPath, write_yaml
 from earmark.formats.experiment.yaml_slips import QUOTE_IT
 from earmark.formats.names import clean_name, natural_key
 from earmark.methods import all_methods, find_method
 from earmark.methods.base import Method
 from earmark.services.core.context import Context
-from earmark.services.core.records import Stimulus, all_settings
+from earmark.services.core.records import Setup, Stimulus, all_settings
 from earmark.services.core.score_settings import ScoreSettings
-from earmark.services.experiments import lifecycle
+from earmark.services.experiments import lifecycle, utterances
 from earmark.services.experiments.experiment_schema import FILE_KEYS, file_model
 from earmark.services.experiments.settings import require_wording, settings_model
 
@@ -32,31 +34,33 @@ AudioMap = dict[str, dict[str, str]]  # paths by system and utterance
 
 
 @dataclass(frozen=True)
-class Blueprint:
-    """An experiment file that is in order, as far as that shows without its audio."""
+class ExperimentFile:
+    """One that is valid, as far as can be told without its audio."""
 
     document: Document
     name: str | None
     method: Method[Any]
-    audio: str | AudioMap | None
-    prompt_file: str | None
-    settings: dict[str, Any]  # those that it gives, in its order
+    audio: str | list[str] | AudioMap | None
+    utterances: str | dict[str, Utterance] | None  # a table's path, or its rows
+    texts_path: str | None
+    settings: dict[str, Any]  # only those in the file, in its order
     scoring: dict[str, Any]
+    notes: Sequence[str] = ()  # on its conversion from webMUSHRA
 
 
-def read_blueprint(document: Document) -> Blueprint:
+def read_experiment_file(document: Document) -> ExperimentFile:
     if not isinstance(named := document.values.get("method"), str):
         raise document.error(("method",), f"give the method, one of {', '.join(all_methods())}")
     try:
         method = find_method(named)
     except BadInput as error:
         raise document.error(("method",), str(error)) from error
-    values: dict[str, Any] = _given(document.values) | {"method": method.name}
+    values: dict[str, Any] = _without_empty(document.values) | {"method": method.name}
     if isinstance(values.get("scoring"), dict):
-        values["scoring"] = _given(values["scoring"])
+        values["scoring"] = _without_empty(values["scoring"])
 
-    def check(own: Mapping[str, Any]) -> dict[str, Any]:
-        parsed = file_model(method.name).model_validate({**own, "method": method.name})
+    def check(tried: Mapping[str, Any]) -> dict[str, Any]:
+        parsed = file_model(method.name).model_validate({**tried, "method": method.name})
         method.asked(parsed)
         require_wording(parsed)
         return parsed.model_dump(exclude_unset=True)
@@ -67,28 +71,30 @@ def read_blueprint(document: Document) -> Blueprint:
         faults = validation_faults(error.errors()) if isinstance(error, ValidationError) else []
         if any(fault.path for fault in faults):
             raise document.refusal([_with_advice(fault, method) for fault in faults]) from error
-        raise document.error(culprit(values, check), _words(error)) from error
+        raise document.error(culprit(values, check), _message(error)) from error
     settings = {key: parsed[key] for key in values if key not in FILE_KEYS}
-    prompt_file = settings.pop("texts") if isinstance(settings.get("texts"), str) else None
+    texts_path = settings.pop("texts") if isinstance(settings.get("texts"), str) else None
     scoring = parsed.get("scoring", {})
     try:
-        ScoreSettings(**scoring).options()
+        ScoreSettings(**scoring).check()
     except BadInput as error:
-        path = culprit(scoring, lambda own: ScoreSettings(**own).options())
+        path = culprit(scoring, lambda tried: ScoreSettings(**tried).check())
         raise document.error(("scoring", *path), str(error)) from error
-    return Blueprint(
-        document, parsed.get("name"), method, parsed.get("audio"), prompt_file, settings, scoring
-    )
+    table = parsed.get("utterances")
+    if isinstance(table, dict):
+        table = {name: utterances.from_cells(name, cells) for name, cells in table.items()} or None
+    audio = parsed.get("audio")
+    return ExperimentFile(document, parsed.get("name"), method, audio, table, texts_path, settings, scoring)
 
 
 def culprit(settings: Mapping[str, Any], check: Callable[[Mapping[str, Any]], object]) -> KeyPath:
     """Which setting, or which item of it, makes `check` fail: found by leaving each out in turn."""
 
-    def outcome(own: Mapping[str, Any]) -> str:
+    def outcome(tried: Mapping[str, Any]) -> str:
         try:
-            check(own)
+            check(tried)
         except (EarmarkError, ValidationError) as error:
-            return _words(error)
+            return _message(error)
         return ""
 
     fault = outcome(settings)
@@ -106,7 +112,7 @@ def culprit(settings: Mapping[str, Any], check: Callable[[Mapping[str, Any]], ob
 def describe(context: Context, experiment_id: str) -> str:
     """The experiment as a file. Defaults are written out, so that it does not depend on them."""
     setup = lifecycle.get_setup(context, experiment_id)
-    experiment, clips = setup.experiment, setup.stimuli
+    experiment = setup.experiment
     properties = settings_model(experiment.method.name).model_json_schema()["properties"]
     sections: dict[str, dict[str, Any]] = {}
     for name, value in all_settings(experiment.design, setup.utterances, setup.systems).items():
@@ -117,11 +123,25 @@ def describe(context: Context, experiment_id: str) -> str:
             "name": experiment.name,
             "method": experiment.method.name,
         },
-        "Where the audio is, relative to this file": {"audio": _where_audio_was(clips)},
+        "Where the audio is, relative to this file": {"audio": _where_audio_was(setup.stimuli)},
+        **_utterances_part(setup),
         **sections,
         "Objective scores": {"scoring": experiment.scoring.model_dump(exclude_none=True)},
     }
     return "\n".join(f"# {heading}\n{write_yaml(values)}" for heading, values in parts.items())
+
+
+def _utterances_part(setup: Setup) -> dict[str, Mapping[str, Any]]:
+    """Without the texts, which are among the settings."""
+    rows = utterances.cells(setup)
+    for row in rows.values():
+        row.pop("text", None)
+    rows = {name: row for name, row in rows.items() if row}
+    return (
+        {"What is known of each utterance; prompts are relative to this file": {"utterances": rows}}
+        if rows
+        else {}
+    )
 
 
 def _where_audio_was(clips: Sequence[Stimulus]) -> str | AudioMap:
@@ -140,20 +160,20 @@ def _where_audio_was(clips: Sequence[Stimulus]) -> str | AudioMap:
     return next((str(folder) for folder in folders if folder and folder.name), "audio")
 
 
-def _words(error: Exception) -> str:
+def _message(error: Exception) -> str:
     return explain_validation(error.errors()) if isinstance(error, ValidationError) else str(error)
 
 
-def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+def _without_empty(values: Mapping[str, Any]) -> dict[str, Any]:
     """A key without a value keeps its default."""
     return {key: value for key, value in values.items() if value is not None}
 
 
 def _with_advice(fault: Fault, method: Method[Any]) -> Fault:
     advice = ""
-    if fault.cause.startswith("must be text, not") and not fault.cause.endswith("empty"):
+    if isinstance(fault, NotText):
         advice = f"; if it has a colon or brackets, {QUOTE_IT}"
-    elif fault.cause == NO_SUCH_SETTING and fault.path[:-1] in {(), ("scoring",)}:
+    elif isinstance(fault, UnknownSetting) and fault.path[:-1] in {(), ("scoring",)}:
         key, model = str(fault.path[-1]), ScoreSettings if fault.path[1:] else file_model(method.name)
         if owners := [name for name in all_methods() if key in settings_model(name).model_fields]:
             advice = "" if method.name in owners else f"; it is one of {', '.join(owners)}"

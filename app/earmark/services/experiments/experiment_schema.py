@@ -3,25 +3,30 @@
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints, create_model
+from pydantic import AfterValidator, Field, StringConstraints, create_model
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
+from earmark.formats.tables.table import column_name
 from earmark.methods import all_methods
 from earmark.methods.running.design import Design, Line, Sentence
 from earmark.services.core.score_settings import ScoreSettings
 from earmark.services.experiments.settings import settings_model
 
-FILE_KEYS = ("name", "method", "audio", "scoring")  # the other keys are the method's settings
+FILE_KEYS = ("name", "method", "audio", "utterances", "scoring")  # the other keys are the method's settings
 _Path = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 _Name = Annotated[Line, StringConstraints(pattern=r"^[^\x00-\x1f]*$")]
 _Files = Annotated[dict[_Name, _Path], Field(min_length=1)]
+_Systems = Annotated[dict[_Name, _Files], Field(min_length=1)]
+_Paths = Annotated[list[_Path], Field(min_length=1)]
+_Cells = dict[Annotated[Line, AfterValidator(column_name)], Sentence | None]
 
 
 @cache
 def file_model(method: str) -> type[Design]:
-    audio = "A folder or zip of SYSTEM/UTTERANCE.wav, or each system's file for each utterance."
-    texts = "A prompt file, or each utterance's text."
+    audio = "A folder or zip of systems; a list of NAME=PATH; or each system's file for each utterance."
+    utterances = "A table of utterances, or each one's text, speaker, prompt, language and further cells."
+    texts = "A file of texts, or each utterance's text."
     this_method: Any = Literal[method]
     return create_model(
         method,
@@ -29,10 +34,8 @@ def file_model(method: str) -> type[Design]:
         __doc__=all_methods()[method].summary,
         name=(Line | None, Field(None, description="Listeners never see it. Default: the file's.")),
         method=(this_method, ...),
-        audio=(
-            _Path | Annotated[dict[_Name, _Files], Field(min_length=1)] | None,
-            Field(None, description=audio),
-        ),
+        audio=(_Path | _Paths | _Systems | None, Field(None, description=audio)),
+        utterances=(_Path | dict[_Name, _Cells] | None, Field(None, description=utterances)),
         texts=(_Path | dict[Line, Sentence], Field({}, description=texts)),
         scoring=(ScoreSettings | None, Field(None, description="How the objective scores are computed.")),
     )

@@ -64,7 +64,7 @@ def check_grid(context: Context, experiment_id: str) -> CheckGrid:
     cells = {clip.key: Cell(*clip.key, clip.seconds, faults[clip.key]) for clip in setup.played}
     systems = sorted(setup.grid.systems, key=lambda system: system != setup.grid.reference)
     columns = [PROMPT, *systems] if setup.played_prompts else systems
-    utterances = in_order(clip.utterance for clip in setup.stimuli)
+    utterances = in_order(setup.spoken)
     faulty = {cell.utterance for cell in cells.values() if cell.problems}
     listed = sorted(utterances, key=lambda name: name not in faulty)[: MAX_CELLS // max(len(columns), 1)]
     rows = [

@@ -75,7 +75,7 @@ def update_scoring(context: Context, experiment_id: str, changes: Mapping[str, A
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
         settings = validated(ScoreSettings, {**experiment.scoring.model_dump(), **changes})
-        settings.options()
+        settings.check()
         if settings.inversion:
             lock_files(connection)
             ready_digest(connection, settings.inversion)

@@ -12,13 +12,13 @@ from earmark.methods.grouping import group_by
 from earmark.methods.running.trials import PROMPT, Expected, Kind
 from earmark.services.core import queries as core
 from earmark.services.core.records import Experiment, Setup, Stimulus
+from earmark.storage import score_rows
 from earmark.storage.copying import insert_undecoded
 from earmark.storage.schema import (
     annotations,
     experiments,
     listeners,
     prompts,
-    scores,
     shares,
     stimuli,
     systems,
@@ -148,9 +148,7 @@ def set_measures(connection: sa.Connection, experiment_id: str, audio: str, valu
 
 def forget_scores(connection: sa.Connection, audio: str) -> None:
     """For a stored file that now decodes to other samples: the workers score it again wherever it is used."""
-    connection.execute(
-        scores.delete().where(sa.or_(scores.c.reference_audio == audio, scores.c.test_audio == audio))
-    )
+    score_rows.delete_of_audio(connection, audio)
     holders = sa.union(*(sa.select(t.c.experiment_id).where(t.c.audio == audio) for t in _CLIP_TABLES))
     for experiment_id in sorted(connection.scalars(holders)):
         core.rescore_soon(connection, experiment_id)

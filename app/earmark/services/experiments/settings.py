@@ -14,8 +14,8 @@ from earmark.methods import find_method
 from earmark.methods.running.design import WORDS, Design, Line, Sentence, setting
 from earmark.services.core.records import Setup
 
-MAX_STEP = 10**15
-Step = Annotated[int, Field(ge=0, le=MAX_STEP)]
+MAX_UTTERANCES = 100_000
+Step = Annotated[int, Field(ge=0, le=10**15)]
 M = TypeVar("M", bound=BaseModel)
 R = TypeVar("R", Utterance, System)
 
@@ -23,7 +23,7 @@ R = TypeVar("R", Utterance, System)
 _RECORD_SETTINGS: dict[str, Any] = {
     "groups": (dict[Line, Line], setting({}, "Systems' groups, to split the correlations.", late=True)),
     "steps": (dict[Line, Step], setting({}, "Training steps of systems that are checkpoints.", late=True)),
-    "texts": (dict[Line, Sentence], setting({}, "Each utterance's text.", WORDS, max_length=100_000)),
+    "texts": (dict[Line, Sentence], setting({}, "Each utterance's text.", WORDS, max_length=MAX_UTTERANCES)),
 }
 
 
@@ -64,10 +64,8 @@ def with_attribute(
     kind: type[R], records: Mapping[str, R], attribute: str, values: Mapping[str, Any]
 ) -> dict[str, R]:
     """Sets one attribute of all records, to None where `values` has none. Empty records are dropped."""
-    changed = (
-        replace(records.get(name) or kind(name), **{attribute: values.get(name)})
-        for name in {**records, **values}
-    )
+    updates: dict[str, Any] = {name: {attribute: values.get(name)} for name in {**records, **values}}
+    changed = (replace(records.get(name) or kind(name), **update) for name, update in updates.items())
     return {record.name: record for record in changed if record != kind(record.name)}
 
 

@@ -1,29 +1,122 @@
-"""Adding audio to an experiment, all or nothing, and taking it out."""
+"""Adding audio and utterance tables to an experiment, all or nothing, and taking audio out."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from earmark.errors import BadInput, Conflict, NotFound, TooLarge
-from earmark.formats.corpus.stimuli import Found, StimulusFile, find_in_folder, find_in_upload
+from earmark.errors import BadInput, Conflict, Fault, NotFound, TooLarge
+from earmark.formats.corpus.corpus import Corpus
+from earmark.formats.corpus.reader import read_corpus
+from earmark.formats.corpus.records import System, Utterance
+from earmark.formats.corpus.sources import NoSuchFile, OnDisk, Uploaded, slashed
+from earmark.formats.corpus.steps import read_steps
+from earmark.formats.corpus.stimuli import StimulusFile, check_file, is_audio
+from earmark.formats.corpus.utterances import UtteranceTable, is_table_name, read_utterances
+from earmark.formats.names import clean_name
+from earmark.formats.tables.sheets import File
+from earmark.methods.running.trials import PROMPT
 from earmark.report.ingest.ratings import MAX_SYSTEMS
 from earmark.services.core.context import Context
-from earmark.services.core.queries import has_ratings, load_setup
-from earmark.services.core.records import Setup, Stimulus
+from earmark.services.core.queries import has_ratings
+from earmark.services.core.records import Key, Measures, Prompt, Setup, Stimulus, known
+from earmark.services.experiments import lifecycle, utterances
 from earmark.services.experiments.editing import edit, fixed_by_ratings
+from earmark.services.experiments.settings import MAX_UTTERANCES, with_attribute
 from earmark.services.playback.measuring import measure
 from earmark.storage.files.audio_store import Staging
 
 MAX_CLIPS = 100_000  # in one experiment
-MAX_HOURS = 100  # in one upload: packed silence takes no room, but as long to check as speech
+MAX_HOURS = 100  # in one upload: zipped silence takes no room, but as long to check as speech
 
 _MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
 class Added:
-    added: int
+    added: int  # stimuli
     ignored: list[str]  # files that are not named like audio
+    notes: list[str]  # what was found, assumed or left out
+
+
+class BadFiles(BadInput):
+    """Audio files that cannot be used. Each fault's path is the file's system and utterance."""
+
+    def __init__(self, faults: Sequence[Fault]) -> None:
+        super().__init__("\n".join(fault.cause for fault in faults))
+        self.faults = faults
+
+
+def add_upload(
+    context: Context,
+    experiment_id: str,
+    upload: Uploaded,
+    system: str | None = None,
+    table: File | None = None,
+) -> Added:
+    """A zip or one audio file. `table` takes the place of an utterance table in the zip."""
+    experiment = lifecycle.get(context, experiment_id)
+    corpus = read_corpus(
+        upload,
+        system=system,
+        utterances=read_utterances(table, upload) if table else None,
+        find_texts=experiment.method.hides_text,
+        reference=experiment.reference,
+    )
+    return add_corpus(context, experiment_id, corpus)
+
+
+def add_folder(context: Context, experiment_id: str, folder: Path) -> Added:
+    return add_corpus(context, experiment_id, read_corpus(OnDisk(), str(folder)))
+
+
+def add_table(context: Context, experiment_id: str, upload: Uploaded) -> Added:
+    """An utterance table alone, or in a zip with its prompts. A Kaldi data folder comes as a zip."""
+    others = [entry for entry in upload.entries if not is_audio(entry)]
+    tables = [entry for entry in others if is_table_name(entry.path)] or others
+    kaldi = [entry.path.parent for entry in tables if entry.path.name in {"text", "utt2spk"}]
+    if len(tables) == 1:
+        table = read_utterances(tables[0], upload if upload.is_zip else None)
+    elif len(set(kaldi)) == 1:
+        table = read_utterances(str(kaldi[0]), upload)
+    else:
+        raise BadInput(
+            f"{upload.name}: send one table; if a zip holds other files too, call it utterances.csv"
+        )
+    return add_corpus(context, experiment_id, Corpus([], table=table))
+
+
+def add_corpus(context: Context, experiment_id: str, corpus: Corpus) -> Added:
+    if any(file.system == PROMPT for file in corpus.files):
+        raise BadInput(f"a system cannot be called {PROMPT}: that name stands for the utterances' prompts")
+    setup, table, records = lifecycle.get_setup(context, experiment_id), corpus.table, corpus.utterances
+    if table and corpus.files:
+        records = {name: row for name in setup.spoken if (row := table.find(name))} | records
+    elif table:
+        records = table.matching(setup.spoken)
+        corpus = replace(corpus, utterances=records)
+    utterances.check_storable(records, table.name if table else "the audio's folders")
+    prompts = [*_prompt_files(table, records, corpus.files, setup)] if table else []
+    before, after = _store(context, setup, [*corpus.files, *prompts], records, replacing=False)
+    systems = {name: after.systems.get(name) or System(name) for name in corpus.systems}
+    notes = replace(corpus, systems=systems).summary()
+    if table and (unused := len(table.utterances) - len(records)) > 0:
+        notes.append(
+            f"Rows of {table.name} that were left out, as their utterances have no audio: {unused:,}."
+        )
+    if any(row.text for row in records.values()) and not (
+        after.experiment.shows_texts or after.experiment.method.hides_text
+    ):
+        notes.append("Listeners do not see the texts, unless you set show_texts.")
+    return Added(len(after.stimuli) - len(before.stimuli), corpus.ignored, notes)
+
+
+def put_clip(context: Context, experiment_id: str, system: str, utterance: str, upload: Uploaded) -> bool:
+    """Adds or replaces one stimulus, or with the system PROMPT a prompt. Returns whether it is new."""
+    if upload.is_zip:
+        raise BadInput(f"{upload.name}: this is a zip; one stimulus needs one audio file")
+    check_file(file := StimulusFile(clean_name(system), clean_name(utterance), upload.entries[0]))
+    before, _ = _store(context, lifecycle.get_setup(context, experiment_id), [file], {}, replacing=True)
+    return (file.system, file.utterance) not in before.clips
 
 
 def remove(context: Context, experiment_id: str, system: str, utterance: str | None) -> None:
@@ -31,7 +124,9 @@ def remove(context: Context, experiment_id: str, system: str, utterance: str | N
 
     def without(setup: Setup) -> Setup:
         kept = {
-            (s, u): clip for (s, u), clip in setup.clips.items() if s != system or utterance not in {u, None}
+            key: c
+            for key, c in setup.clips.items()
+            if c.system != system or utterance not in {c.utterance, None}
         }
         if len(kept) == len(setup.clips):
             raise NotFound(f"there is no audio for {system}/{utterance or '*'}")
@@ -40,80 +135,139 @@ def remove(context: Context, experiment_id: str, system: str, utterance: str | N
     edit(context, experiment_id, without)
 
 
-def add_path(context: Context, experiment_id: str, path: Path) -> Added:
-    try:
-        if path.is_dir():
-            return add_found(context, experiment_id, find_in_folder(path))
-        with path.open("rb") as file:
-            return add_found(context, experiment_id, find_in_upload(file, str(path), None))
-    except OSError as error:
-        raise BadInput(f"{error.filename or path}: {error.strerror}") from error
+def _prompt_files(
+    table: UtteranceTable, records: Mapping[str, Utterance], audio: Sequence[StimulusFile], setup: Setup
+) -> Iterator[StimulusFile]:
+    """A prompt that is stored already need not come again, so that a table can be corrected by itself."""
+    for name, record in records.items():
+        if not record.prompt:
+            continue
+        try:
+            entry = table.prompt_entry(record.prompt)
+        except NoSuchFile:
+            ending = f"/{slashed(record.prompt)}".replace("../", "")
+            if name in setup.prompts and f"/{setup.prompts[name].filename}".endswith(ending):
+                continue
+            raise
+        # In a folder that holds the table too, the prompts' paths start where the stimuli's do.
+        if (
+            entry.file
+            and table.entry
+            and audio
+            and audio[0].entry.path.is_relative_to(table.entry.path.parent)
+        ):
+            entry = replace(entry, path=table.entry.path.parent / entry.path)
+        yield StimulusFile(PROMPT, name, entry)
 
 
-def add_found(context: Context, experiment_id: str, found: Found) -> Added:
-    found.check_limits(max_files=context.settings.max_files, max_bytes=context.settings.max_upload_bytes)
-    with context.db.read() as connection:  # before the slow part, to refuse quickly
-        _check_room([*load_setup(connection, experiment_id).stimuli, *found.files])
-        if has_ratings(connection, experiment_id):
-            raise fixed_by_ratings("stimuli")
+def _store(
+    context: Context,
+    setup: Setup,
+    files: Sequence[StimulusFile],
+    records: Mapping[str, Utterance],
+    *,
+    replacing: bool,
+) -> tuple[Setup, Setup]:
+    """Returns the setup before and after. A prompt always replaces the stored one."""
+    experiment_id = setup.experiment.id
+    _refuse_early(context, setup, files)
     with context.audio.staging() as staging:
-        checked = _check_all(found, experiment_id, staging)
+        clips = _measure_all(files, experiment_id, staging)
 
-        def added(setup: Setup) -> Setup:
-            _check_room([*setup.stimuli, *checked])
-            return replace(
-                setup, clips={**setup.clips, **{c.key: c for c in checked if _is_new(c, setup.clips)}}
+        def with_upload(stored: Setup) -> Setup:
+            new = {clip.key: clip for clip in clips if _is_new(clip, stored.clips.get(clip.key), replacing)}
+            changed = replace(
+                stored,
+                clips={**stored.clips, **new},
+                utterances=utterances.merged(stored.utterances, records),
             )
+            _check_room(changed.clips.keys(), changed.utterances)
+            return changed if changed.grid.systems == stored.grid.systems else _with_steps(changed)
 
-        before, after = edit(context, experiment_id, added, staging)
-    return Added(len(after.stimuli) - len(before.stimuli), found.ignored)
+        return edit(context, experiment_id, with_upload, staging)
 
 
-def _check_room(clips: Sequence[Stimulus | StimulusFile]) -> None:
-    for names, most, unit in (
-        ({clip.system for clip in clips}, MAX_SYSTEMS, "systems"),
-        ({(clip.system, clip.utterance) for clip in clips}, MAX_CLIPS, "clips"),
+def _refuse_early(context: Context, setup: Setup, files: Sequence[StimulusFile]) -> None:
+    """The checks that need no file to be decoded."""
+    stimuli = [file for file in files if file.system != PROMPT]
+    prompts = {str(file.entry.location()): file.entry for file in files if file.system == PROMPT}
+    limits = context.settings
+    Corpus(stimuli, prompts=prompts).check_limits(
+        max_files=limits.max_files, max_bytes=limits.max_upload_bytes
+    )
+    with context.db.read() as connection:
+        if stimuli and has_ratings(connection, setup.experiment.id):
+            raise fixed_by_ratings("stimuli")
+    _check_room(setup.clips.keys() | {(file.system, file.utterance) for file in files}, ())
+
+
+def _check_room(clips: Collection[Key], described: Collection[str]) -> None:
+    systems = [system for system, _ in clips if system != PROMPT]
+    utterances = {*described, *(utterance for _, utterance in clips)}
+    for count, most, unit in (
+        (len(set(systems)), MAX_SYSTEMS, "systems"),
+        (len(systems), MAX_CLIPS, "clips"),
+        (len(utterances), MAX_UTTERANCES, "utterances"),
     ):
-        if len(names) > most:
-            raise TooLarge(f"{len(names):,} {unit} are more than the limit of {most:,} an experiment")
+        if count > most:
+            raise TooLarge(f"{count:,} {unit} are more than the limit of {most:,} an experiment")
 
 
-def _is_new(clip: Stimulus, present: Mapping[tuple[str, str], Stimulus]) -> bool:
+def _is_new(clip: Stimulus, stored: Stimulus | None, replacing: bool) -> bool:
     """The very same file again is harmless, so an upload can be retried."""
-    twin = present.get(clip.key)
-    if twin and twin.audio != clip.audio:
+    if stored is None or stored.audio == clip.audio:
+        return stored is None
+    if not (replacing or isinstance(clip, Prompt)):
         raise Conflict(
             f"{clip.filename}: two files with one name; {clip.system}/{clip.utterance} is already there. "
-            "Remove it first to replace it"
+            "Replace it by itself, or remove it first"
         )
-    return twin is None
+    return True
 
 
-def _check_all(found: Found, experiment_id: str, staging: Staging) -> list[Stimulus]:
-    """Names several bad files at once, to save the experimenter a round for each."""
-    checked, faults, seconds = [], [], 0.0
-    for file in found.files:
-        try:
-            checked.append(_check(file, experiment_id, staging))
-        except BadInput as fault:
-            faults.append(fault)
-            if len(faults) == _MOST_NAMED:
-                break
-        else:
-            if (seconds := seconds + checked[-1].seconds) > MAX_HOURS * 3600:
-                raise TooLarge(f"the audio lasts longer than the limit of {MAX_HOURS} hours an upload")
+def _with_steps(setup: Setup) -> Setup:
+    """Reads steps from the systems' names, unless the experimenter has set others."""
+    steps = read_steps(setup.grid.systems)
+    if known(setup.systems, "step").items() <= steps.items():
+        return replace(setup, systems=with_attribute(System, setup.systems, "step", steps))
+    return setup
+
+
+def _measure_all(files: Sequence[StimulusFile], experiment_id: str, staging: Staging) -> list[Stimulus]:
+    """Names several bad files at once. A file that serves several times, as prompts do, is read once."""
+    clips: list[Stimulus] = []
+    measured: dict[str, tuple[str, Measures]] = {}
+    faults: dict[str, Fault] = {}
+    seconds = 0.0
+    for file in files:
+        name, origin = str(file.entry.path), str(file.entry.location())
+        if origin not in measured and origin not in faults:
+            try:
+                digest = staging.add_chunks(file.entry.chunks())
+                measured[origin] = digest, measure(staging.path(digest), name)
+                seconds += measured[origin][1].seconds
+            except TooLarge:
+                raise
+            except BadInput as error:
+                faults[origin] = Fault((file.system, file.utterance), str(error))
+        if seconds > MAX_HOURS * 3600:
+            raise TooLarge(f"the audio lasts longer than the limit of {MAX_HOURS} hours an upload")
+        if len(faults) == _MOST_NAMED:
+            break
+        if not faults:
+            clips.append(_clip(file, experiment_id, *measured[origin]))
     if faults:
-        raise type(faults[0])("\n".join(map(str, faults)))
-    return checked
+        raise BadFiles([*faults.values()])
+    return clips
 
 
-def _check(file: StimulusFile, experiment_id: str, staging: Staging) -> Stimulus:
-    name, digest = str(file.entry.path), staging.add_chunks(file.entry.chunks())
-    return Stimulus(
-        **asdict(measure(staging.path(digest), name)),
+def _clip(file: StimulusFile, experiment_id: str, digest: str, measures: Measures) -> Stimulus:
+    kind = Prompt if file.system == PROMPT else Stimulus
+    return kind(
+        **vars(measures),
         experiment_id=experiment_id,
         system=file.system,
         utterance=file.utterance,
-        filename=name.encode(errors="replace").decode(),
+        filename=str(file.entry.path).encode(errors="replace").decode(),
         audio=digest,
     )

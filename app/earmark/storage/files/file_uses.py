@@ -5,9 +5,10 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
+from earmark.storage import score_rows
 from earmark.storage.database import Database, take_turn
 from earmark.storage.files.audio_store import AudioStore
-from earmark.storage.schema import models, prompts, scores, stimuli
+from earmark.storage.schema import models, prompts, stimuli
 
 _FILE_COLUMNS = (stimuli.c.audio, prompts.c.audio, models.c.file)
 _DELETED_AT_ONCE = 200  # ratings get their turn in between
@@ -29,7 +30,7 @@ def lock_files(connection: sa.Connection) -> None:
 
 
 def delete_unused(db: Database, store: AudioStore, digests: Collection[str]) -> None:
-    """A store that is away keeps the files: what referred to them is gone for good either way."""
+    """If the store cannot be reached, the files stay in it and a warning is logged."""
     try:
         delete_unused_or_raise(db, store, digests)
     except OSError as error:
@@ -44,11 +45,6 @@ def delete_unused_or_raise(db: Database, store: AudioStore, digests: Collection[
         with db.write() as connection:
             lock_files(connection)
             if unused := set(batch) - files_in_use(connection, batch):
-                connection.execute(scores.delete().where(scores.c.reference_audio.in_(unused)))
+                score_rows.delete_against(connection, unused)
                 store.delete(*unused)
         del waiting[:_DELETED_AT_ONCE]
-
-
-def delete_unused_scores(connection: sa.Connection) -> None:
-    """Those of a deleted clip whose reference is still in use. No index finds them."""
-    connection.execute(scores.delete().where(~sa.exists().where(stimuli.c.audio == scores.c.test_audio)))

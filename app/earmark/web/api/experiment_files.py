@@ -1,18 +1,20 @@
-"""The REST calls for experiment files and prompt files."""
+"""The REST calls for experiment files, utterance tables and files of texts."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Form, Response, UploadFile
 
-from earmark.formats.corpus.texts import MAX_PROMPT_BYTES
+from earmark.formats.corpus.kaldi import MAX_UTTERANCE_BYTES
+from earmark.formats.corpus.sources import Uploaded
+from earmark.formats.corpus.utterances import read_utterances
 from earmark.formats.experiment.documents import MAX_DOCUMENT_BYTES
-from earmark.formats.experiment.sources import Uploaded
 from earmark.formats.tables.sheets import File
-from earmark.services.experiments import creation, experiment_files
-from earmark.services.experiments import texts as prompt_files
+from earmark.services.experiments import creation, experiment_files, lifecycle, uploads
+from earmark.services.experiments import utterances as tables
 from earmark.services.experiments.experiment_schema import file_schema
 from earmark.services.results import status
+from earmark.web import downloads
 from earmark.web.guards import Ctx, Me, OneFile, experimenter_router
 
 router = experimenter_router()
@@ -41,19 +43,23 @@ def create_from_file(
     me: Me,
     audio: UploadFile | None = None,
     texts: UploadFile | None = None,
+    utterances: UploadFile | None = None,
     task: Annotated[str | None, Form(description="Which one, if a config asks several questions.")] = None,
 ) -> Imported:
     """An experiment file or webMUSHRA config. Its paths lead into the zip `audio`; with that, it opens."""
-    made = creation.create_from_upload(
-        context,
-        _read(file, MAX_DOCUMENT_BYTES),
-        Uploaded(audio.file, audio.filename or "audio") if audio else None,
-        _read(texts, MAX_PROMPT_BYTES) if texts else None,
+    source = as_source(audio) if audio else None
+    overrides = creation.Overrides(
+        texts=read_upload(texts, MAX_UTTERANCE_BYTES) if texts else None,
+        utterances=read_utterances(read_upload(utterances, MAX_UTTERANCE_BYTES), source)
+        if utterances
+        else None,
         task=task,
-        owner_id=me.id,
     )
-    own = status.summary(context, made.experiment)
-    return Imported(own.id, own.code, own.link, own.state, made.clips, made.notes)
+    made = creation.create_from_upload(
+        context, read_upload(file, MAX_DOCUMENT_BYTES), source, overrides, owner_id=me.id
+    )
+    summary = status.summary(context, made.experiment)
+    return Imported(summary.id, summary.code, summary.link, summary.state, made.clips, made.notes)
 
 
 @router.get("/experiments/{id}/experiment.yaml")
@@ -63,17 +69,38 @@ def experiment_file(id: str, context: Ctx) -> Response:
     return Response(experiment_files.describe(context, id), media_type="application/yaml", headers=saved)
 
 
+@router.post("/experiments/{id}/utterances")
+def add_utterances(id: str, file: OneFile, context: Ctx) -> uploads.Added:
+    """An utterance table, alone or in a zip with its prompts. An empty cell keeps what is stored."""
+    return uploads.add_table(context, id, as_source(file))
+
+
+@router.get("/experiments/{id}/utterances.csv")
+async def utterances_table(id: str, context: Ctx) -> Response:
+    return await downloads.csv_table(context, tables.utterances_csv, id, "utterances.csv")
+
+
+@router.delete("/experiments/{id}/utterances", status_code=204)
+def remove_utterances(id: str, context: Ctx) -> None:
+    """Removes all texts, speakers, prompts, languages and further columns. The stimuli stay."""
+    tables.clear(context, id)
+
+
 @router.post("/experiments/{id}/texts")
-def set_texts(id: str, file: OneFile, context: Ctx) -> prompt_files.TextsSet:
-    """A prompt file, which replaces all texts."""
-    return prompt_files.set_from_file(context, id, _read(file, MAX_PROMPT_BYTES))
+def set_texts(id: str, file: OneFile, context: Ctx) -> tables.TextsSet:
+    """A file of texts, which replaces all texts."""
+    return tables.set_texts(context, id, read_upload(file, MAX_UTTERANCE_BYTES))
 
 
 @router.delete("/experiments/{id}/texts", status_code=204)
 def remove_texts(id: str, context: Ctx) -> None:
-    prompt_files.clear(context, id)
+    lifecycle.update(context, id, {"texts": None})
 
 
-def _read(upload: UploadFile, most_bytes: int) -> File:
+def as_source(upload: UploadFile) -> Uploaded:
+    return Uploaded(upload.file, upload.filename or "upload")
+
+
+def read_upload(upload: UploadFile, most_bytes: int) -> File:
     """One byte past the limit is enough for the reader to refuse it."""
     return File(upload.filename or "upload", upload.file.read(most_bytes + 1))

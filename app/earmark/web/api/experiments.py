@@ -6,18 +6,20 @@ from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import Body, FastAPI, Response
+from fastapi import Body, FastAPI, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
+from earmark.formats.corpus.kaldi import MAX_UTTERANCE_BYTES
 from earmark.methods import all_methods
 from earmark.services import startup
-from earmark.services.experiments import grid, lifecycle, sharing, texts, uploads
+from earmark.services.experiments import grid, lifecycle, sharing, uploads
 from earmark.services.experiments.settings import settings_model
 from earmark.services.listening import clips, preview
 from earmark.services.listening.pages import Page
 from earmark.services.results import experiment_report, status
-from earmark.services.scoring import experiment_scores
+from earmark.services.scoring import progress
 from earmark.web import downloads, responses
+from earmark.web.api.experiment_files import as_source, read_upload
 from earmark.web.guards import Ctx, FormText, Me, Name, OneFile, experimenter_router
 
 
@@ -95,9 +97,22 @@ def close_experiment(id: str, context: Ctx) -> status.Status:
 
 
 @router.post("/experiments/{id}/stimuli", status_code=201)
-def add_stimuli(id: str, file: OneFile, context: Ctx, system: FormText = None) -> uploads.Added:
-    """A zip of SYSTEM/UTTERANCE.wav, or one audio file with `system`. All or nothing."""
-    return texts.add_upload(context, id, file.file, file.filename or "upload", system)
+def add_stimuli(
+    id: str, file: OneFile, context: Ctx, system: FormText = None, utterances: UploadFile | None = None
+) -> uploads.Added:
+    """A zip of SYSTEM/UTTERANCE.wav, or one audio file with `system`. All or nothing.
+
+    The zip may hold utterances.csv and its prompts. A table can also be sent beside it, as `utterances`.
+    """
+    table = read_upload(utterances, MAX_UTTERANCE_BYTES) if utterances else None
+    return uploads.add_upload(context, id, as_source(file), system, table)
+
+
+@router.put("/experiments/{id}/stimuli", status_code=204, responses={201: {"description": "It is new."}})
+def put_stimulus(id: str, system: Name, utterance: Name, file: OneFile, context: Ctx) -> Response:
+    """Adds or replaces one stimulus, whatever its file is called. The system `(prompt)` is the prompt."""
+    is_new = uploads.put_clip(context, id, system, utterance, as_source(file))
+    return Response(status_code=201 if is_new else 204)
 
 
 @router.get("/experiments/{id}/stimuli")
@@ -131,7 +146,7 @@ def preview_pages(id: str, context: Ctx) -> list[Page]:
 
 @router.post("/experiments/{id}/rescore", status_code=204)
 def retry_failed_scores(id: str, context: Ctx) -> None:
-    experiment_scores.retry_failed(context, id)
+    progress.retry_failed(context, id)
 
 
 @router.get("/experiments/{id}/ratings.csv")

@@ -4,7 +4,8 @@ from fastapi import APIRouter, Response
 
 from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES
 from earmark.methods import all_methods
-from earmark.services.experiments import grid, lifecycle, sharing
+from earmark.methods.running.trials import PROMPT
+from earmark.services.experiments import grid, lifecycle, sharing, utterances
 from earmark.services.results import planning, status
 from earmark.web.guards import Ctx, Me, PrivateRoute, PublicRoute
 from earmark.web.pages.forms import settings_form
@@ -49,6 +50,8 @@ def dashboard(id: str, context: Ctx, me: Me) -> Response:
         grid=grid.check_grid(context, id),
         fields=settings_form(setup),
         typical_difference=planning.typical_difference(experiment),
+        utterances=utterances.summary(setup),
+        prompt_column=PROMPT,
         limits=context.settings,
         audio_suffixes=sorted(AUDIO_SUFFIXES),
     )

@@ -11,7 +11,7 @@ from earmark.services.experiments.settings import settings_model
 
 _LONGEST_LINE = 200
 # The schema cannot say that these hold systems, or come from a file.
-_SPECIAL_KINDS = {"reference": "system", "groups": "per-system", "steps": "per-system", "texts": "prompts"}
+_SPECIAL_KINDS = {"reference": "system", "groups": "per-system", "steps": "per-system", "texts": "texts"}
 
 Schema = Mapping[str, Any]
 
