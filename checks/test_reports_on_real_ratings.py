@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import earmark
-from earmark.offline.advice import Undecided
+from earmark.offline.ratings.advice import Undecided
 from earmark.stats.twoway import TwoWay
 from tests.support.api import rows_of
 from tests.support.browsing import DESKTOP, PHONE, assert_usable

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark.formats.tables.sheets import File
-from earmark.offline import outside_ratings
-from earmark.offline.reading_options import Options
+from earmark.offline.ratings import reading
+from earmark.offline.ratings.options import Options
 from earmark.report.output.exports import files_of
 from earmark.report.power.plan import Goal, make_plan
 
@@ -56,7 +56,7 @@ def tables(draw):
 @given(tables())
 def test_there_is_always_a_report_and_a_plan(drawn):
     ratings, scores, options = drawn
-    report = outside_ratings.report([ratings], [(scores, None)], options)
+    report = reading.report([ratings], [(scores, None)], options)
     data = json.loads(report.to_json())
     for table, figure in {
         "systems": "ci_low",
@@ -72,7 +72,7 @@ def test_there_is_always_a_report_and_a_plan(drawn):
         assert all(row[figure] is not None or row["reason"] for row in data[table])
     assert "–" not in " ".join(data["summary"])
     assert not any("None" in text for text in files_of(report, "tex").values())
-    (pilot,) = outside_ratings.read([ratings], options)
+    (pilot,) = reading.RatingFiles([ratings]).read(options)
     assert (
         0 <= make_plan(pilot.method, pilot.study.scale, Goal(listeners=9, sentences=9), pilot).size.power <= 1
     )

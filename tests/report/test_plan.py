@@ -7,7 +7,7 @@ from benchmarks.simulation import SPREADS, Layout, as_csv, ratings
 from earmark.errors import BadInput
 from earmark.methods import all_methods
 from earmark.report.power.plan_text import plan_sentences
-from earmark.services.results.planning import plan
+from earmark.offline.analyze import plan
 
 PICKY_LISTENERS = SPREADS | {"taste": 0.5, "stimulus": 0.15}
 UNEVEN_SENTENCES = SPREADS | {"taste": 0.1, "stimulus": 0.5}

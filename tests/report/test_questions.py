@@ -7,7 +7,7 @@ import pytest
 
 from earmark.errors import BadInput
 from earmark.report.power.plan_text import plan_sentences
-from earmark.services.results.planning import plan
+from earmark.offline.analyze import plan
 
 MOS = "listener,system,utterance,rating"
 TRUTH = {"SIG": {"a": 4, "b": 2}, "BAK": {"a": 1, "b": 3}}

@@ -9,9 +9,9 @@ import pytest
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.corpus.ids import Pattern
 from earmark.formats.tables.sheets import File
-from earmark.offline import outside_ratings
-from earmark.offline.advice import Undecided
-from earmark.offline.reading_options import Options
+from earmark.offline.ratings import reading
+from earmark.offline.ratings.advice import Undecided
+from earmark.offline.ratings.options import Options
 
 # Each of 3 listeners rates 4 sentences: vits 4 or 5, taco 2 or 3.
 TRIALS = [
@@ -31,7 +31,7 @@ def long(header, row):
 
 
 def report_of(text, **options):
-    return outside_ratings.report([File("r.csv", text.encode())], [], Options(**options))
+    return reading.report([File("r.csv", text.encode())], [], Options(**options))
 
 
 def means(report):

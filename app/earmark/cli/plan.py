@@ -70,11 +70,11 @@ def plan(
 ) -> None:
     """Print how many listeners and sentences it takes to find a difference."""
     from earmark.cli.terminal import print_lines, print_table
+    from earmark.offline import analyze
     from earmark.report.power.plan_text import plan_sentences, plan_table
     from earmark.report.wording import printable
-    from earmark.services.results import planning
 
-    made = planning.plan(**{name: value for name, value in call.params.items() if name != "json"})
+    made = analyze.plan(**{name: value for name, value in call.params.items() if name != "json"})
     if made.reading:
         print(printable(made.reading), file=sys.stderr)
     if json:

@@ -5,15 +5,17 @@ Such columns may hold numbers, and may have any name. So the table lists them in
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from earmark.formats.corpus.records import System, Utterance
+from earmark.formats.names import in_order
 from earmark.formats.tables.table import Table, column_name, parse_number
 
 LIST = "metadata_columns"
 _FIELDS = ("text", "speaker", "language")  # not the prompt: its path is relative to another file
 _STEPS = {"system": "step", "system_a": "step_a", "system_b": "step_b"}
+NEVER_METRICS = (*_FIELDS, *_STEPS.values())  # in any tool's table
 _PREFIX = "meta_"  # of a user's column whose name is taken
 
 
@@ -52,12 +54,19 @@ def cells_of(utterance: Utterance) -> dict[str, str]:
     return {name: cell for name in _FIELDS if (cell := getattr(utterance, name))} | dict(utterance.columns)
 
 
-def metadata_columns(table: Table) -> list[str]:
+def listed_columns(table: Table) -> list[str]:
     """Those that the table lists, and the list itself."""
     if LIST not in table.columns:
         return []
     listed = {_key(name) for cell in table.values(LIST) for name in cell.split()}
     return [column for column in table.columns if column == LIST or _key(column) in listed]
+
+
+def without_metadata(table: Table, *, but: Collection[str] = ()) -> Table:
+    """As if the file never had the columns that it lists. `but`: those that the user's options name."""
+    columns = {*listed_columns(table)} - {*map(column_name, but)}
+    headings = {*map(table.heading, columns)}
+    return replace(table.without(columns), typed=[h for h in table.typed if h not in headings])
 
 
 def _key(name: str) -> str:
@@ -70,27 +79,53 @@ class Metadata:
     """What is known of utterances and systems, by their names."""
 
     utterances: Mapping[str, Utterance] = field(default_factory=dict)
-    systems: Mapping[str, System] = field(default_factory=dict)
+    steps: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, tables: Sequence[Table], first: Iterable[Utterance] = ()) -> "Metadata":
-        """From the columns that the tables list. Where two disagree, the earlier holds."""
-        known = {utterance.name: cells_of(utterance) for utterance in first}
-        steps: dict[str, int] = {}
-        for table in tables:
-            listed = metadata_columns(table)
+    def read(cls, tables: Iterable[Table]) -> "Metadata":
+        """From the columns that the tables list."""
+        found = cls()
+        for table in (table for table in tables if LIST in table.columns):
+            listed = listed_columns(table)
             described = [column for column in listed if column not in {*_STEPS.values(), LIST}]
-            for name, row in {row.text("utterance"): row for row in table.rows if described}.items():
-                cells = {c.removeprefix(_PREFIX): row.text(c) for c in described if row.text(c)}
-                known[name] = cells | known.get(name, {})
-            for system, step in _STEPS.items():
-                for row in table.rows if step in listed else ():
-                    if (number := parse_number(row.text(step))) is not None:
-                        steps.setdefault(row.text(system), int(number))
-        return cls(
-            {name: _utterance(name, cells) for name, cells in known.items() if cells},
-            {name: System(name, step=step) for name, step in steps.items()},
+            utterances = {
+                name: _utterance(
+                    name, {c.removeprefix(_PREFIX): row.text(c) for c in described if row.text(c)}
+                )
+                for name, row in {row.text("utterance"): row for row in table.rows}.items()
+            }
+            steps = {
+                row.text(system): int(step)
+                for system, column in _STEPS.items()
+                for row in (table.rows if column in listed else ())
+                if (step := parse_number(row.text(column))) is not None
+            }
+            found |= cls(utterances, steps)
+        return found
+
+    def __or__(self, other: "Metadata") -> "Metadata":
+        """What either knows. Where they disagree, the first holds."""
+        utterances = {**other.utterances, **self.utterances}
+        for name in self.utterances.keys() & other.utterances.keys():
+            utterances[name] = _utterance(name, cells_of(other.utterances[name]) | cells_of(utterances[name]))
+        return Metadata(utterances, {**other.steps, **self.steps})
+
+    def about(self, stimuli: Collection[tuple[str, str]]) -> "Metadata":
+        """Only what is known of these pairs of system and utterance, in natural order."""
+        systems, utterances = in_order(s for s, _ in stimuli), in_order(u for _, u in stimuli)
+        return Metadata(
+            {name: self.utterances[name] for name in utterances if name in self.utterances},
+            {name: self.steps[name] for name in systems if name in self.steps},
         )
+
+    def to_dict(self) -> dict[str, object]:
+        """With single spaces, as the cells would come back from any file."""
+        rows = [
+            {"utterance": name} | {column: " ".join(cell.split()) for column, cell in sorted(cells.items())}
+            for name, utterance in self.utterances.items()
+            if (cells := cells_of(utterance))
+        ]
+        return {"utterances": rows, "steps": dict(self.steps)}
 
 
 def _utterance(name: str, cells: Mapping[str, str]) -> Utterance:

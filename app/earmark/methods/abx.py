@@ -114,6 +114,10 @@ class Abx(PairedMethod[AbxDesign]):
             raise row.error("equal is no answer when X is A or B")
         return replace(rating, truth=VOTES[x])
 
+    def to_rating(self, trial: Trial, answer: Answer, design: AbxDesign) -> Rating:
+        rating = super().to_rating(trial, answer, design)
+        return replace(rating, truth=VOTES[_which_is_x(trial)]) if design.discriminates else rating
+
     def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
         """In discrimination, +1 for a right answer and -1 for a wrong one."""
         turned = super().contrasts(ratings, study)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from random import Random
 
 from earmark.errors import Conflict
+from earmark.methods.analysing.figures import rates
 from earmark.methods.analysing.findings import Findings, RateTerms, Rating, Study, Terms
 from earmark.methods.analysing.null_pairs import NullPairMethod
-from earmark.methods.analysing.rates import rates
 from earmark.methods.base import Impression, nearest
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.scales import numbered

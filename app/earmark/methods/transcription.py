@@ -9,8 +9,8 @@ from earmark.errors import BadInput, Conflict, Unclear, Way
 from earmark.formats.names import in_order
 from earmark.formats.ratings.columns import passing_over
 from earmark.formats.tables.table import Row, Table, parse_number, some_of
+from earmark.methods.analysing.figures import rates
 from earmark.methods.analysing.findings import Findings, RateTerms, Rating, Screened, Study, Terms
-from earmark.methods.analysing.rates import rates
 from earmark.methods.analysing.scaled import ScaledMethod
 from earmark.methods.base import Impression
 from earmark.methods.running.assignment import Block, assign_once
@@ -171,6 +171,10 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
 
     def read(self, row: Row, study: Study) -> Rating:
         return replace(super().read(row, study), words=len(words_of(row.text("expected_text"))))
+
+    def to_rating(self, trial: Trial, answer: Answer, design: TranscriptionDesign) -> Rating:
+        rating = super().to_rating(trial, _error_rate(str(answer), trial.text), design)
+        return replace(rating, words=len(words_of(trial.text)))
 
     def screening_rule(self, study: Study) -> str:
         return (

@@ -8,6 +8,7 @@ from typing import Any
 import regex
 
 from earmark.errors import NotFound
+from earmark.formats.metadata import Metadata
 from earmark.formats.tables.table import write_csv
 from earmark.methods.analysing import findings as found
 from earmark.methods.analysing.analysis import Analysis
@@ -73,6 +74,7 @@ class Report:
     reference: str | None
     n_ratings: int | None  # excluded listeners' too; unknown for a table of means
     n_sentences: int | None
+    metadata: Metadata  # of the utterances and systems that were rated
     listeners: Sequence[ListenerSummary]
     screening: Screening
     findings: found.Findings
@@ -162,6 +164,7 @@ class Report:
             "friedman": asdict(self.findings.friedman),
             "side_bias": asdict(bias) if bias else None,
             "join": asdict(self.join) if self.join else None,
+            **self.metadata.to_dict(),
             "signatures": dict(self.signatures),
             "notes": list(self.notes),
             "methods_paragraph": self.methods_paragraph,

@@ -6,8 +6,8 @@ import pytest
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.ratings.reader import read_ratings
 from earmark.formats.tables.sheets import File
-from earmark.offline import outside_ratings
-from earmark.offline.reading_options import Options
+from earmark.offline.ratings import reading
+from earmark.offline.ratings.options import Options
 
 RATINGS = [
     (who, s, u, 1 + (3 * at + len(s) + int(u[1])) % 5)
@@ -165,7 +165,7 @@ def test_a_change_in_the_questionnaire_starts_a_new_listener():
 
 
 def report_of(text, **options):
-    return outside_ratings.report([File("r.csv", text.encode())], [], Options(**options)).to_dict()
+    return reading.report([File("r.csv", text.encode())], [], Options(**options)).to_dict()
 
 
 def test_webmushras_paired_comparison_is_a_discrimination_test():

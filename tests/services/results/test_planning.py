@@ -30,7 +30,7 @@ def create(context, tmp_path):
             tmp_path / "clips", {name: files[name] for name in files if name not in without}
         )
         values = {"method": method, "texts": dict.fromkeys(SAID, "Hello there"), **settings}
-        return create_from_disk(context, folder, Overrides(values)).experiment
+        return create_from_disk(context, [folder], Overrides(values)).experiment
 
     return run
 

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path, PurePath
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.names import natural_key
 from earmark.formats.ratings.columns import SOURCE_FILE
 from earmark.formats.tables.limits import check_table_size
-from earmark.formats.tables.sheets import TABLES, File
+from earmark.formats.tables.sheets import TABLES, File, TableSource
 from earmark.formats.tables.table import Row, Table, some_of, stack
 
 MAX_FILES = 10_000
@@ -18,16 +19,20 @@ _OF_AN_EXPORT = {"listener", "position", "answered_at", "test_method"}
 _PLACE = ("listener", "position", "question_name")  # of an answer in an export
 
 
-def read_files(paths: Sequence[Path]) -> list[File]:
-    """A folder stands for the tables in it."""
+def read_files(sources: Sequence[TableSource]) -> list[File]:
+    """A folder stands for the tables in it. A file that is named twice is read once."""
+    paths = [Path(source) for source in sources if isinstance(source, str | PathLike)]
     found = [file for path in paths for file in (_tables_in(path) if path.is_dir() else [path])]
     if len(found) > MAX_FILES:
         raise TooLarge(
             f"{paths[0]}: {len(found):,} files of ratings are more than the limit of {MAX_FILES:,}"
         )
+    frames = [source for source in sources if not isinstance(source, str | PathLike)]
+    distinct: list[TableSource] = [*frames, *{path.resolve(): path for path in found}.values()]
     files, size = [], 0
-    for path in {path.resolve(): path for path in found}.values():
-        files.append(File.read(path))
+    for number, source in enumerate(distinct, 1):
+        name = f"DataFrame {number} of ratings" if frames[1:] else "the DataFrame of ratings"
+        files.append(File.read(source, frame_name=name))
         check_table_size(size := size + len(files[-1].data), "the files of ratings together")
     return files
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from earmark.errors import BadInput, Unclear, Way
 from earmark.formats.corpus.ids import Pattern, is_clip
-from earmark.formats.ratings.vocabulary import ROLES, STATED, TIERS, is_bookkeeping, squashed
+from earmark.formats.ratings.vocabulary import ABOUT_TEST, ROLES, TIERS, is_bookkeeping, squashed
 from earmark.formats.tables.table import Table, column_name, some_of
 
 
@@ -21,9 +21,9 @@ class Layout:
     questions: str | None = None  # the column that names each row's question, or a list with one for each
     scale_known: bool = False
 
-    def names(self) -> list[str]:
-        """Those that it gives to columns."""
-        return [name for names in (*self.columns.values(), self.questions or "") for name in names.split(",")]
+    def names(self) -> tuple[str, ...]:
+        """The names of columns that the user gave."""
+        return tuple(",".join([*self.columns.values(), self.questions or ""]).split(","))
 
 
 SOURCE_FILE = "source_file"  # where several files are read together, the name of each row's own
@@ -109,16 +109,10 @@ def no_column(table: Table, role: str, ways: Sequence[Way] = ()) -> Unclear:
 
 def unexplained(table: Table) -> list[str]:
     """The columns that have no role, and that no heading explains."""
-    explained = {*ROLES, *STATED}
+    explained = {*ROLES, *ABOUT_TEST}
     if "rating" not in table.columns:
         explained -= _BESIDE_A_RATING
     return [c for c in table.columns if c not in explained and not is_bookkeeping(table.heading(c))]
-
-
-def with_stated_names(table: Table) -> Table:
-    """`screenedOut` is `screened_out`."""
-    stated = {squashed(name): name for name in STATED if name not in table.columns}
-    return table.renamed({c: stated[squashed(c)] for c in table.columns if squashed(c) in stated})
 
 
 def name_roles(

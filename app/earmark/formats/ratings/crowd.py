@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from earmark.errors import BadInput
-from earmark.formats.ratings.questions import NAME
-from earmark.formats.ratings.vocabulary import squashed
+from earmark.formats.ratings.vocabulary import QUESTION_NAME, squashed
 from earmark.formats.tables.limits import check_shape
 from earmark.formats.tables.table import Row, Table, column_name
 
@@ -86,8 +85,8 @@ def _plain(heading: str) -> str:
 def with_p808_questions(table: Table) -> Table:
     kinds = _p808_kinds(table)
     return (
-        table.renamed({_question_type(table): NAME})
-        if len(kinds) > 1 and NAME not in table.columns
+        table.renamed({_question_type(table): QUESTION_NAME})
+        if len(kinds) > 1 and QUESTION_NAME not in table.columns
         else table
     )
 

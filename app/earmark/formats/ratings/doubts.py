@@ -17,13 +17,17 @@ from earmark.formats.ratings.columns import (
     passing_over,
     unexplained,
 )
-from earmark.formats.ratings.questions import MAX_QUESTIONS, NAME
 from earmark.formats.ratings.shapes import are_single_ratings, number_columns
-from earmark.formats.ratings.vocabulary import names_a_circumstance, squashed, words
+from earmark.formats.ratings.vocabulary import (
+    MAX_QUESTIONS,
+    QUESTION_NAME,
+    names_a_circumstance,
+    squashed,
+)
 from earmark.formats.ratings.wide import across
-from earmark.formats.tables.table import UNNAMED, Table, some_of
+from earmark.formats.tables.table import UNNAMED, Table, some_of, words
 
-_TRIAL = ("listener", "system", "system_a", "system_b", "utterance", "control", NAME)
+_TRIAL = ("listener", "system", "system_a", "system_b", "utterance", "control", QUESTION_NAME)
 _QUESTION = re.compile(
     r"(test)?(question|attribute|aspect|dimension|criterion|scale|task|measure|metric)(type|id|name|text)?|testtype"
 )
@@ -108,7 +112,7 @@ def _refuse_mixed_questions(table: Table) -> None:
         numbers_sentences = "utterance" in table.columns and (
             len(names) == len(table.values("utterance")) == count_distinct(table, ["utterance", column])
         )
-        if column != NAME and 1 < len(names) <= MAX_QUESTIONS and not numbers_sentences:
+        if column != QUESTION_NAME and 1 < len(names) <= MAX_QUESTIONS and not numbers_sentences:
             raise Unclear(
                 f"{table.source}: by its column {table.heading(column)}, it may hold answers to several "
                 f"questions ({some_of(names)})",

@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from earmark.formats.corpus.ids import is_clip
 from earmark.formats.ratings.columns import by_place
-from earmark.formats.ratings.vocabulary import RECORDED, STATED, TIERS, is_bookkeeping, squashed
+from earmark.formats.ratings.vocabulary import ABOUT_TEST, RECORDED, TIERS, is_bookkeeping, squashed
 from earmark.formats.tables.sheets import File, HeaderRank, find_sheet
 from earmark.formats.tables.table import Row, Table, is_missing, parse_number, some_of, table_under
 
@@ -42,7 +42,7 @@ def without_summaries(table: Table) -> Table:
 _ROWS_COMPARED = 200
 # With the export's names its header outranks any line of a listener's comment.
 _KNOWN = {name for tiers in TIERS.values() for tier in tiers for name in tier} | {
-    *map(squashed, [*STATED, *RECORDED])
+    *map(squashed, [*ABOUT_TEST, *RECORDED])
 }
 _MORE_OFTEN_A_CELL = {"a", "b", "x", "reference", "ref", "target", "control", "tts"}
 

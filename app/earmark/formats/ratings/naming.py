@@ -7,8 +7,8 @@ from dataclasses import replace
 from earmark.errors import Unclear, Way
 from earmark.formats.corpus.ids import Pattern, path_parts, without_system
 from earmark.formats.ratings.columns import count_distinct, each_as, holds_clips, no_column
-from earmark.formats.ratings.questions import NAME
 from earmark.formats.ratings.splits import likely_splits, plain_split, sentence_in, system_folders
+from earmark.formats.ratings.vocabulary import QUESTION_NAME
 from earmark.formats.tables.table import Table, column_name, some_of
 
 ONE_SYSTEM = "all"
@@ -108,7 +108,9 @@ def _holders(table: Table) -> list[str]:
 def _with_sentences(table: Table) -> Table:
     """Without the system's own name in them, the systems' files of one sentence have one name."""
     stems = [path_parts(row.name("file"))[-1] for row in table.rows]
-    if stems == [row.text("system") for row in table.rows] or table.origin(NAME) == table.origin("file"):
+    if stems == [row.text("system") for row in table.rows] or table.origin(QUESTION_NAME) == table.origin(
+        "file"
+    ):
         return table  # nothing is left of the names
     bare = [without_system(stem, row.text("system")) for stem, row in zip(stems, table.rows, strict=True)]
     return table.with_columns({"utterance": bare if all(bare) else stems}, origin=table.origin("file"))
@@ -136,7 +138,7 @@ def _split(table: Table, holder: str, pattern: Pattern) -> Table:
     ids = [row.text(holder) for row in table.rows]
     cells: dict[str, Sequence[str]] = {name: [fields[name] for fields in found] for name in pattern.fields}
     if "question" in cells:
-        cells[NAME] = cells.pop("question")
+        cells[QUESTION_NAME] = cells.pop("question")
     if holder == "utterance" and "system" in cells and "utterance" not in cells:
         cells["utterance"] = [*map(sentence_in, ids, cells["system"])]
     return table.with_columns({"file": ids} | cells, origin=table.origin(holder))

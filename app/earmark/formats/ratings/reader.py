@@ -3,11 +3,12 @@
 A table of means comes out the same way, without a `listener` column.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from earmark.errors import BadInput
-from earmark.formats.ratings import batches, crowd, doubts, questions, reader, shapes, webmushra, wide
+from earmark.errors import BadInput, TooLarge
+from earmark.formats.metadata import without_metadata
+from earmark.formats.ratings import batches, crowd, doubts, shapes, webmushra, wide
 from earmark.formats.ratings.columns import (
     Layout,
     each_as,
@@ -17,12 +18,12 @@ from earmark.formats.ratings.columns import (
     name_roles,
     no_column,
     unexplained,
-    with_stated_names,
 )
 from earmark.formats.ratings.headers import read_table, without_summaries
 from earmark.formats.ratings.naming import with_stimuli
+from earmark.formats.ratings.vocabulary import ABOUT_TEST, MAX_QUESTIONS, QUESTION_NAME, squashed
 from earmark.formats.tables.sheets import File
-from earmark.formats.tables.table import Row, Table, column_name, parse_number, some_of
+from earmark.formats.tables.table import Row, Table, column_name, parse_number, some_of, stack
 
 _WORDS = {
     "a": "a left first system_a model_a",
@@ -30,45 +31,57 @@ _WORDS = {
     "equal": "equal = tie same both neither no_preference np",
 }
 _MEANING = {word: answer for answer, words in _WORDS.items() for word in words.split()}
-
-
-def as_sides(table: Table) -> Table:
-    """Makes each rating a, b or equal, where it is a word for one of these or the name of the winner."""
-    by_word = [_MEANING.get(column_name(row.text("rating"))) for row in table.rows]
-    by_name = [_side_named(row) for row in table.rows]
-    pairs = list(zip(by_name, by_word, strict=True))
-    named = any(name and not word for name, word in pairs)
-    ours = column_name(table.heading("rating")) == "rating" and set(table.values("rating")) <= set(_WORDS)
-    could_be_names = all(name or word in {None, "equal"} for name, word in pairs)
-    if not (named or ours) and could_be_names and any(name and name != word for name, word in pairs):
-        raise BadInput(
-            f"{table.source}: the answers could be sides or the systems' names; rename the systems, "
-            "or call the column rating and write a, b and equal in it for the sides"
-        )
-    sides = [(name if named else None) or word for name, word in pairs]
-    cells = {"rating": [side or row.text("rating") for side, row in zip(sides, table.rows, strict=True)]}
-    return table.with_columns(cells, origin=table.origin("rating"))
-
-
-def _side_named(row: Row) -> str | None:
-    return next((side for side in "ab" if row.text(f"system_{side}") == row.text("rating") != ""), None)
-
-
 _ROLES = ("listener", "system", "utterance", "rating", "file")
 _TEXTS = ("transcript", "expected_text")
 _ACROSS = ("system", "listener", "utterance")  # what the headings of a wide table can be
 
 
-def read_ratings(files: Sequence[File], layout: Layout) -> Table:
-    tables = [as_saved(file, layout) for file in files]
+def as_saved(file: File, names: tuple[str, ...], sheet: str | None) -> Table:
+    """Before any column has a role. `names`: of columns, from the user's options."""
+    if (table := read_table(file, [*webmushra.COLUMNS, *names], sheet=sheet)) is None:
+        raise BadInput(f"{file.name}: found no header row, such as listener, system, utterance, rating")
+    return _with_usual_spelling(without_summaries(table))
+
+
+def _with_usual_spelling(table: Table) -> Table:
+    """`screenedOut` is `screened_out`."""
+    usual = {squashed(name): name for name in ABOUT_TEST if name not in table.columns}
+    return table.renamed({c: usual[squashed(c)] for c in table.columns if squashed(c) in usual})
+
+
+def read_ratings(files: Sequence[File], layout: Layout, parse: Callable[..., Table] = as_saved) -> Table:
+    """`parse` may be `as_saved` with a cache."""
+    tables = [parse(file, layout.names(), layout.sheet) for file in files]
     return batches.as_one_test(tables, lambda table: _by_questions(_selected(table, layout), layout))
 
 
-def as_saved(file: File, layout: Layout) -> Table:
-    """Before any column has a role."""
-    if (table := read_table(file, [*webmushra.COLUMNS, *layout.names()], sheet=layout.sheet)) is None:
-        raise BadInput(f"{file.name}: found no header row, such as listener, system, utterance, rating")
-    return with_stated_names(without_summaries(table))
+def by_question(table: Table) -> dict[str, Table]:
+    """In the order in which they were asked, else as they first appear. An unnamed question is ""."""
+    names = table.values(QUESTION_NAME)
+    if len(names) > MAX_QUESTIONS:
+        raise TooLarge(
+            f"{table.source}: {len(names):,} questions ({some_of(names, 3)}) are more than the limit of "
+            f"{MAX_QUESTIONS}; choose rows with --where"
+        )
+    if len(names) < 2:
+        return {min(names, default=""): table}
+    rows: dict[str, list[Row]] = {name: [] for name in names}
+    for row in table.rows:
+        if row.text(QUESTION_NAME):
+            rows[row.text(QUESTION_NAME)].append(row)
+        elif not row.is_missing("rating"):
+            raise row.error(f"the {table.heading(QUESTION_NAME)} is empty, though other rows name a question")
+    names.sort(key=lambda name: parse_number(rows[name][0].text("question_number")) or 0)
+    return {name: replace(table, rows=rows[name]) for name in names}
+
+
+def _joined(parts: dict[str, Table], *, origin: Sequence[str] = ()) -> Table:
+    """The reverse of `by_question`."""
+    tables = [
+        part.with_columns({QUESTION_NAME: [name] * len(part.rows)}, origin=origin)
+        for name, part in parts.items()
+    ]
+    return stack(tables[0].source, tables)
 
 
 def _selected(table: Table, layout: Layout) -> Table:
@@ -82,20 +95,21 @@ def _selected(table: Table, layout: Layout) -> Table:
     ignored = {column for names in layout.ignore for column in find_columns(table, names)}
     if set(table.columns) <= ignored:
         raise BadInput(f"{table.source}: --ignore leaves no column")
-    table = crowd.without_rejected(webmushra.mushra_pages_only(table.without(ignored)))
+    table = without_metadata(table, but=layout.names()).without(ignored)
+    table = crowd.without_rejected(webmushra.mushra_pages_only(table))
     return crowd.unpacked(table, layout.names())
 
 
 def _by_questions(table: Table, layout: Layout) -> Table:
     if layout.questions and lists_columns(table, layout.questions):
-        return questions.joined(_from_columns(table, find_columns(table, layout.questions), layout))
+        return _joined(_from_columns(table, find_columns(table, layout.questions), layout))
     if layout.questions:
-        table = name_roles(table, (), {questions.NAME: layout.questions})
+        table = name_roles(table, (), {QUESTION_NAME: layout.questions})
     table = crowd.with_p808_questions(table)
-    if len(parts := questions.by_question(table)) == 1 and not layout.questions:
+    if len(parts := by_question(table)) == 1 and not layout.questions:
         return _one_question(table, layout)
-    read = {name: _one_question(part.without([questions.NAME]), layout) for name, part in parts.items()}
-    return questions.joined(read, origin=table.origin(questions.NAME))
+    read = {name: _one_question(part.without([QUESTION_NAME]), layout) for name, part in parts.items()}
+    return _joined(read, origin=table.origin(QUESTION_NAME))
 
 
 def _from_columns(table: Table, columns: Sequence[str], layout: Layout) -> dict[str, Table]:
@@ -120,7 +134,7 @@ def _one_question(table: Table, layout: Layout) -> Table:
         return webmushra.as_abx(table)
     if "system_a" in table.columns:
         table.require("system_b")
-        return table if _is_graded(table) else reader.as_sides(table)
+        return table if _is_graded(table) else _as_sides(table)
     return table
 
 
@@ -160,7 +174,7 @@ def _across(table: Table, listed: Sequence[str], layout: Layout) -> Table:
     role, *others = listed
     if clash := [other for other in (*others, "rating") if other in layout.columns]:
         raise BadInput(f"{table.source}: --{role} lists the columns of ratings; leave out --{clash[0]}")
-    # Under names of their own, so that a system called `score` or `b` gets no other role.
+    # Renamed first, so that a system called `score` or `b` gets no other role.
     rated = {
         column: f"rating {place}" for place, column in enumerate(find_columns(table, layout.columns[role]))
     }
@@ -182,3 +196,27 @@ def _texts_among(table: Table, named: Mapping[str, str]) -> dict[str, str]:
     if "transcript" in named:
         raise no_column(table, "expected_text", each_as(found, "expected_text", unexplained(found)))
     return {}
+
+
+def _as_sides(table: Table) -> Table:
+    """Makes each rating a, b or equal, where it is a word for one of these or the name of the winner."""
+    by_word = [_MEANING.get(column_name(row.text("rating"))) for row in table.rows]
+    by_name = [_side_named(row) for row in table.rows]
+    pairs = list(zip(by_name, by_word, strict=True))
+    named = any(name and not word for name, word in pairs)
+    as_exported = column_name(table.heading("rating")) == "rating" and set(table.values("rating")) <= set(
+        _WORDS
+    )
+    could_be_names = all(name or word in {None, "equal"} for name, word in pairs)
+    if not (named or as_exported) and could_be_names and any(name and name != word for name, word in pairs):
+        raise BadInput(
+            f"{table.source}: the answers could be sides or the systems' names; rename the systems, "
+            "or call the column rating and write a, b and equal in it for the sides"
+        )
+    sides = [(name if named else None) or word for name, word in pairs]
+    cells = {"rating": [side or row.text("rating") for side, row in zip(sides, table.rows, strict=True)]}
+    return table.with_columns(cells, origin=table.origin("rating"))
+
+
+def _side_named(row: Row) -> str | None:
+    return next((side for side in "ab" if row.text(f"system_{side}") == row.text("rating") != ""), None)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from earmark.errors import BadInput
+from earmark.formats.metadata import Metadata, without_metadata
 from earmark.formats.names import clean_name
 from earmark.formats.ratings.columns import name_roles
 from earmark.formats.ratings.headers import has_header, read_table, without_summaries
@@ -16,16 +17,20 @@ KEYS = ("system", "utterance", "file")
 _INFINITE = {"inf", "+inf", "-inf", "infinity", "-infinity"}
 
 
-def read_scores(file: File) -> Table:
-    """With one or more of the columns `system`, `utterance` and `file`."""
+def read_scores(file: File) -> tuple[Table, Metadata]:
+    """The table has one or more of the columns `system`, `utterance` and `file`, and no metadata."""
     lines = [] if PurePath(file.name).suffix.lower() in TABLES else file.lines()
     is_json = next((line.lstrip() for line in lines if line.strip()), "").startswith(("{", "["))
     table = _json_lines(file.name, lines) if is_json else read_table(file)
     if table is None:
         raise BadInput(f"{file.name}: found no header row, such as system, utterance and a column a metric")
-    # Earmark's own table says in its `note` why it has no scores.
+    return _with_keys(without_metadata(table)), Metadata.read([table])
+
+
+def _with_keys(table: Table) -> Table:
+    # Earmark's table may have no scores, and says why in its `note`.
     if table.rows and "note" not in table.columns and not any(holds_scores(table, c) for c in table.columns):
-        raise BadInput(f"{file.name}: no column of numbers among {table.listed(table.columns)}")
+        raise BadInput(f"{table.source}: no column of numbers among {table.listed(table.columns)}")
     if not has_header(table):
         table = _named_after_file(table)
     table = name_roles(without_summaries(table), ["file"], {})
@@ -35,7 +40,7 @@ def read_scores(file: File) -> Table:
         return table
     if table.holds_numbers(table.columns[0]):
         raise BadInput(
-            f"{file.name}: no column named system, utterance or file in {table.listed(table.columns)}"
+            f"{table.source}: no column named system, utterance or file in {table.listed(table.columns)}"
         )
     return table.renamed({table.columns[0]: "file"})
 
@@ -102,6 +107,6 @@ def _json_lines(source: str, lines: list[str]) -> Table:
 
 
 def _printable(text: str, source: str) -> str:
-    """JSON can spell half a character."""
+    """JSON can hold a lone surrogate, which cannot be printed."""
     check_cell(text, source)
     return clean_name(text.encode(errors="replace").decode())

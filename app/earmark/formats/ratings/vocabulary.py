@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
-# For each role, the names that mean it surely, then those that mean it only if there is nothing better.
+from earmark.formats.tables.table import words
+
+# For each role: the names that surely mean it, then those that are used only if there is no sure one.
 _USUAL_NAMES = {
     "listener": (
         "listener subject rater participant worker judge annotator evaluator assessor respondent user "
@@ -46,8 +47,9 @@ _USUAL_NAMES = {
     ),
 }
 ROLES = tuple(_USUAL_NAMES)
+QUESTION_NAME, MAX_QUESTIONS = "question_name", 20
 # What any table may say of its test and its rows. The service's export has them all.
-STATED = [
+ABOUT_TEST = [
     "group",
     "control",
     "x",
@@ -100,35 +102,29 @@ TIERS = {
 }
 
 
-@lru_cache(maxsize=4096)
-def words(heading: str) -> tuple[str, ...]:
-    """`responseTimeMs` and `Response time (ms)` have the same three."""
-    return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
-
-
 def is_bookkeeping(heading: str) -> bool:
     return bool(_BOOKKEEPING.fullmatch("_".join(words(heading))))
 
 
 def speaks_of_ratings(heading: str) -> bool:
-    """As `naturalness` does, and `vits_score`."""
+    """True for `naturalness` and for `vits_score`."""
     return any(map(_ASKED_ABOUT.fullmatch, words(heading)))
 
 
 def names_a_question(heading: str) -> bool:
-    """As `naturalness` does, but not `vits_score`."""
+    """True for `naturalness`, but not for `vits_score`."""
     return speaks_of_ratings(heading) and all(
         _ASKED_ABOUT.fullmatch(word) or _BESIDE_A_QUESTION.fullmatch(word) for word in words(heading)
     )
 
 
 def names_no_metric(heading: str) -> bool:
-    """It names a question, and no tool calls its metric so, as one does `similarity`."""
+    """It names a question, and is not also a common name for a metric, as `similarity` is."""
     return names_a_question(heading) and not {"sim", "similarity", "score", "loudness"} & {*words(heading)}
 
 
 def names_a_circumstance(heading: str) -> bool:
-    """Of a trial: something that a test varies, and averages over."""
+    """Something that a test varies and averages over, such as the speaker."""
     return any(map(_CIRCUMSTANCE.fullmatch, words(heading)))
 
 

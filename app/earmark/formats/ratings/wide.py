@@ -16,7 +16,7 @@ from earmark.formats.ratings.columns import (
     unexplained,
 )
 from earmark.formats.ratings.splits import likely_splits, plain_patterns
-from earmark.formats.ratings.vocabulary import QUALITIES, ROLES, STATED
+from earmark.formats.ratings.vocabulary import ABOUT_TEST, QUALITIES, ROLES
 from earmark.formats.tables.limits import check_shape
 from earmark.formats.tables.table import Row, Table, some_of
 
@@ -84,7 +84,7 @@ def lengthen(table: Table, headings: Headings) -> Table:
         table = _with_rows_as_listeners(table)
     _refuse_unexplained_rows(table, headings)
     check_shape(table.source, rows=len(headings) * len(table.rows))
-    with_role = {*ROLES, *STATED} - {"rating", *headings}
+    with_role = {*ROLES, *ABOUT_TEST} - {"rating", *headings}
     kept = [column for column in table.columns if column in with_role]
     rows = [
         Row(row.source, row.line, {**own, **roles, "rating": row.text(column)}, table.heading(column))

@@ -224,7 +224,7 @@ def _judged(ratings: Sequence[Rating], anchor: str | None, reference: str | None
     if anchor is None or anchor != reference:
         return _judged_pairs([rating for rating in ratings if reference not in rating.systems], anchor)
     votes = [vote for vote in votes_of_each_system(ratings) if vote.systems != (reference,)]
-    parts = {
+    parts: dict[tuple[tuple[str, ...], str | None], list[Rating]] = {
         **group_by(votes, lambda vote: (vote.systems, None)),
         **group_by((vote for vote in votes if vote.utterance), lambda vote: (vote.systems, vote.utterance)),
     }

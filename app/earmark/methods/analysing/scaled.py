@@ -190,8 +190,9 @@ def _summarise(
 ) -> SystemSummary:
     values = [rating.value for rating in raw.ratings[system]]
     mean = within(raw.model.mean((system,)), *limits)
-    figures = (mean.value, mean.ci_low, mean.ci_high, *usual_interval(values))
-    summary = SystemSummary(system, len(values), *figures, reason=mean.reason)
+    summary = SystemSummary(system, len(values), mean.value, mean.ci_low, mean.ci_high, reason=mean.reason)
+    usual_low, usual_high = usual_interval(values)
+    summary = replace(summary, usual_ci_low=usual_low, usual_ci_high=usual_high)
     if rescaled is None:
         return summary
     if system not in rescaled.ratings:

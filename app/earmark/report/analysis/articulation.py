@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
-from earmark.formats.names import in_order
+from earmark.formats.names import in_order, natural_key
 from earmark.methods.grouping import group_by
-from earmark.metrics.reference.ee_evidence import EVIDENCE, Trajectory, articulation_of
-from earmark.metrics.signatures import signatures_in
-from earmark.report.ingest.scores import ScoreFile
+from earmark.metrics.reference.ee_evidence import Trajectory, articulation_of
+from earmark.report.ingest.scores import ScoreSet
 from earmark.report.text_table import Cells, Shown, show
 from earmark.report.wording import number
 from earmark.voice.inversion.summary import ArticulatorRow
@@ -44,27 +43,21 @@ class Articulations:
     trajectories: dict[tuple[str, str], list[Trajectory]] = field(default_factory=dict)  # by stimulus
 
 
-def articulations(files: Sequence[ScoreFile]) -> Articulations:
+def articulations(score_sets: Sequence[ScoreSet]) -> Articulations:
     """Over all that was scored, rated or not."""
-    rows = [
-        (file.system or row.text("system"), row)
-        for file in files
-        for row in file.table.rows
-        if row.text(EVIDENCE)
-    ]
-    by_system, found = group_by(rows, lambda named: named[0]), Articulations()
+    rows = {row.subject: row for one in score_sets for row in one.rows if row.evidence and row.subject}
+    source = {row.subject: one.source for one in score_sets for row in one.rows if row.evidence}
+    by_system, found = group_by(rows, lambda subject: subject[0]), Articulations()
     for system in in_order(by_system):
-        own = {row.text("utterance"): row for _, row in by_system[system]}
-        if len({signatures_in(row.text("signature")).get("ee") for row in own.values()}) > 1:
+        subjects = sorted(by_system[system], key=lambda subject: natural_key(subject[1] or ""))
+        if len({rows[subject].signatures.get("ee") for subject in subjects}) > 1:
             found.mutual_information.append(MutualInformation(system, reason="scored with different models"))
             continue
-        utterances = in_order(own)
-        cells = (own[utterance].text(EVIDENCE) for utterance in utterances)
-        one = articulation_of(cells, name=f"{own[utterances[0]].source}, {system}")
+        one = articulation_of((rows[s].evidence for s in subjects), name=f"{source[subjects[0]]}, {system}")
         found.articulators += [Articulator(system, **asdict(row)) for row in one.table]
         bits = {"reason": one.information} if isinstance(one.information, str) else asdict(one.information)
         found.mutual_information.append(MutualInformation(system, **bits))
-        found.trajectories[system, utterances[0]] = one.trajectories
+        found.trajectories[system, subjects[0][1] or ""] = one.trajectories
     return found
 
 

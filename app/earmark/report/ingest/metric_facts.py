@@ -11,7 +11,7 @@ _OUTSIDE = {
     r"|([sc]i_?)?s[dn]r|s[ai]r|(fw)?segsnr|\w*(?<!dis)similarity|f0_?corr|speech_(bert|bleu)",
     False: r"ee|mcd|lsd|[wc]er|\w*rmse|fad|warpq|scoreq_ref",
 }
-# Names that their words would get wrong.
+# Names for which those words would give the wrong direction.
 _EXCEPTIONS = {
     r"(\w+_)?[wc]er_equal": True,  # VERSA: the words or letters that were recognised rightly
     r"(\w+_)?speech_token_distance": True,  # VERSA: a Jaro-Winkler similarity
@@ -27,8 +27,8 @@ _DERIVED = (
 
 def higher_is_closer(metric: str) -> bool | None:
     """None if neither direction is, or if that is not known."""
-    if own := all_metrics().get(metric):
-        return own.higher_is_closer
+    if builtin := all_metrics().get(metric):
+        return builtin.higher_is_closer
     name = column_name(metric)
     for pattern, higher in _EXCEPTIONS.items():
         if re.fullmatch(pattern, name):
@@ -42,7 +42,12 @@ def _has(name: str, words: str) -> bool:
 
 
 def title(metric: str) -> str:
-    return own.title if (own := all_metrics().get(metric)) else metric
+    return builtin.title if (builtin := all_metrics().get(metric)) else metric
+
+
+def compares_with_reference(metric: str) -> bool:
+    """Of Earmark's metrics; False for any other."""
+    return metric in all_metrics() and "reference" in all_metrics()[metric].inputs
 
 
 def is_known(metric: str) -> bool:

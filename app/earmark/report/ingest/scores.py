@@ -1,32 +1,52 @@
-"""Tables of scores, joined to what was rated."""
+"""Scores, joined to what was rated."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import PurePath
 from statistics import fmean
 
 from earmark.formats.names import natural_key
-from earmark.formats.ratings.scores import KEYS, holds_scores, is_blank, without_per_cent
-from earmark.formats.ratings.vocabulary import is_bookkeeping
-from earmark.formats.tables.table import Table, column_name
 from earmark.methods.grouping import group_by
 from earmark.metrics import all_metrics
-from earmark.metrics.signatures import signatures_in
-from earmark.metrics.table import NOT_SCORED_YET, score_columns
-from earmark.report.ingest.matching import Matcher, Stimulus, Subject
+from earmark.metrics.table import IS_REFERENCE, NOT_SCORED_YET
+from earmark.report.ingest.ratings import Intake
 
-_SWEEP = re.compile(r"(f0_\w+)@(\d+(?:\.\d+)?)")
+Stimulus = tuple[str, str]  # system and utterance
+Subject = tuple[str, str | None]  # without an utterance, a whole system
+SWEEP = re.compile(r"(f0_\w+)@(\d+(?:\.\d+)?)")
 UNSIGNED = "no signature"
 
 
+@dataclass(frozen=True, slots=True)
+class ScoredRow:
+    subject: Subject | None  # None if its system is not known
+    name: str  # for messages
+    line: int
+    values: Mapping[str, float]  # by metric
+    signatures: Mapping[str, str]
+    note: str = ""
+    evidence: str = ""  # of its articulation
+
+    def lacks(self, reason: str) -> Collection[str]:
+        """The metrics that have no score for this reason. The note is "mcd, lsd: REASON" or "REASON"."""
+        for part in self.note.split("; "):
+            if part.endswith(reason):
+                listed = part.removesuffix(reason).removesuffix(": ")
+                return listed.split(", ") if listed else all_metrics()
+        return ()
+
+
 @dataclass(frozen=True)
-class ScoreFile:
-    table: Table
-    system: str | None = None  # the one that all its rows are about, if the user says so
-    within_ratings: bool = False  # its columns are some of the ratings' own
+class ScoreSet:
+    """The scores of one file or one experiment."""
+
+    source: str
+    metrics: Mapping[str, str]  # each one's heading, by its name
+    rows: Sequence[ScoredRow]
+    ignored: Sequence[str] = ()  # the headings that have no role
+    notes: Sequence[str] = ()
+    within_ratings: bool = False  # it is made of columns of the ratings
 
 
 @dataclass(frozen=True)
@@ -50,13 +70,16 @@ class Scores:
 
     @property
     def metrics(self) -> list[str]:
-        return [column for column in self.values if not _SWEEP.fullmatch(column)]
+        return [column for column in self.values if not SWEEP.fullmatch(column)]
+
+    @property
+    def subjects(self) -> set[Subject]:
+        return {subject for values in self.values.values() for subject in values}
 
     @property
     def per_stimulus(self) -> bool:
         """False if all the scores are of whole systems."""
-        subjects = {subject for values in self.values.values() for subject in values}
-        return not subjects or any(utterance is not None for _, utterance in subjects)
+        return {utterance for _, utterance in self.subjects} != {None}
 
     def is_mixed(self, metric: str) -> bool:
         """Its rows were not all computed alike, so they are not one metric."""
@@ -64,110 +87,76 @@ class Scores:
 
     def sweep(self, metric: str) -> dict[float, str]:
         """The column that holds the metric at each weight of time against frequency."""
-        found = filter(None, map(_SWEEP.fullmatch, self.values))
+        found = filter(None, map(SWEEP.fullmatch, self.values))
         return {float(match[2]): match[0] for match in found if match[1] == metric}
 
+    def unscored(self, stimuli: set[Stimulus]) -> list[Unjoined]:
+        """Those of these rated stimuli that have no score, unless no stimulus has one."""
+        lacking = stimuli - self.subjects if self.subjects and self.per_stimulus else ()
+        names = sorted(map("/".join, lacking), key=natural_key)
+        return [Unjoined(name, None, "rated, but it has no score") for name in names]
 
-def join_scores(files: Sequence[ScoreFile], rated: set[Stimulus], matcher: Matcher) -> Scores:
-    scores = Scores()
-    for file in files:
-        _add_file(scores, file, rated, matcher)
+    def drop(self, metric: str) -> None:
+        del self.values[metric]
+        if metric in self.from_ratings:
+            self.from_ratings.remove(metric)
+        else:
+            self.ignored.append(metric)
+
+
+def join_scores(score_sets: Sequence[ScoreSet], intake: Intake) -> Scores:
+    scores, rated = Scores(), intake.stimuli
+    systems = {system for system, _ in rated}
+    for score_set in (score_set for score_set in score_sets if score_set.rows):
+        _add(scores, score_set)
+        for row in score_set.rows:
+            # The reference has scores also in a test that does not have it rated.
+            is_reference = row.lacks(IS_REFERENCE) or (
+                row.subject and row.subject[0] == intake.study.reference
+            )
+            if not is_reference and (why := _why_unjoined(row.subject, rated, systems)):
+                scores.unjoined.append(Unjoined(row.name, row.line, why))
     for values in scores.values.values():
-        stimuli = (subject for subject in values if subject[1] is not None)
-        for system, own in group_by(stimuli, lambda subject: subject[0]).items():
-            heard = [subject for subject in own if subject in rated] or own
-            values.setdefault((system, None), fmean(values[subject] for subject in heard))
+        scored = (subject for subject in values if subject[1] is not None)
+        for system, stimuli in group_by(scored, lambda subject: subject[0]).items():
+            heard = [stimulus for stimulus in stimuli if stimulus in rated] or stimuli
+            values.setdefault((system, None), fmean(values[stimulus] for stimulus in heard))
     return scores
 
 
-def unscored(scores: Scores, stimuli: set[Stimulus]) -> list[Unjoined]:
-    """Of these rated stimuli; none are missed where all scores are of whole systems."""
-    scored = {subject for values in scores.values.values() for subject in values if subject[1] is not None}
-    names = ("/".join(stimulus) for stimulus in stimuli - scored) if scored else ()
-    return [Unjoined(name, None, "rated, but it has no score") for name in sorted(names, key=natural_key)]
-
-
-def _add_file(scores: Scores, file: ScoreFile, rated: set[Stimulus], matcher: Matcher) -> None:
-    table = file.table if file.system else _without_false_system(file.table, matcher)
-    columns = _metric_columns(table)
-    for column in columns:
-        table = without_per_cent(table, column)
-        table.check_decimal_marks(column)
-    named_after = None if "system" in table.columns else matcher.system_in(table.source)
-    values: dict[str, dict[Subject, float]] = {column: {} for column in columns}
-    signatures: dict[str, set[str]] = {column: set() for column in columns}
-    signed, unfinished = cache(signatures_in), _unfinished(table, columns)
-    # The clips that are scored first are no fair sample, so a metric counts only once it is whole.
-    finished = [column for column in columns if column.partition("@")[0] not in unfinished]
-    for row in table.rows:
-        subject = matcher.subject(row, file.system) or matcher.subject(row, named_after)
-        if why := _why_unjoined(subject, rated, matcher):
-            scores.unjoined.append(Unjoined("/".join(filter(None, map(row.text, KEYS))), row.line, why))
-        if subject is None:
-            continue
-        for column in (column for column in finished if not is_blank(row, column)):
-            if values[column].setdefault(subject, score := row.number(column)) != score:
-                raise row.error(
-                    f"{'/'.join(filter(None, subject))} already has another {table.heading(column)}; "
-                    "give each stimulus one row, and each metric a column of its own"
-                )
-            signatures[column].add(signed(row.text("signature")).get(column, UNSIGNED))
-    scores.n_rows += len(table.rows)
+def _add(scores: Scores, score_set: ScoreSet) -> None:
+    scores.n_rows += len(score_set.rows)
+    scores.ignored += score_set.ignored
+    if score_set.within_ratings:
+        scores.from_ratings += score_set.metrics.values()
+    unfinished = _unfinished(score_set)
     scores.unfinished |= unfinished
-    if file.within_ratings:
-        scores.from_ratings += map(table.heading, columns)
-    else:
-        scores.ignored += _ignored(table, columns)
-    for column in columns:
-        name = column if column in all_metrics() or _SWEEP.fullmatch(column) else table.heading(column)
-        known = scores.values.get(name, {})
-        if any(known.get(subject, value) != value for subject, value in values[column].items()):
-            name = f"{name} ({PurePath(table.source).name})"  # another tool's metric of the same name
-        scores.values.setdefault(name, {}).update(values[column])
-        scores.signatures.setdefault(name, set()).update(signatures[column])
+    for metric in score_set.metrics:
+        # The clips that are scored first are no fair sample, so a metric counts only once all are scored.
+        rows = () if metric.partition("@")[0] in unfinished else score_set.rows
+        values = {row.subject: row.values[metric] for row in rows if row.subject and metric in row.values}
+        signatures = {row.signatures.get(metric, UNSIGNED) for row in rows if metric in row.values}
+        name, known = metric, scores.values.get(metric, {})
+        if any(known.get(subject, value) != value for subject, value in values.items()):
+            name = f"{metric} ({PurePath(score_set.source).name})"  # another tool's metric of the same name
+        scores.values.setdefault(name, {}).update(values)
+        scores.signatures.setdefault(name, set()).update(signatures)
 
 
-def _without_false_system(table: Table, matcher: Matcher) -> Table:
-    """A `model` that names no rated system, beside paths that do, is the model that gave the scores."""
-    if column_name(table.heading("system")) == "system" or matcher.systems & {*table.values("system")}:
-        return table
-    others, own = table.without(["system"]), matcher.system_in(table.source)
-    named = (row for row in others.rows if row.text("utterance") or row.text("file"))
-    return others if any(matcher.subject(row, own) for row in named) else table
+def _unfinished(score_set: ScoreSet) -> dict[str, tuple[int, int]]:
+    progress = {}
+    for metric in score_set.metrics:
+        if waiting := sum(metric in row.lacks(NOT_SCORED_YET) for row in score_set.rows):
+            total = sum(metric not in row.lacks(IS_REFERENCE) for row in score_set.rows)
+            progress[metric] = (total - waiting, total)
+    return progress
 
 
-def _unfinished(table: Table, columns: Sequence[str]) -> dict[str, tuple[int, int]]:
-    """By the notes in Earmark's own table: "not scored yet", or "mcd, lsd: not scored yet"."""
-    waiting: Counter[str] = Counter()
-    for note in (note for row in table.rows for note in row.text("note").split("; ")):
-        if note.endswith(NOT_SCORED_YET):
-            names = note.removesuffix(NOT_SCORED_YET).removesuffix(": ")
-            waiting.update(c for c in columns if c in all_metrics() and (not names or c in names.split(", ")))
-    return {metric: (len(table.rows) - count, len(table.rows)) for metric, count in waiting.items()}
-
-
-def _ignored(table: Table, metrics: Sequence[str]) -> list[str]:
-    own = score_columns(list(all_metrics().values()), sweep=True) if "signature" in table.columns else []
-    used = {table.heading(column) for column in table.columns if column in {*KEYS, *metrics, *own}}
-    return [heading for heading in table.typed if heading not in used]
-
-
-def _why_unjoined(subject: Subject | None, rated: set[Stimulus], matcher: Matcher) -> str | None:
+def _why_unjoined(subject: Subject | None, rated: set[Stimulus], systems: set[str]) -> str | None:
     if subject is None:
         return "its name shows no rated system; give --scores SYSTEM=FILE or --pattern"
-    if subject[0] not in matcher.systems:
+    if subject[0] not in systems:
         return "no such system was rated"
     if subject[1] is None or subject in rated or (subject[0], "") in rated:
         return None
     return "scored, but it was not rated"
-
-
-def _metric_columns(table: Table) -> list[str]:
-    own = all_metrics()
-    not_metrics = {*KEYS, *score_columns(list(own.values()))}
-    return [
-        c
-        for c in table.columns
-        if (c in own and own[c].judges_test)
-        or (c not in not_metrics and not is_bookkeeping(table.heading(c)) and holds_scores(table, c))
-    ]

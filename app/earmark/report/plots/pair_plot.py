@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from earmark.dsp.arrays import Floats
 from earmark.errors import Undefined
-from earmark.metrics.engine.pair import Pair
+from earmark.metrics.pair import Pair
 
 _REFERENCE, _TEST, _EVENT = "#0f6f8b", "#d9661a", "#7b6fd0"
 PICTURE_STYLE: Any = {

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from earmark.errors import BadInput, Undefined
-from earmark.metrics.engine.pair import Pair
+from earmark.metrics.pair import Pair
 from earmark.metrics.reference.ee_evidence import trajectories
 from earmark.report.plots.pair_plot import draw_pair
 from earmark.report.plots.trajectory_plot import draw_trajectories

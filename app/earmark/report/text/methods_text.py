@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from earmark.methods.analysing.findings import Rating, Study
-from earmark.metrics.signatures import join_signatures, signatures_in
+from earmark.metrics.table import join_signatures, signatures_in
 from earmark.report.model import Report
 from earmark.report.wording import counted
 from earmark.stats.bootstrap import RESAMPLES

@@ -1,8 +1,8 @@
-"""An experiment's listeners: whom to approve and why, what they told about themselves, and erasing one."""
+"""An experiment's listeners: whom to approve and why, what they said about themselves, and erasing one."""
 
-import secrets
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,13 +10,15 @@ import sqlalchemy as sa
 from earmark.errors import Conflict, NotFound
 from earmark.formats.tables.table import write_csv
 from earmark.methods.running import quality
+from earmark.methods.running.trials import Kind
 from earmark.services.core import erasure
 from earmark.services.core.context import Context
-from earmark.services.core.records import Experiment, load_experiment, unpack_clips
+from earmark.services.core.queries import load_experiment
+from earmark.services.core.records import Experiment, unpack_clips
 from earmark.services.listening import participants, pool, screening
 from earmark.services.listening.crowd import Arrival, ending
-from earmark.services.results import payment
-from earmark.storage.schema import listeners, timestamp, trials
+from earmark.services.results import queries
+from earmark.storage.schema import timestamp
 
 _COLUMNS = [
     "listener",
@@ -43,6 +45,17 @@ _CHECK_COLUMNS = [
     "passed",
     "comment",
 ]
+# Prolific accepts one failure in a study under five minutes, but Earmark does not know the listed length.
+_FAILURES_TO_REJECT = 2
+
+
+class Advice(StrEnum):
+    """Whom to pay, by Prolific's rules for a rejection. They are far narrower than quality control."""
+
+    APPROVE = "approve"
+    MAY_REJECT = "may reject"
+    SCREEN_OUT = "screen out"  # paid for their time or asked to return the study, never rejected
+    UNFINISHED = "unfinished"
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,7 @@ class Member:
     participant: str | None
     state: str  # finished, screened out, active or dropped out
     approve: bool | None  # False only where the platform allows a rejection
-    pay_advice: payment.Advice
+    pay_advice: Advice
     left_out: bool  # of the analysis, by quality control
     reason: str
     completion_code: str | None
@@ -63,39 +76,25 @@ class Member:
     answers: dict[str, Any]  # to the questions before and after
 
 
+answer_counts, present, standing = queries.answer_counts, queries.present, queries.standing  # for status.py
+
+
 def listener_name(number: int, *, simulated: bool) -> str:
     return f"{'simulated-' if simulated else 'L'}{number:03}"
 
 
-def standing(experiment: Experiment) -> sa.Label[str]:
-    return sa.case(
-        (listeners.c.state == "finished", "finished"),
-        (listeners.c.state == "screened", "screened out"),
-        (pool.idle(experiment), "dropped out"),
-        else_="active",
-    ).label("standing")
-
-
-def present(experiment_id: str) -> sa.ColumnElement[bool]:
-    return sa.and_(listeners.c.experiment_id == experiment_id, listeners.c.state != "erased")
-
-
-def answer_counts() -> list[sa.Label[int]]:
-    own = (trials.c.listener_id == listeners.c.id, trials.c.kind == "scored")
-    return [
-        sa.select(sa.func.count(column)).where(*own).scalar_subquery().label(name)
-        for name, column in (("answered", trials.c.answered_at), ("total", trials.c.id))
-    ]
+def name_of(listener: sa.Row[Any]) -> str:
+    return f"{'simulated-' if listener.simulated else 'L'}{listener.number:03}"
 
 
 def members(context: Context, experiment_id: str) -> list[Member]:
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
         faults, answers = screening.faults(connection, experiment), _survey_answers(connection, experiment)
-        traps = _failed_traps(connection, experiment)
-        query = sa.select(listeners, standing(experiment), *answer_counts()).where(present(experiment.id))
-        rows = connection.execute(query.order_by(listeners.c.number)).all()
-    return [_member(experiment, row, faults.get(row.id, []), traps[row.id], answers[row.id]) for row in rows]
+        traps = _checks(connection, experiment, [Kind.TRAP])
+        rows = queries.listeners_with_progress(connection, experiment)
+    failed = Counter(trap.listener_id for trap, passed in traps if not passed)
+    return [_member(experiment, row, faults.get(row.id, []), failed[row.id], answers[row.id]) for row in rows]
 
 
 def listeners_csv(context: Context, experiment_id: str) -> str:
@@ -110,29 +109,24 @@ def listeners_csv(context: Context, experiment_id: str) -> str:
 
 
 def checks_csv(context: Context, experiment_id: str) -> str:
-    """Kept out of ratings.csv, where they would slip into someone's own means."""
+    """Kept out of ratings.csv, where someone could take them into a mean by mistake."""
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
-        query = (
-            sa.select(trials, listeners.c.number, listeners.c.simulated)
-            .select_from(trials.join(listeners))
-            .where(present(experiment.id), trials.c.expected.is_not(None), trials.c.answered_at.is_not(None))
-        )
-        rows = connection.execute(query.order_by(trials.c.id)).all()
+        checks = _checks(connection, experiment, [Kind.HEADPHONES, Kind.GOLD, Kind.TRAP])
     cells = (
         (
-            _name_of(row),
+            name_of(row),
             row.kind,
             "; ".join(f"{clip.system} {clip.effect}".strip() for clip in unpack_clips(row.clips)),
             row.utterance,
             *row.expected[:2],
             row.rating,
-            quality.passes(experiment.method, screening.answered(row)),
+            passed,
             row.comment,
         )
-        for row in rows
+        for row, passed in checks
     )
-    return write_csv(_CHECK_COLUMNS, (dict(zip(_CHECK_COLUMNS, own, strict=True)) for own in cells))
+    return write_csv(_CHECK_COLUMNS, (dict(zip(_CHECK_COLUMNS, line, strict=True)) for line in cells))
 
 
 def erase(
@@ -143,31 +137,18 @@ def erase(
         experiment = load_experiment(connection, experiment_id, lock=True)
         found = _only_match(connection, experiment.id, name, participant)
         pool.move(connection, found.id, found.state, "erased")
-        _match_only_exactly(connection, experiment.id, found.participant_key)
-        connection.execute(trials.delete().where(trials.c.listener_id == found.id))
-        blank: dict[str, object] = {
-            "participant": None,
-            "participant_key": None,
-            "parameters": {},
-            "receipt": "",
-            "remaining": 0,
-            "reached": 0,
-            "sealed": False,
-            "token_hash": secrets.token_hex(32),
-        }
-        times = dict.fromkeys(("started_at", "seen_at"), experiment.created_at)
-        connection.execute(listeners.update().where(listeners.c.id == found.id).values(blank | times))
+        queries.blank_listener(connection, experiment, found)
         erasure.begin(connection)
     erasure.finish(context)
-    return _name_of(found)
+    return name_of(found)
 
 
 def _only_match(
     connection: sa.Connection, experiment_id: str, name: str | None, participant: str | None
 ) -> sa.Row[Any]:
     """An erased listener's name still counts, or repeating the call would erase its other match."""
-    rows = connection.execute(sa.select(listeners).where(listeners.c.experiment_id == experiment_id)).all()
-    named = next((row for row in rows if _name_of(row) == name), None)
+    rows = queries.all_listeners(connection, experiment_id)
+    named = next((row for row in rows if name_of(row) == name), None)
     ids = participants.matching_ids(connection, experiment_id, participant) if participant else []
     if named and participant not in ids:
         ids = []  # an exact match wins
@@ -179,7 +160,7 @@ def _only_match(
     with_id = next((row for row in rows if row.participant in ids), None)
     if named and with_id and named is not with_id:
         raise Conflict(
-            f"{name!r} is one listener's name, and the participant id of {_name_of(with_id)}; "
+            f"{name!r} is one listener's name, and the participant id of {name_of(with_id)}; "
             f"nobody was erased: give ?name={name} or ?participant={participant}"
         )
     if (found := named or with_id) is None or found.state == "erased":
@@ -190,25 +171,15 @@ def _only_match(
     return found
 
 
-def _match_only_exactly(connection: sa.Connection, experiment_id: str, key: str | None) -> None:
-    """Or the id that is erased would from now on mean another run, whose id differs in letter case."""
-    if key:
-        alike = (listeners.c.experiment_id == experiment_id, listeners.c.participant_key == key)
-        connection.execute(listeners.update().where(*alike).values(participant_key=None))
-
-
-def _name_of(row: sa.Row[Any]) -> str:
-    return listener_name(row.number, simulated=row.simulated)
-
-
-def _failed_traps(connection: sa.Connection, experiment: Experiment) -> Counter[int]:
-    query = sa.select(trials.c.listener_id, *screening.ANSWER_COLUMNS).select_from(trials.join(listeners))
-    query = query.where(present(experiment.id), trials.c.kind == "trap", trials.c.answered_at.is_not(None))
-    return Counter(
-        row.listener_id
-        for row in connection.execute(query)
-        if not quality.passes(experiment.method, screening.answered(row))
-    )
+def _checks(
+    connection: sa.Connection, experiment: Experiment, kinds: list[Kind]
+) -> list[tuple[sa.Row[Any], bool]]:
+    """The answers to trials with a right answer, and whether each passed."""
+    return [
+        (row, quality.passes(experiment.method, screening.answered(row)))
+        for row in queries.trials_of_kinds(connection, experiment.id, kinds)
+        if row.expected and row.answered_at
+    ]
 
 
 def _member(
@@ -218,14 +189,16 @@ def _member(
     unfinished = [] if over else ["still at it" if row.standing == "active" else "on a break, or left"]
     passed = "finished, and passed the checks" if quality.rule(experiment.design) else "finished"
     arrived = Arrival(row.participant, row.parameters)
-    advice = payment.advise(
-        experiment.design, answered_all=not early, screened=row.state == "screened", failed_traps=failed_traps
-    )
+    # Only a trap says what to answer, so only a trap is an attention check by Prolific's rules.
+    may_reject = failed_traps >= _FAILURES_TO_REJECT and failed_traps > experiment.design.failures_allowed
+    advice = Advice.MAY_REJECT if may_reject else Advice.APPROVE
+    if early:
+        advice = Advice.SCREEN_OUT if row.state == "screened" else Advice.UNFINISHED
     return Member(
-        _name_of(row),
+        name_of(row),
         row.participant,
         row.standing,
-        advice.approves,
+        None if early else not may_reject,
         advice,
         bool(faults),
         "; ".join(unfinished + faults) or passed,
@@ -240,12 +213,8 @@ def _member(
 
 
 def _survey_answers(connection: sa.Connection, experiment: Experiment) -> dict[int, dict[str, Any]]:
-    asked = {"before": experiment.design.before, "after": experiment.design.after}
-    query = sa.select(*trials.c["listener_id", "kind", "position", "rating"]).select_from(
-        trials.join(listeners)
-    )
-    query = query.where(present(experiment.id), trials.c.kind.in_(asked)).order_by(trials.c.id)
+    asked = {Kind.BEFORE: experiment.design.before, Kind.AFTER: experiment.design.after}
     answers: dict[int, dict[str, Any]] = defaultdict(dict)
-    for listener_id, kind, position, answer in connection.execute(query):
-        answers[listener_id][asked[kind][position - 1].name] = answer
+    for row in queries.trials_of_kinds(connection, experiment.id, [*asked]):
+        answers[row.listener_id][asked[row.kind][row.position - 1].name] = row.rating
     return answers

@@ -1,45 +1,19 @@
-"""How large a test must be: for `earmark plan`, and for an experiment's dashboard."""
+"""How large an experiment must be, for its dashboard."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
-from earmark.errors import BadInput, Conflict, NotFound
-from earmark.formats.ratings.batches import read_files
-from earmark.methods import find_method
+from earmark.errors import Conflict, NotFound
 from earmark.methods.running.dealing import Dealing
 from earmark.methods.running.trials import Item
-from earmark.offline import outside_ratings
-from earmark.offline.reading_options import Options, parse_scale, validated
 from earmark.report.ingest.ratings import MAX_SYSTEMS
-from earmark.report.ingest.reading import reading
-from earmark.report.power.plan import Goal, Plan, Planned, make_plan, plan_questions
+from earmark.report.power.plan import Goal, Plan, Planned, plan_questions
 from earmark.services.core.context import Context
-from earmark.services.core.records import Experiment, load_experiment, load_grid
+from earmark.services.core.queries import load_experiment, load_grid
+from earmark.services.core.records import Experiment
 from earmark.services.listening import pool
-from earmark.services.results import experiment_report
-
-
-def plan(*, pilot: str | Path | Sequence[str | Path] | None = None, **options: Any) -> Plan:
-    """The size of a test that finds a difference. Options are named as on the command line."""
-    goal = validated(Goal, {name: options.pop(name, None) for name in Goal.model_fields})
-    asked = validated(Options, options)
-    if not pilot:
-        return plan_without_pilot(asked.method, asked.scale, goal)
-    paths = [pilot] if isinstance(pilot, str | Path) else pilot
-    intakes = outside_ratings.read(read_files([*map(Path, paths)]), asked)
-    if intakes[0].of_means:
-        raise BadInput(f"{paths[0]}: a pilot needs single ratings, with their listeners")
-    questions = [Planned(own.study.question, own.study.scale, own) for own in intakes]
-    return replace(plan_questions(intakes[0].method, questions, goal), reading=reading(intakes))
-
-
-def plan_without_pilot(method_name: str | None, scale: str | None, goal: Goal) -> Plan:
-    method = find_method(method_name or "mos")
-    if scale and not method.graded:
-        raise BadInput("answers of a, b and equal have no scale; leave out --scale")
-    return make_plan(method, parse_scale(scale) if scale else method.scale, goal, None)
+from earmark.services.listening.queries.pool import load_items
+from earmark.services.results.stored_ratings import StoredRatings
 
 
 def plan_experiment(
@@ -48,10 +22,10 @@ def plan_experiment(
     """For this experiment's own sentences, systems and settings, with its ratings so far as the pilot."""
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
-        intakes, grid = experiment_report.intakes(connection, experiment), load_grid(connection, experiment)
-        items = list(pool.load_items(connection, experiment.id).values())
+        intakes, grid = StoredRatings(connection, experiment).intakes(), load_grid(connection, experiment)
+        items = list(load_items(connection, experiment.id).values())
     method, design = experiment.method, experiment.design
-    pilots = {own.study.question or "": own for own in intakes if own.ratings}
+    pilots = {intake.study.question or "": intake for intake in intakes if intake.ratings}
     questions = [
         Planned(asked.name or None, method.scale_of(asked), pilots.get(asked.name))
         for asked in method.asked(design)
@@ -77,6 +51,6 @@ def _dealing(experiment: Experiment, items: Sequence[Item]) -> Dealing:
 
 
 def typical_difference(experiment: Experiment) -> float:
-    """What `plan` looks for unless told, on the first question's scale."""
+    """What `plan` looks for by default, on the first question's scale."""
     method = experiment.method
     return method.typical_difference_on(method.scale_of(method.asked(experiment.design)[0]))

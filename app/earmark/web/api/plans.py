@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from earmark.errors import BadInput
+from earmark.offline import analyze
 from earmark.report.power.plan import Goal
 from earmark.report.power.plan_text import plan_sentences, plan_table
 from earmark.services.results import planning
@@ -35,8 +36,7 @@ async def plan_experiment(
 @router.get("/plan")
 async def plan(asked: Annotated[PlanQuery, Query()]) -> Response:
     """The listeners and sentences that it takes, from typical variances."""
-    goal = Goal(**asked.model_dump(include=set(Goal.model_fields)))
-    made = await apart(planning.plan_without_pilot, asked.method, asked.scale, goal)
+    made = await apart(analyze.plan, **asked.model_dump())
     return responses.report_file(made.to_json(), "plan.json")
 
 

@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import Form, Response, UploadFile
 from pydantic import Field
 
+from earmark.errors import BadInput
 from earmark.formats.tables.sheets import File, check_table_size
-from earmark.offline import outside_ratings, reading_preview
-from earmark.offline.reading_options import Options
+from earmark.offline.ratings import preview, reading
+from earmark.offline.ratings.options import Options
 from earmark.services.results import experiment_report
 from earmark.services.results.processes import apart, apart_in
 from earmark.web import responses
@@ -21,6 +22,7 @@ class Upload(Options):
 
     ratings: list[UploadFile] = Field(min_length=1, description="Several are batches of one test.")
     scores: list[UploadFile] = Field(default=[])
+    utterances: list[UploadFile] = Field(default=[], max_length=1)
     output: str = Field(
         default="report.json",
         description="Or report.html, reading.json, or a table or plot: systems.tex.",
@@ -54,15 +56,18 @@ async def analyze(upload: Annotated[Upload, Form(media_type="multipart/form-data
 
 async def report_of(upload: Upload, output: str) -> Response:
     options = Options(**upload.model_dump(include=set(Options.model_fields)))
-    check_table_size(sum(file.size or 0 for file in [*upload.ratings, *upload.scores]), "the files together")
-    ratings = [await _received(file) for file in upload.ratings]
+    uploads = (upload.ratings, upload.scores, upload.utterances)
+    check_table_size(sum(file.size or 0 for files in uploads for file in files), "the files together")
+    ratings, scores, utterances = [await _received(files) for files in uploads]
+    if not ratings:
+        raise BadInput("send a file of ratings")
     if output == "reading.json":
-        return responses.report_file(await apart(reading_preview.preview, ratings, options), output)
-    scores = [await _received(file) for file in upload.scores if file.filename]  # a form sends an empty one
+        return responses.report_file(await apart(preview.preview, ratings, options), output)
     return responses.report_file(
-        await apart(outside_ratings.report_file, ratings, scores, options, output), output
+        await apart(reading.report_file, ratings, scores, options, output, *utterances), output
     )
 
 
-async def _received(upload: UploadFile) -> File:
-    return File(upload.filename or "upload", await upload.read())
+async def _received(uploads: list[UploadFile]) -> list[File]:
+    """A form sends an empty file without a name where none was chosen."""
+    return [File(one.filename or "upload", await one.read()) for one in uploads if one.filename or one.size]

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -11,13 +11,11 @@ from earmark.errors import BadInput, explain_validation
 from earmark.formats.corpus.ids import Pattern
 from earmark.formats.ratings.columns import Layout
 from earmark.formats.ratings.vocabulary import ROLES
+from earmark.formats.tables.frames import DataFrame
 
 _ANCHOR = "MUSHRA: the 7 kHz anchor, by default anchor70. Pairs: the system that is in every pair."
 Model = TypeVar("Model", bound=BaseModel)
-Several = Annotated[
-    list[str],
-    BeforeValidator(lambda given: [one for one in ([given] if isinstance(given, str) else given) if one]),
-]
+Several = Annotated[list[str], BeforeValidator(lambda texts: [*filter(None, as_list(texts))])]
 
 
 class Options(BaseModel):
@@ -53,7 +51,7 @@ class Options(BaseModel):
     )
     pattern: str | None = Field(default=None, description="Such as {system}_{utterance}.wav")
     where: Several = Field(default=[], description="COLUMN=VALUE: only those rows are read.")
-    ignore: Several = Field(default=[], description="Columns to pass over, parted by commas.")
+    ignore: Several = Field(default=[], description="Columns to pass over, separated by commas.")
     sheet: str | None = None
     question: str | None = None
     labels: str | None = None
@@ -74,6 +72,13 @@ class Options(BaseModel):
     def adding(self, more: Mapping[str, str]) -> "Options":
         lists = {name: [*getattr(self, name), more[name]] for name in ("where", "ignore") if name in more}
         return self.model_copy(update={**more, **lists})
+
+
+def as_list(argument: Any) -> list[Any]:
+    """An argument that may be None, one value or several. A DataFrame is one value."""
+    if isinstance(argument, str | DataFrame | Mapping) or not isinstance(argument, Iterable):
+        return [] if argument is None else [argument]
+    return list(argument)
 
 
 def validated(model: type[Model], options: Mapping[str, Any]) -> Model:

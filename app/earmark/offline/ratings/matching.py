@@ -1,30 +1,27 @@
 """Finds the rated stimulus, or the system, that a row of scores is about."""
 
 import re
-from collections.abc import Mapping
 from functools import cached_property
 
 from earmark.formats.corpus.ids import Pattern, path_parts, without_suffix
 from earmark.formats.tables.table import Row
-
-Stimulus = tuple[str, str]  # system and utterance
-Subject = tuple[str, str | None]  # without an utterance, a whole system
+from earmark.offline.ratings.intake import TableIntake
+from earmark.report.ingest.scores import Stimulus, Subject
 
 _JOINTS = ("_", "-", "__", ".")
 
 
 class Matcher:
-    def __init__(self, rated: set[Stimulus], files: Mapping[str, Stimulus], pattern: Pattern | None) -> None:
-        """`files`: the stimulus of each file name or id in the ratings."""
-        self._rated, self._files, self._pattern = rated, files, pattern
-        self.systems = {system for system, _ in rated}
+    def __init__(self, intake: TableIntake, pattern: Pattern | None) -> None:
+        self._rated, self._rows, self._pattern = intake.stimuli, intake.table.rows, pattern
+        self.systems = {system for system, _ in self._rated}
 
-    def subject(self, row: Row, own_system: str | None) -> Subject | None:
-        """`own_system`: the one that the row's whole file is about."""
+    def subject(self, row: Row, default_system: str | None) -> Subject | None:
+        """`default_system`: the one that the row's whole file is about."""
         name = row.text("utterance") or row.text("file")
         if not name:
-            return own_system or row.name("system"), None
-        system = row.text("system") or own_system
+            return default_system or row.name("system"), None
+        system = row.text("system") or default_system
         if system and (system, name) in self._rated:
             return system, name
         parts, other = path_parts(name), path_parts(row.text("file") or name)
@@ -48,18 +45,19 @@ class Matcher:
 
     @cached_property
     def _by_id(self) -> dict[str, Stimulus | None]:
-        """The ways in which one name can spell a stimulus. None where two stimuli are spelt alike."""
+        """Stimuli by the names that they may have in a file. None where two have the same name."""
+        files = {r.text("file"): r for r in self._rows if r.text("file") and r.text("system")}
         spellings = [
-            (form, stimulus)
-            for name, stimulus in self._files.items()
+            (form, (row.text("system"), row.text("utterance")))
+            for name, row in files.items()
             for form in ("/".join(path_parts(name)), "/".join(path_parts(name)[-2:]))
         ]
-        # An utterance alone names a stimulus only where systems share no utterance.
-        own_utterances = len({utterance for _, utterance in self._rated}) == len(self._rated)
+        shared = len({utterance for _, utterance in self._rated}) < len(self._rated)
         for stimulus in self._rated:
             system, stem = stimulus[0], without_suffix(stimulus[1])
-            forms = [f"{system}/{stem}", *([stem] * own_utterances)]
-            forms += [joint.join(pair) for joint in _JOINTS for pair in ((system, stem), (stem, system))]
+            forms = [joint.join(pair) for joint in _JOINTS for pair in ((system, stem), (stem, system))]
+            # An utterance alone names a stimulus only where systems share no utterance.
+            forms += [f"{system}/{stem}"] if shared else [f"{system}/{stem}", stem]
             spellings += [(form, stimulus) for form in forms]
         index: dict[str, Stimulus | None] = {}
         for form, stimulus in spellings:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from earmark.errors import BadInput, Unclear, Way
-from earmark.offline.reading_options import Options, as_arguments
-from earmark.report.ingest.ratings import Intake
+from earmark.offline.ratings.intake import TableIntake
+from earmark.offline.ratings.options import Options, as_arguments
 from earmark.report.ingest.reading import counts
 from earmark.report.wording import printable
 
@@ -14,12 +14,12 @@ _MOST_OFFERS = 6
 _FEWEST_TRIES, _MOST_TRIES = 8, 60
 _BYTES_FOR_TRIES = 30_000_000  # each try reads the files again
 
-Read = Callable[[Options], list[Intake]]
+Read = Callable[[Options], list[TableIntake]]
 
 
 @dataclass(frozen=True)
 class Offer:
-    options: Mapping[str, str]  # to add to those given
+    options: Mapping[str, str]  # to add to the user's
     outcome: str
 
 
@@ -36,7 +36,7 @@ class Undecided(BadInput):
         return "\n".join([f"{self.doubt}. {ask}", *lines])
 
 
-def read_or_ask(read: Read, options: Options, *, size: int) -> list[Intake]:
+def read_or_ask(read: Read, options: Options, *, size: int) -> list[TableIntake]:
     """`size`: of the files, in bytes."""
     try:
         return read(options)
@@ -53,18 +53,18 @@ def read_or_ask(read: Read, options: Options, *, size: int) -> list[Intake]:
     raise BadInput(f"{doubt}. No reading of it works: {failures[0]}" if failures else doubt)
 
 
-Outcome = Offer | BadInput | None  # None: it raised a further doubt
+Outcome = Offer | BadInput | None  # None: the try raised another question
 
 
 def _outcomes(read: Read, options: Options, way: Way) -> Iterator[Outcome]:
-    """One for each try. A way that leaves another doubt is tried with each answer to that."""
+    """One for each try. If a way raises another question, it is tried with each answer to that."""
     try:
         questions = read(options.adding(way.options))
     except Unclear as unclear:
-        further = [own for own in unclear.ways if _adds_to(own, way)]
+        further = [answer for answer in unclear.ways if _adds_to(answer, way)]
         yield None if further else unclear
-        for own in further:
-            yield from _outcomes(read, options, _both(way, own))
+        for answer in further:
+            yield from _outcomes(read, options, _both(way, answer))
     except BadInput as failure:
         yield failure
     else:

@@ -1,0 +1,190 @@
+"""An experiment's ratings: typed for its report, and as ratings.csv, from which `analyze` gives the same."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from earmark.formats.metadata import Metadata, MetadataColumns
+from earmark.formats.names import default_reference
+from earmark.formats.ratings.vocabulary import ABOUT_TEST, ROLES
+from earmark.messages import Translator
+from earmark.methods.analysing.findings import Rating, Study
+from earmark.methods.running import quality
+from earmark.methods.running.scales import Asked
+from earmark.methods.running.trials import Item, Trial
+from earmark.report.ingest.ratings import Intake, default_anchor, in_one_order
+from earmark.report.ingest.reading import Sources
+from earmark.services.core.queries import load_systems, load_utterances
+from earmark.services.core.records import Experiment, unpack_clips
+from earmark.services.listening import screening
+from earmark.services.listening.queries.pool import load_items
+from earmark.services.results import queries
+from earmark.services.results.listener_review import name_of
+from earmark.storage.schema import timestamp
+
+_CONTROLS, _LONE_RETURN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]"), re.compile(r"\r(?!\n)")
+_RECORDED = [
+    "group",
+    "reference_system",
+    "position",
+    "seconds",
+    "plays",
+    "comment",
+    "answered_at",
+    "finished",
+    "simulated",
+    "screened_out",
+]
+
+
+class StoredRatings:
+    """The answers are read as they are used, so keep the connection open until then."""
+
+    def __init__(self, connection: sa.Connection, experiment: Experiment) -> None:
+        self._connection, self._experiment = connection, experiment
+        self._method, self._design = experiment.method, experiment.design
+        self._utterances = load_utterances(connection, experiment.id)
+        self._systems = load_systems(connection, experiment.id)
+        self._faults = {key: "; ".join(f) for key, f in screening.faults(connection, experiment).items()}
+        self._n_stopped = len(self._faults.keys() - queries.listeners_who_rated(connection, experiment.id))
+        self._columns = [
+            "listener",
+            *self._method.rating_columns,
+            "rating",
+            *self._method.extra_columns,
+            *_RECORDED,
+        ]
+
+    def _answers(self) -> Iterator[tuple[sa.Row[Any], Trial]]:
+        items = load_items(self._connection, self._experiment.id)
+        texts = {name: utterance.text or "" for name, utterance in self._utterances.items()}
+        for row in queries.ratings(self._connection, self._experiment.id):
+            item = items[row.item_id]
+            yield row, Trial(item, row.side, unpack_clips(row.clips), texts.get(item.utterance, ""))
+
+    def _group(self, item: Item) -> str:
+        """The one that all its systems but the reference are in, or ""."""
+        systems = (self._systems.get(name) for name in item.systems if name != self._experiment.reference)
+        groups = {system and system.group for system in systems}
+        return (groups.pop() or "") if len(groups) == 1 else ""
+
+    def _wording(self, asked: Asked) -> tuple[str, str]:
+        """The question and the labels of its scale, as listeners read them."""
+        say = Translator(self._design.language, self._design.messages)
+        labelled = ((choice.value, say(choice.label)) for choice in asked.choices if choice.label)
+        labels = (label if isinstance(value, str) else f"{value} = {label}" for value, label in labelled)
+        return say(asked.text), ", ".join(labels)
+
+    def intakes(self) -> list[Intake]:
+        """One for each question that has an answer; or, as for an empty ratings.csv, one empty one."""
+        ratings: dict[int, list[Rating]] = defaultdict(list)
+        listeners: dict[str, sa.Row[Any]] = {}
+        for row, trial in self._answers():
+            listeners[name := name_of(row)] = row
+            rating = self._method.to_rating(trial, row.rating, self._design)
+            ratings[row.part].append(replace(rating, listener=name, group=self._group(trial.item)))
+        steps = {name: system.step for name, system in self._systems.items() if system.step is not None}
+        questions = self._method.asked(self._design)
+        return [
+            Intake(
+                self._method,
+                self._study(questions[part], systems),
+                in_one_order(ratings[part]),
+                systems,
+                Metadata(self._utterances, steps),
+                unfinished={name for name, row in listeners.items() if row.remaining},
+                simulated={name for name, row in listeners.items() if row.simulated},
+                quality_rule=quality.rule(self._design),
+                faults={
+                    name: fault
+                    for name, row in listeners.items()
+                    if (fault := self._faults.get(row.listener_id))
+                },
+                n_stopped=self._n_stopped,
+            )
+            for part in sorted(ratings)
+            for systems in [{system for rating in ratings[part] for system in rating.systems}]
+        ] or [Intake(self._method, Study(self._method.scale), [])]
+
+    def _study(self, asked: Asked, systems: set[str]) -> Study:
+        reference = self._experiment.reference or default_reference(systems)
+        text, labels = (" ".join(words.split()) or None for words in self._wording(asked))
+        return Study(
+            (float(asked.ends[0]), float(asked.ends[1])) if asked.ends else self._method.scale,
+            reference,
+            anchor=default_anchor(self._method, systems),
+            reference_is_rated=reference in systems,
+            exported=True,
+            question=asked.name or None,
+            question_text=text,
+            labels=labels,
+            step=_step(asked) if asked.ends else None,
+            **self._design.analysis_options(),
+        )
+
+    def sources(self) -> Sources:
+        """What `analyze` says of the export's columns."""
+        return Sources(["rating from `rating`"], [c for c in self._columns if c not in {*ROLES, *ABOUT_TEST}])
+
+    def table(self) -> tuple[list[str], Iterator[dict[str, object]]]:
+        """The columns and rows of ratings.csv."""
+        questions = [self._about(asked, n) for n, asked in enumerate(self._method.asked(self._design), 1)]
+        columns = [*self._columns, *questions[0]]
+        metadata = MetadataColumns(
+            self._utterances.values(), self._systems.values(), taken=[*columns, *ROLES, *ABOUT_TEST]
+        )
+        rows = (
+            self._method.record(trial, row.rating, self._design)
+            | self._recorded(row, trial)
+            | questions[row.part]
+            | metadata.cells(trial.item.utterance, *trial.item.systems[:: trial.side])
+            for row, trial in self._answers()
+        )
+        return [*columns, *metadata.columns], map(_readable, rows)
+
+    def _about(self, asked: Asked, number: int) -> dict[str, object]:
+        text, labels = self._wording(asked)
+        scale = asked.ends and f"from {asked.ends[0]} to {asked.ends[1]}"
+        return {
+            "question_name": asked.name,
+            "question_number": number,
+            "test_method": self._method.name,
+            "test_question": text,
+            "test_labels": labels,
+            "test_scale": f"{scale} in steps of {_step(asked):g}" if scale and _step(asked) != 1 else scale,
+            "test_screening": quality.rule(self._design),
+            **{f"test_{option}": value for option, value in self._design.analysis_options().items()},
+            "test_stopped": self._n_stopped,
+        }
+
+    def _recorded(self, row: sa.Row[Any], trial: Trial) -> dict[str, object]:
+        return {
+            "listener": name_of(row),
+            "group": self._group(trial.item),
+            "reference_system": self._experiment.reference,
+            "position": row.position,
+            "seconds": row.seconds,
+            "plays": " ".join(map(str, row.plays or ())),
+            "comment": row.comment,
+            "answered_at": timestamp(row.answered_at),
+            "finished": not row.remaining,
+            "simulated": row.simulated,
+            "screened_out": self._faults.get(row.listener_id),
+        }
+
+
+def _step(asked: Asked) -> float:
+    return float(asked.values[1]) - float(asked.values[0])
+
+
+def _readable(cells: dict[str, object]) -> dict[str, object]:
+    """Control characters make a file look binary, and Python's csv leaves a lone \\r unquoted."""
+    return cells | {
+        column: _CONTROLS.sub("\ufffd", _LONE_RETURN.sub("\n", cell))
+        for column, cell in cells.items()
+        if isinstance(cell, str) and not cell.isprintable()
+    }
