@@ -10,7 +10,7 @@ from earmark.methods import all_methods
 from earmark.methods.running import attention
 from earmark.methods.running.design import CONSENT
 from earmark.methods.running.trials import Clip
-from earmark.services.listening import answering, crowd, joining, live, participants
+from earmark.services.listening import answering, crowd, joining, live
 
 LANGUAGES = ["de", "fr", "es", "ja", "zh"]
 
@@ -25,7 +25,7 @@ def english():
     ]
     texts += [live.CLOSED, live.NOT_OPEN, live.UNKNOWN_LISTENER, answering.TOO_LATE, answering.OVERTAKEN]
     texts += [joining.FULL, joining.FULL_FOR_NOW]
-    texts += [crowd.NO_PARTICIPANT, crowd.RETURN_SUBMISSION, participants.UNCLEAR]
+    texts += [crowd.NO_PARTICIPANT, crowd.RETURN_SUBMISSION, joining.UNCLEAR_PARTICIPANT]
     for method in all_methods().values():
         options = method.design.model_json_schema()["properties"].items()
         for design in [

@@ -11,10 +11,12 @@ import sqlalchemy as sa
 from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
-from earmark.errors import BadInput
+from earmark.errors import BadInput, storage_cause
 from earmark.settings import Settings
 from earmark.storage import revisions
 from earmark.storage.file_lock import FileLock
+
+AnyRow = sa.Row[*tuple[Any, ...]]
 
 _WAIT_SECONDS = 60
 
@@ -57,7 +59,8 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """One consistent snapshot."""
-        with self._reader.connect() as connection:
+        # It ends with a commit, because a rollback makes psycopg forget its prepared statements.
+        with self._reader.begin() as connection:
             yield connection
 
     @contextmanager
@@ -91,7 +94,7 @@ class Database:
                 take_turn(connection, "migration")
                 revisions.upgrade(connection, revision)
         except sa.exc.DatabaseError as error:
-            raise BadInput(f"cannot open the database {self}: {error.orig}") from error
+            raise BadInput(f"cannot open the database {self}: {storage_cause(error)}") from error
         except OSError as error:
             raise BadInput(f"cannot open the database {self}: {error.filename}: {error.strerror}") from error
         except CommandError as error:
@@ -128,15 +131,6 @@ def take_turn(connection: sa.Connection, name: str) -> None:
     """Waits for every other write transaction that took `name`. SQLite has one writer anyway."""
     if connection.dialect.name != "sqlite":
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(f"earmark {name}"))))
-
-
-def insert_many(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """In their order. PostgreSQL gets them as one JSON value, or its driver sends a statement for each."""
-    if connection.dialect.name == "sqlite":
-        connection.execute(table.insert(), rows)
-        return
-    given = sa.func.json_populate_recordset(sa.literal_column(f"NULL::{table.name}"), sa.cast(rows, sa.JSON))
-    connection.execute(table.insert().from_select([*rows[0]], sa.select(given.table_valued(*rows[0]))))
 
 
 def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:

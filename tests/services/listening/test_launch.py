@@ -77,7 +77,7 @@ def test_two_processes_keep_coverage_even_through_drop_outs_and_failures(client,
     let_time_pass(context, 31)
     for _ in range(18):
         with monkeypatch.context() as patch, pytest.raises(OSError):
-            patch.setattr(joining, "insert_many", lambda *_: open("/"))  # noqa: PTH123, SIM115
+            patch.setattr(joining.queries, "insert_trials", lambda *_: open("/"))  # noqa: PTH123, SIM115
             joining.join(context, experiment.code)
         join()
         loads = column(context, items.c.load)
@@ -179,4 +179,4 @@ def test_a_review_that_was_cut_short_is_taken_up_again(client, context, monkeypa
         "screened out",
     ]
     assert sum(column(context, items.c.load)) == 9
-    assert screening.with_reviews_due(context) == []
+    assert not any(column(context, listeners.c.review_due))

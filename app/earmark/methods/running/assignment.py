@@ -16,35 +16,38 @@ def assign(pool: Pool, *, budget: int, rng: Random) -> list[tuple[Item, int]]:
     room = budget - len(pool.controls)
     each = room if pool.n_items <= budget else max(1, room // pool.n_strata)
     chosen = [(item, 1) for item in pool.controls]
-    own_lean = 0
+    listener_lean = 0
     for stratum in islice(pool.strata(rng), room):
         share = stratum.least_rated(each, rng)
-        odd_side = -1 if (stratum.lean or own_lean or rng.choice((-1, 1))) > 0 else 1
-        sides = [1] * (len(share) // 2) + [odd_side] * (len(share) % 2) + [-1] * (len(share) // 2)
+        odd_side = -1 if (stratum.lean or listener_lean or rng.choice((-1, 1))) > 0 else 1
+        half, odd = divmod(len(share), 2)
+        sides = [1] * half + [odd_side] * odd + [-1] * half
         by_lean = sorted(share, key=lambda tally: tally.lean)
         chosen += [(tally.item, side) for tally, side in zip(by_lean, sides, strict=True)]
-        own_lean += sum(sides)
+        listener_lean += sum(sides)
     rng.shuffle(chosen)
     return chosen
 
 
 def assign_sentences(pool: Pool, *, count: int, rng: Random) -> list[Block]:
     """Whole sentences, least rated first, each with all its systems shuffled."""
-    chosen = [[(item, 1) for item in rng.sample(own, len(own))] for own in islice(pool.sentences(rng), count)]
+    chosen = [
+        [(item, 1) for item in rng.sample(items, len(items))] for items in islice(pool.sentences(rng), count)
+    ]
     return rng.sample(chosen, len(chosen))
 
 
 def assign_once(pool: Pool, *, budget: int, rng: Random) -> list[Item]:
     """No sentence twice. The systems take turns, each for its least rated sentence that is still free."""
 
-    def wishes(stratum: Stratum) -> Iterator[Item]:
-        """The others can take only so many sentences away."""
+    def candidates(stratum: Stratum) -> Iterator[Item]:
+        """Twice the budget is enough: the other systems take at most `budget` sentences."""
         shortlist = stratum.least_rated(2 * budget, rng)
         shortlist.sort(key=lambda tally: (tally.load, pool.sentence_loads[tally.item.utterance]))
         return (tally.item for tally in shortlist)
 
     chosen: dict[str, Item] = {}
-    first_turns, later_turns = map(wishes, pool.strata(rng)), deque[Iterator[Item]]()
+    first_turns, later_turns = map(candidates, pool.strata(rng)), deque[Iterator[Item]]()
     while len(chosen) < budget:
         if (turn := next(first_turns, None)) is None:
             if not later_turns:

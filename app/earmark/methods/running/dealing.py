@@ -1,4 +1,4 @@
-"""What a test gives each listener, found by dealing one their trials: as it is, or with more sentences."""
+"""For plans: how many trials a listener gets, found by drawing one listener's trials."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,8 +33,8 @@ class Dealing:
         stimuli = [item for item in items if not item.control]
         self._by_sentence = list(group_by(stimuli, lambda item: item.utterance).values())
         self._sentences_of = {
-            systems: frozenset(item.utterance for item in own)
-            for systems, own in group_by(stimuli, lambda item: item.systems).items()
+            systems: frozenset(item.utterance for item in group)
+            for systems, group in group_by(stimuli, lambda item: item.systems).items()
         }
         self._hands: dict[int, Hand] = {}  # by the number of sentences
         self._fewest = min(map(len, self._sentences_of.values()))
@@ -52,7 +52,7 @@ class Dealing:
             )
         names = map(str, range(systems))
         rated = combinations(names, 1 if method.compares_means else 2)
-        return cls(method, design, [Item(own, "") for own in rated])
+        return cls(method, design, [Item(pair_or_one, "") for pair_or_one in rated])
 
     @property
     def sentences(self) -> int:
@@ -78,7 +78,7 @@ class Dealing:
         dealt = min(sentences, self._enough_sentences())
         if dealt not in self._hands:
             repeated = enumerate(islice(cycle(self._by_sentence), dealt))
-            items = [Item(item.systems, str(at)) for at, own in repeated for item in own]
+            items = [Item(item.systems, str(at)) for at, group in repeated for item in group]
             controls = self._method.control_count(len(items), self._design.max_trials)
             items += [Item(items[0].systems, str(at), control=True) for at in range(controls)]
             self._hands[dealt] = self._deal(items)
@@ -89,13 +89,13 @@ class Dealing:
 
     def coverage(self, sentences: int) -> Coverage:
         """Of the system or pair that has the fewest sentences, so that a plan holds for all."""
-        hand, own = self.hand(sentences), max(1, sentences * self._fewest // self.sentences)
+        hand, n_sentences = self.hand(sentences), max(1, sentences * self._fewest // self.sentences)
         if hand.pages:
-            heard, same_trials = hand.pages * own / sentences, self._shared
+            heard, same_trials = hand.pages * n_sentences / sentences, self._shared
         else:
-            heard = min(own, (hand.trials - hand.controls) / len(self._sentences_of))
-            same_trials = 0 if self._method.hides_text else self._shared * heard / own
-        coverage = Coverage(own, heard, same_trials, self._shared)
+            heard = min(n_sentences, (hand.trials - hand.controls) / len(self._sentences_of))
+            same_trials = 0 if self._method.hides_text else self._shared * heard / n_sentences
+        coverage = Coverage(n_sentences, heard, same_trials, self._shared)
         if hand.trials <= MOST_TRIALS:
             return coverage
         kept = MOST_TRIALS / hand.trials  # a plan counts on no more than a person can do

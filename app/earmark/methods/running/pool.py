@@ -27,8 +27,8 @@ class Stratum:
 
     def __init__(self, tallies: Sequence[Tally]) -> None:
         self.size = len(tallies)
-        self.load, self.lean = sum(own.load for own in tallies), sum(own.lean for own in tallies)
-        self.ranking = Ranking((own, own.load) for own in tallies)
+        self.load, self.lean = sum(tally.load for tally in tallies), sum(tally.lean for tally in tallies)
+        self.ranking = Ranking((tally, tally.load) for tally in tallies)
 
     @property
     def mean_load(self) -> float:
@@ -41,15 +41,17 @@ class Stratum:
 class Pool:
     def __init__(self, tallies: Iterable[Tally]) -> None:
         every = list(tallies)
-        self.controls = [own.item for own in every if own.item.control]
-        self._tallies = {own.item: own for own in every if not own.item.control}
-        by_systems = group_by(self._tallies.values(), lambda own: own.item.systems)
-        self._strata = {systems: Stratum(own) for systems, own in by_systems.items()}
-        self._stratum_ranking = Ranking((own, own.mean_load) for own in self._strata.values())
-        self._sentences = group_by(self._tallies.values(), lambda own: own.item.utterance)
+        self.controls = [tally.item for tally in every if tally.item.control]
+        self._tallies = {tally.item: tally for tally in every if not tally.item.control}
+        by_systems = group_by(self._tallies.values(), lambda tally: tally.item.systems)
+        self._strata = {systems: Stratum(group) for systems, group in by_systems.items()}
+        self._stratum_ranking = Ranking((stratum, stratum.mean_load) for stratum in self._strata.values())
+        self._sentences = group_by(self._tallies.values(), lambda tally: tally.item.utterance)
         self._utterances = list(self._sentences)
         self._sentence_ranking: Ranking[str] | None = None  # only for tests that hand out whole sentences
-        self.sentence_loads = {said: sum(t.load for t in own) for said, own in self._sentences.items()}
+        self.sentence_loads = {
+            utterance: sum(t.load for t in group) for utterance, group in self._sentences.items()
+        }
         self.n_items, self.n_strata, self.n_sentences = len(every), len(self._strata), len(self._sentences)
         self.widest_sentence = max(map(len, self._sentences.values()), default=0)
 
@@ -64,49 +66,57 @@ class Pool:
     def sentences(self, rng: Random) -> Iterator[list[Item]]:
         """The least rated first."""
         if self._sentence_ranking is None:
-            self._sentence_ranking = Ranking((said, self._middle_load(said)) for said in self._utterances)
-        for said in self._sentence_ranking.lowest_first(rng):
-            yield [own.item for own in self._sentences[said]]
+            self._sentence_ranking = Ranking(
+                (utterance, self._middle_load(utterance)) for utterance in self._utterances
+            )
+        for utterance in self._sentence_ranking.lowest_first(rng):
+            yield [tally.item for tally in self._sentences[utterance]]
 
     def spare(self, scored: Collection[Item], sentences: int, rng: Random) -> list[Item]:
         """Items of so many sentences, for practice and checks: if possible, of ones that are not `scored`."""
         heard = Counter(item.utterance for item in scored if not item.control)
         in_controls = {item.utterance for item in scored if item.control}
-        unheard = (own for own in shuffled(self._utterances, rng) if not (own in heard or own in in_controls))
+        unheard = (
+            name for name in shuffled(self._utterances, rng) if name not in heard and name not in in_controls
+        )
 
         def least_heard() -> Iterator[str]:
-            known = sorted(own for own in heard.keys() | in_controls if own in self._sentences)
-            yield from sorted(shuffled(known, rng), key=lambda own: heard[own] == len(self._sentences[own]))
+            known = sorted(name for name in heard.keys() | in_controls if name in self._sentences)
+            yield from sorted(
+                shuffled(known, rng), key=lambda name: heard[name] == len(self._sentences[name])
+            )
 
         return [
-            own.item
-            for said in islice(chain(unheard, least_heard()), sentences)
-            for own in islice(shuffled(self._sentences[said], rng), _SPARE_OF_A_SENTENCE + heard[said])
+            tally.item
+            for utterance in islice(chain(unheard, least_heard()), sentences)
+            for tally in islice(
+                shuffled(self._sentences[utterance], rng), _SPARE_OF_A_SENTENCE + heard[utterance]
+            )
         ]
 
     def hand_out(self, item: Item, side: int) -> None:
-        if own := self._tallies.get(item):
-            self.set_totals(item, own.load + 1, own.lean + side)
+        if tally := self._tallies.get(item):
+            self.set_totals(item, tally.load + 1, tally.lean + side)
 
     def take_back(self, item: Item, side: int) -> None:
-        if own := self._tallies.get(item):
-            self.set_totals(item, own.load - 1, own.lean - side)
+        if tally := self._tallies.get(item):
+            self.set_totals(item, tally.load - 1, tally.lean - side)
 
     def set_totals(self, item: Item, load: int, lean: int) -> None:
         """Controls are not counted, as everyone gets them."""
-        if (own := self._tallies.get(item)) is None:
+        if (tally := self._tallies.get(item)) is None:
             return
-        stratum, said = self._strata[item.systems], item.utterance
-        stratum.load += load - own.load
-        stratum.lean += lean - own.lean
-        self.sentence_loads[said] += load - own.load
-        own.load, own.lean = load, lean
-        stratum.ranking.move(own, load)
+        stratum, utterance = self._strata[item.systems], item.utterance
+        stratum.load += load - tally.load
+        stratum.lean += lean - tally.lean
+        self.sentence_loads[utterance] += load - tally.load
+        tally.load, tally.lean = load, lean
+        stratum.ranking.move(tally, load)
         self._stratum_ranking.move(stratum, stratum.mean_load)
         if self._sentence_ranking is not None:
-            self._sentence_ranking.move(said, self._middle_load(said))
+            self._sentence_ranking.move(utterance, self._middle_load(utterance))
 
     def _middle_load(self, utterance: str) -> tuple[int, int]:
-        """Drop-outs leave pages half done. Going by the extremes keeps those closer than the mean does."""
-        loads = [own.load for own in self._sentences[utterance]]
+        """The lowest plus the highest load. After drop-outs, that evens loads out better than the mean."""
+        loads = [tally.load for tally in self._sentences[utterance]]
         return min(loads) + max(loads), min(loads)

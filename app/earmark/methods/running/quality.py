@@ -7,7 +7,7 @@ from typing import Any
 from earmark.methods.base import Method
 from earmark.methods.running.attention import HEADPHONE_MISSES, HEADPHONE_TRIALS
 from earmark.methods.running.design import Design
-from earmark.methods.running.trials import Answer, Expected
+from earmark.methods.running.trials import Answer, Expected, Kind
 from earmark.stats.binomial import binomial_p
 
 RULE_SETTINGS = frozenset({"failures_allowed", "flag_fast", "min_seconds", "flag_same", "flag_side"})
@@ -37,11 +37,11 @@ def rule(design: Design) -> str | None:
         design.flag_same and "did not always give the same answer",
         design.flag_side and "did not keep to one side",
     ]
-    return ", ".join(own for own in rules if isinstance(own, str)) or None
+    return ", ".join(text for text in rules if isinstance(text, str)) or None
 
 
 def faults(method: Method[Any], design: Design, answers: Sequence[Answered]) -> list[str]:
-    scored = [one for one in answers if one.kind == "scored"]
+    scored = [one for one in answers if one.kind == Kind.SCORED]
     found = [
         headphone_fault(method, answers),
         _check_fault(method, design, answers),
@@ -54,7 +54,7 @@ def faults(method: Method[Any], design: Design, answers: Sequence[Answered]) -> 
 
 def headphone_fault(method: Method[Any], answers: Sequence[Answered]) -> str | None:
     """Only once all are answered, so that the end of the test does not tell which one was wrong."""
-    passed = [passes(method, one) for one in answers if one.kind == "headphones"]
+    passed = [passes(method, one) for one in answers if one.kind == Kind.HEADPHONES]
     if len(passed) < HEADPHONE_TRIALS or passed.count(False) <= HEADPHONE_MISSES:
         return None
     return f"failed the headphone check, with {sum(passed)} of {len(passed)} right"
@@ -67,11 +67,15 @@ def passes(method: Method[Any], check: Answered) -> bool:
 def _check_fault(method: Method[Any], design: Design, answers: Sequence[Answered]) -> str | None:
     passed = {
         name: [passes(method, one) for one in answers if one.kind == kind and one.expected]
-        for kind, name in (("gold", "gold"), ("trap", "trapping"))
+        for kind, name in ((Kind.GOLD, "gold"), (Kind.TRAP, "trapping"))
     }
-    if sum(own.count(False) for own in passed.values()) <= design.failures_allowed:
+    if sum(results.count(False) for results in passed.values()) <= design.failures_allowed:
         return None
-    failed = (f"{own.count(False)} of {len(own)} {name}" for name, own in passed.items() if not all(own))
+    failed = (
+        f"{results.count(False)} of {len(results)} {name}"
+        for name, results in passed.items()
+        if not all(results)
+    )
     return f"failed {' and '.join(failed)} trials"
 
 

@@ -1,4 +1,4 @@
-"""Orders that cost only as much as is taken from them."""
+"""Lazy shuffling and ranking: taking the first k members costs k steps, however many there are."""
 
 from bisect import bisect_left, insort
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -9,7 +9,7 @@ T = TypeVar("T", bound=Hashable)
 
 
 def shuffled(members: Sequence[T], rng: Random) -> Iterator[T]:
-    """Fisher and Yates, with the swaps noted aside."""
+    """A Fisher-Yates shuffle that keeps its swaps in a dict, and so leaves `members` as it is."""
     swapped: dict[int, int] = {}
     for left in range(len(members), 0, -1):
         at = rng.randrange(left)

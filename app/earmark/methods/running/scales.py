@@ -38,19 +38,19 @@ class Asked:
         numbers = [value for value in self.values if not isinstance(value, str)]
         return (min(numbers), max(numbers)) if numbers else None
 
-    def accept(self, given: object) -> Answer:
+    def accept(self, answer: object) -> Answer:
         """The answer as it is stored."""
-        if given == "" and self.optional:
+        if answer == "" and self.optional:
             return ""
         if self.choices:
-            if isinstance(given, bool) or given not in self.values:
-                raise BadInput(f"the rating {given!r:.40} is off the scale: it must be {self._allowed()}")
-            return next(value for value in self.values if value == given)  # JSON's 4.0 is 4
+            if isinstance(answer, bool) or answer not in self.values:
+                raise BadInput(f"the rating {answer!r:.40} is off the scale: it must be {self._allowed()}")
+            return next(value for value in self.values if value == answer)  # JSON's 4.0 is 4
         if self.numeric:
-            if isinstance(given, bool) or not isinstance(given, int | float) or not abs(given) < 1e15:
-                raise BadInput(f"the answer {given!r:.40} is not a number")
-            return given
-        if not (typed := typed_text(given, "answer")).strip() and not self.optional:
+            if isinstance(answer, bool) or not isinstance(answer, int | float) or not abs(answer) < 1e15:
+                raise BadInput(f"the answer {answer!r:.40} is not a number")
+            return answer
+        if not (typed := typed_text(answer, "answer")).strip() and not self.optional:
             raise BadInput("this question needs an answer")
         return typed
 
@@ -60,11 +60,11 @@ class Asked:
         return f"one of {', '.join(map(repr, self.values))}"
 
 
-def typed_text(given: object, what: str) -> str:
+def typed_text(answer: object, what: str) -> str:
     """Only what no database can hold is replaced: refusing it would lose the answer."""
-    if not isinstance(given, str) or len(given) > MAX_TYPED:
+    if not isinstance(answer, str) or len(answer) > MAX_TYPED:
         raise BadInput(f"the {what} must be text of at most {MAX_TYPED:,} characters")
-    return given.replace("\0", "?").encode(errors="replace").decode()
+    return answer.replace("\0", "?").encode(errors="replace").decode()
 
 
 def numbered(labels: Sequence[str], start: int = 1) -> list[Choice]:

@@ -11,11 +11,11 @@ from earmark.methods.running.assignment import Block
 from earmark.methods.running.attention import Check, draw_checks, headphone_checks
 from earmark.methods.running.design import Design
 from earmark.methods.running.pool import Pool
-from earmark.methods.running.trials import Answer, Clip, Example, Expected, Grid, Item
+from earmark.methods.running.trials import Answer, Clip, Example, Expected, Grid, Item, Kind
 
 
 class Step(NamedTuple):
-    kind: str  # before, volume, headphones, example, practice, scored, gold, trap or after
+    kind: Kind
     utterance: str = ""
     clips: Sequence[Clip] = ()
     item: Item | None = None  # of a scored trial
@@ -37,7 +37,7 @@ def plan_test(
     examples: Sequence[Example],
     rng: Random,
 ) -> list[Step]:
-    def steps_of(kind: str, block: Block) -> list[Step]:
+    def steps_of(kind: Kind, block: Block) -> list[Step]:
         return [
             Step(kind, item.utterance, method.clips(item, side, grid, design, rng), item, side)
             for item, side in block
@@ -46,31 +46,32 @@ def plan_test(
     drawn = method.draw(pool, design, rng)
     scored = [item for block in drawn for item, _ in block]
     items = pool.spare(scored, design.n_gold + design.n_traps + design.practice_trials, rng) + pool.controls
-    test = [steps_of("scored", block) for block in drawn]
+    test = [steps_of(Kind.SCORED, block) for block in drawn]
     heard = {item.utterance for item in scored}
     if design.n_gold or design.n_traps:
         for check in draw_checks(method, design, grid, _unheard_first(items, heard, rng), rng):
             test.insert(rng.randint(1, len(test)), [_step_of(check)])
             heard.add(check.utterance)
     fresh = [item for item in items if item.utterance not in heard] if method.hides_text else items
-    practice = [steps_of("practice", block) for block in method.practice(fresh, scored, design, rng)]
-    gives_away = method.hides_text and volume.utterance in heard
+    practice = [steps_of(Kind.PRACTICE, block) for block in method.practice(fresh, scored, design, rng)]
+    # Played forwards, the volume clip would give away a sentence that is to be transcribed.
+    volume_effect = BACKWARDS if method.hides_text and volume.utterance in heard else ""
     played = [
-        Step("volume", volume.utterance, [Clip("Play", volume.systems[0], BACKWARDS * gives_away)]),
-        *(Step("example", own.utterance, own.clips, rating=own.score) for own in examples),
+        Step(Kind.VOLUME, volume.utterance, [Clip("Play", volume.systems[0], volume_effect)]),
+        *(Step(Kind.EXAMPLE, example.utterance, example.clips, rating=example.score) for example in examples),
     ]
     pages = [
-        [Step("before") for _ in design.before],
+        [Step(Kind.BEFORE) for _ in design.before],
         *([_step_of(check)] for check in (headphone_checks(rng) if design.headphone_check else ())),
         *_pages(practice, method.page_size),
         *_pages(test, method.page_size),
-        [Step("after") for _ in design.after],
+        [Step(Kind.AFTER) for _ in design.after],
     ]
     return _numbered(played, filter(None, pages), parts=max(1, len(design.questions)))
 
 
 def _step_of(check: Check) -> Step:
-    return Step(check.kind, check.utterance, check.clips, expected=check.expected)
+    return Step(Kind(check.kind), check.utterance, check.clips, expected=check.expected)
 
 
 def _unheard_first(items: Sequence[Item], heard: set[str], rng: Random) -> list[Item]:
@@ -96,6 +97,6 @@ def _numbered(played: Sequence[Step], pages: Iterable[list[Step]], *, parts: int
         counts[step.kind] += 1
         first = step._replace(page=page, position=counts[step.kind])
         steps.append(first)
-        if step.kind in {"practice", "scored", "gold", "trap"}:
+        if parts > 1 and step.kind in {Kind.PRACTICE, Kind.SCORED, Kind.GOLD, Kind.TRAP}:
             steps += [first._replace(part=part, expected=None) for part in range(1, parts)]
     return steps

@@ -17,7 +17,8 @@ from earmark.formats.names import in_order
 from earmark.methods.running.trials import Clip
 from earmark.report.wording import counted, listing
 from earmark.services.core.context import Context
-from earmark.services.core.records import Experiment, find_by_id, load_stimuli
+from earmark.services.core.queries import find_by_id, load_setup
+from earmark.services.core.records import Experiment
 from earmark.services.listening import examples
 from earmark.services.listening.live import LiveTest, live_test
 from earmark.services.playback.clip_faults import clip_faults, level_sentence
@@ -87,14 +88,14 @@ def stimulus_audio(
 
 def playback_notes(connection: sa.Connection, experiment: Experiment) -> list[str]:
     """For the report: the level, and whatever listeners did not hear as they should have."""
-    clips = load_stimuli(connection, experiment.id)
+    clips = load_setup(connection, experiment.id).played
     notes = [*filter(None, [level_sentence(experiment, clips)])]
     faults = clip_faults(connection, experiment, clips)
     for kinds, statement in _NOTES.items():
         named = {
             (system, f"{system}/{utterance} ({'; '.join(words)})")
-            for (system, utterance), own in faults.items()
-            if (words := [own[kind] for kind in kinds if kind in own])
+            for (system, utterance), by_kind in faults.items()
+            if (words := [by_kind[kind] for kind in kinds if kind in by_kind])
         }
         if named:
             systems, clips_named = map(in_order, zip(*named, strict=True))

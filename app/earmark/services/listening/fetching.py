@@ -6,47 +6,16 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from earmark.errors import EarmarkError, NotFound, or_refusal
-from earmark.methods.grouping import group_by
 from earmark.methods.running.trials import Expected
 from earmark.services.core.context import Context
 from earmark.services.core.records import unpack_clips
-from earmark.services.listening.answering import FIRST_UNANSWERED
 from earmark.services.listening.clips import Playable, playable
 from earmark.services.listening.crowd import Arrival, ending
-from earmark.services.listening.joining import THEIRS, hash_token
+from earmark.services.listening.joining import hash_token
 from earmark.services.listening.live import UNKNOWN_LISTENER, live_rules, live_test, require_open
 from earmark.services.listening.pages import Content, Page, PendingPage, Slot, page_to_show
-from earmark.storage.schema import experiments, listeners, trials
+from earmark.services.listening.queries import trials as queries
 
-# Built once: making a statement costs more than running it.
-_IDS: sa.BindParameter[list[int]] = sa.bindparam("ids", expanding=True)
-_LISTENERS = (
-    sa.select(
-        *listeners.c["id", "token_hash", "experiment_id", "state", "reached", "sealed"],
-        *listeners.c["participant", "parameters", "receipt"],
-        experiments.c.revision,
-        FIRST_UNANSWERED.label("page"),
-    )
-    .select_from(listeners.join(experiments))
-    .where(THEIRS)
-)
-_SLOTS = (
-    sa.select(*trials.c["listener_id", "id", "kind", "page", "position", "part"])
-    .where(trials.c.listener_id.in_(_IDS))
-    .order_by(trials.c.id)
-)
-_CONTENTS = sa.select(
-    *trials.c["id", "utterance", "clips", "expected", "rating", "comment", "seconds", "plays"]
-).where(trials.c.id.in_(_IDS))
-_CLIPS = (
-    sa.select(
-        *trials.c["id", "utterance", "clips"],
-        *listeners.c["token_hash", "experiment_id"],
-        experiments.c.revision,
-    )
-    .select_from(trials.join(listeners).join(experiments))
-    .where(trials.c.id.in_(_IDS))
-)
 _MOST_KEPT = 300_000  # slots: 5,000 listeners of a usual test, in some 50 MB
 
 # A listener's slots never change. SQLite may give a deleted listener's id to another, but not their receipt.
@@ -67,28 +36,26 @@ class ClipWanted(NamedTuple):
 
 def current_pages(context: Context, wanted: Sequence[PageWanted]) -> list[Page | EarmarkError | None]:
     """For each, the first page with an unanswered trial, or their ending. None: seal their run first."""
-    hashes = [hash_token(own.token) for own in wanted]
+    hashes = [hash_token(call.token) for call in wanted]
     with context.db.read() as connection:
-        rows: Sequence[Any] = connection.execute(_LISTENERS, {"hashes": hashes}).all()
+        rows = queries.progress(connection, hashes)
         found, slots = {row.token_hash: row for row in rows}, _slots_of(connection, rows)
         pages = [
-            or_refusal(_page, connection, found.get(key), slots, own)
-            for key, own in zip(hashes, wanted, strict=True)
+            or_refusal(_page, connection, found.get(key), slots, call)
+            for key, call in zip(hashes, wanted, strict=True)
         ]
         ids = [id for page in pages if isinstance(page, PendingPage) for id in page.needs]
         contents = {
             id: Content(utterance, unpack_clips(clips), expected and Expected(*expected), *answer)
-            for id, utterance, clips, expected, *answer in connection.execute(_CONTENTS, {"ids": ids}).all()
+            for id, utterance, clips, expected, *answer in queries.contents(connection, ids)
         }
     return [page.filled(contents) if isinstance(page, PendingPage) else page for page in pages]
 
 
 def find_clips(context: Context, wanted: Sequence[ClipWanted]) -> list[Playable | EarmarkError]:
     with context.db.read() as connection:
-        found = {
-            row.id: row for row in connection.execute(_CLIPS, {"ids": [own.trial_id for own in wanted]}).all()
-        }
-        return [or_refusal(_clip, context, connection, found.get(own.trial_id), own) for own in wanted]
+        found = queries.clips(connection, [call.trial_id for call in wanted])
+        return [or_refusal(_clip, context, connection, found.get(call.trial_id), call) for call in wanted]
 
 
 def _page(
@@ -115,13 +82,12 @@ def _page(
 
 def _slots_of(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> dict[int, list[Slot]]:
     keys = {row.id: (row.token_hash, row.receipt) for row in rows}
-    known = {id: own for id, key in keys.items() if (own := _slots.get(key))}
+    known = {id: slots for id, key in keys.items() if (slots := _slots.get(key))}
     if missing := keys.keys() - known.keys():
-        loaded = connection.execute(_SLOTS, {"ids": [*missing]}).all()
-        if len(_slots) * len(loaded) > _MOST_KEPT * len(missing):
-            _slots.clear()
-        for id, theirs in group_by(loaded, lambda row: row.listener_id).items():
-            known[id] = _slots[keys[id]] = [Slot._make(row[1:]) for row in theirs]
+        for id, loaded in queries.slots(connection, missing).items():
+            if len(_slots) * len(loaded) > _MOST_KEPT:
+                _slots.clear()
+            known[id] = _slots[keys[id]] = [*map(Slot._make, loaded)]
     return known
 
 

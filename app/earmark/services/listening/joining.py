@@ -2,8 +2,10 @@
 
 import hashlib
 import hmac
+import json
 import secrets
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from random import Random
 from typing import Any, NamedTuple
 
@@ -12,23 +14,21 @@ import sqlalchemy as sa
 from earmark.errors import Closed, Conflict, EarmarkError, or_refusal
 from earmark.methods.grouping import group_by
 from earmark.methods.running.steps import Step
+from earmark.methods.running.trials import Clip, Kind
 from earmark.services.core.context import Context
-from earmark.services.core.records import Experiment, find_by_code, pack_clips
-from earmark.services.listening import participants, pool
+from earmark.services.core.queries import find_by_code
+from earmark.services.core.records import Experiment, pack_clips
+from earmark.services.listening import pool
 from earmark.services.listening.crowd import Arrival, arrival
 from earmark.services.listening.live import live_rules, require_open
+from earmark.services.listening.queries import listeners as queries
+from earmark.services.listening.queries.pool import ALL, count_in
 from earmark.services.listening.stock import Stock, stock_of
-from earmark.storage.database import insert_many
-from earmark.storage.schema import listeners, now, trials
+from earmark.storage.schema import now
 
 FULL = "this listening test has all the listeners that it needs"
 FULL_FOR_NOW = "this listening test is full for now; a place may become free later"
-THEIRS = listeners.c.token_hash.in_(sa.bindparam("hashes", expanding=True))
-_KNOWN = sa.select(listeners.c.id).where(listeners.c.token_hash == sa.bindparam("hash"))
-_LAST_NUMBER = sa.select(sa.func.max(listeners.c.number)).where(
-    listeners.c.experiment_id == sa.bindparam("id")
-)
-_ADD_LISTENERS = listeners.insert().returning(listeners.c.number, listeners.c.id)
+UNCLEAR_PARTICIPANT = "this link's participant id matches several people; open it from the site that sent you"
 
 
 class Link(NamedTuple):
@@ -47,57 +47,61 @@ def find_test(context: Context, code: str) -> Experiment:
 
 
 def join(context: Context, code: str, *, simulated_by: Random | None = None) -> str:
-    (token,) = join_all(context, [Link(code, {})], simulated_by=simulated_by)
+    (token,) = _admit_all(context, code, [Link(code, {})], simulated_by)
     if isinstance(token, EarmarkError):
         raise token
     return token
 
 
-def join_all(
-    context: Context, links: Sequence[Link], *, simulated_by: Random | None = None
-) -> list[str | EarmarkError]:
+def join_all(context: Context, links: Sequence[Link]) -> list[str | EarmarkError]:
     """Each one's token, or why they were refused. Those for one test share a transaction."""
     tokens: dict[int, str | EarmarkError] = {}
-    for code, places in group_by(range(len(links)), lambda at: links[at].code).items():
+    for code, indexes in group_by(range(len(links)), lambda at: links[at].code).items():
         try:
-            admitted = _admit_all(context, code, [links[at] for at in places], simulated_by)
-            tokens |= zip(places, admitted, strict=True)
+            tokens |= zip(indexes, _admit_all(context, code, [links[at] for at in indexes]), strict=True)
         except EarmarkError as refusal:
-            tokens |= dict.fromkeys(places, refusal)
+            tokens |= dict.fromkeys(indexes, refusal)
     return [tokens[at] for at in range(len(links))]
 
 
 def require_room(connection: sa.Connection, experiment: Experiment, *, arriving: int = 0) -> None:
-    """Raises if there is no place for one more. Those under way hold theirs until they drop out."""
-    if not (target := experiment.design.target_listeners):
-        return
-    count = sa.select(sa.func.count()).where(listeners.c.experiment_id == experiment.id)
-    finished = count.where(listeners.c.state == "finished").scalar_subquery()
-    under_way = count.where(listeners.c.state == "active", ~pool.idle(experiment)).scalar_subquery()
-    n_finished, n_under_way = connection.execute(sa.select(finished, under_way)).one()
-    if n_finished + n_under_way + arriving >= target:
-        raise Closed(FULL if n_finished >= target else FULL_FOR_NOW)
+    """Raises if there is no place for one more. Those under way keep their places until they drop out."""
+    if target := experiment.design.target_listeners:
+        finished, under_way = queries.count_places(connection, experiment.id, pool.idle(experiment))
+        if finished + under_way + arriving >= target:
+            raise Closed(FULL if finished >= target else FULL_FOR_NOW)
+
+
+def stored_id(connection: sa.Connection, experiment_id: str, participant: str) -> str | None:
+    """None for a newcomer. Runs stored by 0.1.0 may differ only in letter case, and are never merged."""
+    found = queries.matching_ids(connection, experiment_id, participant)
+    if len(found) > 1:
+        raise Conflict(UNCLEAR_PARTICIPANT)
+    return next(iter(found), None)
 
 
 def _admit_all(
-    context: Context, code: str, links: Sequence[Link], simulated_by: Random | None
+    context: Context, code: str, links: Sequence[Link], simulated_by: Random | None = None
 ) -> list[str | EarmarkError]:
     while True:
         with context.db.read() as connection:  # it may be slow, so it comes before the lock
-            stock = stock_of(connection, *find_by_code(connection, code))
+            experiment_id, revision = find_by_code(connection, code)
+            stock = stock_of(connection, experiment_id, revision)
         with stock.in_use:
             with context.db.write() as connection:
-                if find_by_code(connection, code, lock=True)[1] != stock.revision:
+                if queries.lock_for_joining(connection, experiment_id) != revision:
                     continue
-                door = _Door(connection, stock, simulated_by)
-                tokens = [or_refusal(door.admit, link) for link in links]
-                change = door.store()
+                admission = _Admission(connection, stock, simulated_by)
+                tokens = [or_refusal(admission.admit, link) for link in links]
+                change = admission.store()
             if change:
                 stock.committed(change)
             return tokens
 
 
-class _Door:
+class _Admission:
+    """The listeners who join one test in one transaction."""
+
     def __init__(self, connection: sa.Connection, stock: Stock, simulated_by: Random | None) -> None:
         self._connection, self._stock, self._experiment = connection, stock, stock.test.experiment
         self._simulated, self._rng = bool(simulated_by), simulated_by or Random()
@@ -110,13 +114,16 @@ class _Door:
         """One who has joined before goes on where they were, even if the test takes nobody new."""
         arrived = arrival(self._experiment.design, link.query)
         if arrived.participant:
-            if stored := participants.stored_id(self._connection, self._experiment.id, arrived.participant):
-                return self._resume(stored)
-            key = participants.key_of(arrived.participant)
+            if stored := stored_id(self._connection, self._experiment.id, arrived.participant):
+                token = self._token_for(stored)
+                # An imported experiment has another code, and so other tokens.
+                queries.set_token(self._connection, self._experiment.id, stored, hash_token(token))
+                return token
+            key = queries.participant_key(arrived.participant)
             token = self._tokens.setdefault(key, self._token_for(arrived.participant))
         elif link.key:
             token = self._token_for(f"\0{link.key}")  # no participant id has that character
-            if self._connection.scalar(_KNOWN, {"hash": hash_token(token)}):
+            if queries.token_exists(self._connection, hash_token(token)):
                 return token
         else:
             token = secrets.token_hex(16)
@@ -125,34 +132,19 @@ class _Door:
         return token
 
     def store(self) -> int | None:
-        """The number of this change of the pool's totals, if it is one."""
+        """Returns the number of this change of the pool's totals, or None if nobody is new."""
         if not self._admitted:
             return None
-        last = self._connection.scalar(_LAST_NUMBER, {"id": self._experiment.id}) or 0
-        rows = [
-            _listener_row(token, *admitted)
-            | {"experiment_id": self._experiment.id, "number": number, "simulated": self._simulated}
-            for number, (token, admitted) in enumerate(self._admitted.items(), last + 1)
-        ]
-        ids = [listener_id for _, listener_id in sorted(self._connection.execute(_ADD_LISTENERS, rows).all())]
+        rows = [self._listener_row(token, *admitted) for token, admitted in self._admitted.items()]
+        ids = queries.insert_listeners(self._connection, self._experiment.id, rows)
         plans = zip(ids, (plan for _, plan in self._admitted.values()), strict=True)
-        insert_many(
-            self._connection,
-            trials,
-            [_trial_row(self._stock, id, step) for id, plan in plans for step in plan],
-        )
-        return pool.count_in(self._connection, self._experiment.id, ids, pool.ALL)
+        trials = [self._trial_row(id, step) for id, plan in plans for step in plan]
+        queries.insert_trials(self._connection, trials)
+        return count_in(self._connection, self._experiment.id, ids, ALL)
 
     def _token_for(self, name: str) -> str:
         """The same on every device, so that opening the link on a second does not cut off the first."""
         return hmac.new(self._experiment.code.encode(), name.encode(), "sha256").hexdigest()[:32]
-
-    def _resume(self, participant: str) -> str:
-        """The token is set anew, as an imported experiment has another code."""
-        token = self._token_for(participant)
-        known = (listeners.c.experiment_id == self._experiment.id, listeners.c.participant == participant)
-        self._connection.execute(listeners.update().where(*known).values(token_hash=hash_token(token)))
-        return token
 
     def _draw(self) -> list[Step]:
         require_open(self._experiment)
@@ -162,35 +154,36 @@ class _Door:
             self._stock.catch_up(self._connection)
         return self._stock.draw(self._rng)
 
+    def _listener_row(self, token: str, arrived: Arrival, plan: list[Step]) -> dict[str, Any]:
+        receipt = "EM" + secrets.token_hex(4).upper()  # with letters, or a spreadsheet takes it for a number
+        return {
+            "token_hash": hash_token(token),
+            "state": "active",
+            "remaining": sum(step.page is not None for step in plan),
+            "reached": 0,
+            "participant": arrived.participant,
+            "participant_key": queries.participant_key(arrived.participant),
+            "parameters": arrived.parameters,
+            "receipt": receipt,
+            "simulated": self._simulated,
+            "started_at": now(),
+            "seen_at": now(),
+        }
 
-def _listener_row(token: str, arrived: Arrival, plan: list[Step]) -> dict[str, Any]:
-    return {
-        "token_hash": hash_token(token),
-        "state": "active",
-        "remaining": sum(step.page is not None for step in plan),
-        "reached": 0,
-        "participant": arrived.participant,
-        "participant_key": participants.key_of(arrived.participant),
-        "parameters": arrived.parameters,
-        "receipt": "EM"
-        + secrets.token_hex(4).upper(),  # with letters, or a spreadsheet takes it for a number
-        "started_at": now(),
-        "seen_at": now(),
-    }
+    def _trial_row(self, listener_id: int, step: Step) -> tuple[object, ...]:
+        item_id = self._stock.item_ids[step.item] if step.item and step.kind == Kind.SCORED else None
+        seconds = self._stock.test.audio_seconds(step.clips, step.utterance)
+        return (
+            *(listener_id, step.kind.value, step.position, step.part, step.page),
+            *(item_id, step.utterance, step.side, _clips_json(*step.clips), seconds),
+            *(_json_or_null(step.expected), _json_or_null(step.rating)),
+        )
 
 
-def _trial_row(stock: Stock, listener_id: int, step: Step) -> dict[str, Any]:
-    return {
-        "listener_id": listener_id,
-        "kind": step.kind,
-        "position": step.position,
-        "part": step.part,
-        "page": step.page,
-        "item_id": stock.item_ids[step.item] if step.item and step.kind == "scored" else None,
-        "utterance": step.utterance,
-        "side": step.side,
-        "clips": pack_clips(step.clips),
-        "audio_seconds": stock.test.audio_seconds(step.clips, step.utterance),
-        "expected": step.expected,
-        "rating": step.rating,
-    }
+@lru_cache(4096)
+def _clips_json(*clips: Clip) -> str:
+    return json.dumps(pack_clips(clips))
+
+
+def _json_or_null(value: object) -> str | None:
+    return None if value is None else json.dumps(value)

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 from earmark.messages import Translator
 from earmark.methods.running.attention import TRAP
 from earmark.methods.running.scales import Asked, Input
-from earmark.methods.running.trials import Answer, Clip, Expected
+from earmark.methods.running.trials import Answer, Clip, Expected, Kind
 from earmark.services.listening.crowd import Ending
 from earmark.services.listening.live import LiveRules
 
-_STAGES = {"scored": "test", "gold": "test", "trap": "test"}  # a check must pass for any other trial
+# Gold trials and traps must look like any other trial.
+_STAGES: dict[str, str] = dict.fromkeys((Kind.SCORED, Kind.GOLD, Kind.TRAP), "test")
 
 
 class Slot(NamedTuple):
@@ -123,7 +124,7 @@ class PendingPage:
         if self._method.layout == "switched":
             pages = list(set(pages))
         questions = {self._asked(slot).text for slot in here}
-        volume, examples = ([s for s in played if s.kind == kind] for kind in ("volume", "example"))
+        volume, examples = ([s for s in played if s.kind == kind] for kind in (Kind.VOLUME, Kind.EXAMPLE))
         introduction = Introduction(
             [button for view in self._views(volume, contents) for button in view.audio],
             self._views(examples, contents),
@@ -137,17 +138,17 @@ class PendingPage:
             count=pages.count(number),
             total=len(pages),
             last=not ahead,
-            next_audio=[*dict.fromkeys(b.url for own in self._buttons(ahead, contents) for b in own)],
+            next_audio=[*dict.fromkeys(b.url for buttons in self._buttons(ahead, contents) for b in buttons)],
             introduction=introduction if played else None,
             number=number,
         )
 
     def _played_before(self, first: Slot) -> list[Slot]:
         """The volume check opens the first page with sound, and the examples the first with speech."""
-        speech = ("practice", "test")
-        opens = {
+        speech = (Kind.PRACTICE, "test")
+        opens: dict[str, bool] = {
             kind: next(slot for slot in self._slots if slot.stage in stages) is first
-            for kind, stages in (("volume", ("headphones", *speech)), ("example", speech))
+            for kind, stages in ((Kind.VOLUME, (Kind.HEADPHONES, *speech)), (Kind.EXAMPLE, speech))
         }
         return [slot for slot in self._slots if slot.page is None and opens[slot.kind]]
 
@@ -192,13 +193,13 @@ class PendingPage:
             audio,
             asked.values,
             content.rating,
-            slot.kind == "practice",
+            slot.kind == Kind.PRACTICE,
             slot.part,
             question,
             asked.input,
             labels,
             asked.optional,
-            None if self._method.hides_text else self._design.texts.get(content.utterance),
+            self._test.shown_texts.get(content.utterance),
             content.comment,
             content.seconds,
             content.plays,

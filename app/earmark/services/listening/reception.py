@@ -7,9 +7,8 @@ from earmark.errors import EarmarkError
 from earmark.services.core.context import Context
 from earmark.services.core.records import Experiment
 from earmark.services.listening.crowd import Ending, arrival, early_ending
-from earmark.services.listening.joining import require_room
+from earmark.services.listening.joining import require_room, stored_id
 from earmark.services.listening.live import require_open
-from earmark.services.listening.participants import stored_id
 
 _NO_WAY_BACK = Ending(False, None, None)
 

@@ -23,7 +23,7 @@ def add_queues(app: FastAPI) -> None:
     state, context = app.state, app.state.context
     state.save_rating = Batcher(partial(answering.save_ratings, context), largest=500)
     state.seal_run = Batcher(partial(answering.seal_runs, context), largest=500)
-    state.join = Batcher(partial(joining.join_all, context), largest=10)  # answers wait for its transaction
+    state.join = Batcher(partial(joining.join_all, context), largest=10)  # on SQLite, answers wait for it
     state.find_page = Batcher(partial(fetching.current_pages, context), largest=200)
     state.find_clip = Batcher(partial(fetching.find_clips, context), largest=50)
     state.renders = CapacityLimiter(_RENDERS)

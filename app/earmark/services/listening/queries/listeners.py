@@ -1,0 +1,148 @@
+"""The SQL of listeners: joining, finding a participant's run, and screening."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from earmark.services.core.queries import NOT_HIDDEN
+from earmark.storage.copying import insert_undecoded
+from earmark.storage.database import AnyRow, take_turn
+from earmark.storage.schema import experiments, items, listeners, trials
+
+TRIAL_COLUMNS = (
+    *("listener_id", "kind", "position", "part", "page"),
+    *("item_id", "utterance", "side", "clips", "audio_seconds", "expected", "rating"),
+)
+
+# Built once: making a statement costs more than running it.
+_LOCK_FOR_JOINING = (
+    sa.select(experiments.c.revision)
+    .where(experiments.c.id == sa.bindparam("id"))
+    .with_for_update(key_share=True)  # FOR NO KEY UPDATE
+)
+_LAST_NUMBER = sa.select(sa.func.max(listeners.c.number)).where(
+    listeners.c.experiment_id == sa.bindparam("id")
+)
+_INSERT = listeners.insert().returning(listeners.c.number, listeners.c.id)
+
+
+def lock_for_joining(connection: sa.Connection, experiment_id: str) -> int | None:
+    """Returns the revision. On PostgreSQL, changes and other joins wait for this lock, but answers do not."""
+    revision: int | None = connection.scalar(_LOCK_FOR_JOINING, {"id": experiment_id})
+    take_pool_turn(connection, experiment_id)
+    return revision
+
+
+def take_pool_turn(connection: sa.Connection, experiment_id: str) -> None:
+    """Waits for every other transaction that changes this experiment's totals."""
+    take_turn(connection, f"pool {experiment_id}")
+
+
+def count_places(
+    connection: sa.Connection, experiment_id: str, idle: sa.ColumnElement[bool]
+) -> tuple[int, int]:
+    """How many have finished, and how many are under way."""
+    count = sa.select(sa.func.count()).where(listeners.c.experiment_id == experiment_id)
+    finished = count.where(listeners.c.state == "finished")
+    under_way = count.where(listeners.c.state == "active", ~idle)
+    row = connection.execute(sa.select(finished.scalar_subquery(), under_way.scalar_subquery())).one()
+    return row[0], row[1]
+
+
+def token_exists(connection: sa.Connection, token_hash: str) -> bool:
+    return bool(connection.scalar(sa.select(sa.exists().where(listeners.c.token_hash == token_hash))))
+
+
+def set_token(connection: sa.Connection, experiment_id: str, participant: str, token_hash: str) -> None:
+    """A row that has this token already is not locked: its listener may be saving an answer."""
+    update = listeners.update().where(
+        listeners.c.experiment_id == experiment_id,
+        listeners.c.participant == participant,
+        listeners.c.token_hash != token_hash,
+    )
+    connection.execute(update.values(token_hash=token_hash))
+
+
+def insert_listeners(
+    connection: sa.Connection, experiment_id: str, rows: Sequence[Mapping[str, Any]]
+) -> list[int]:
+    """Numbers them on from the last listener. Returns their ids, in the order of `rows`."""
+    last = connection.scalar(_LAST_NUMBER, {"id": experiment_id}) or 0
+    numbered = [{**row, "experiment_id": experiment_id, "number": n} for n, row in enumerate(rows, last + 1)]
+    return [listener_id for _, listener_id in sorted(connection.execute(_INSERT, numbered).all())]
+
+
+def insert_trials(connection: sa.Connection, rows: Sequence[Sequence[object]]) -> None:
+    """Each row has the `TRIAL_COLUMNS`, with JSON as text."""
+    insert_undecoded(connection, trials, TRIAL_COLUMNS, rows)
+
+
+def participant_key(participant: str | None) -> str | None:
+    """The same for ids that differ only in letter case."""
+    return participant and participant.casefold()
+
+
+def matching_ids(connection: sa.Connection, experiment_id: str, participant: str) -> list[str]:
+    """The stored id that is exactly `participant`, or else all that differ from it only in letter case."""
+    if not participant.isprintable():  # such an id never joins, and PostgreSQL refuses to look for a NUL
+        return []
+    ids = sa.select(listeners.c.participant).where(listeners.c.experiment_id == experiment_id)
+    exact = ids.where(listeners.c.participant == participant)
+    any_case = ids.where(listeners.c.participant_key == participant_key(participant))
+    found = sorted(connection.scalars(sa.union(exact, any_case)))
+    return [participant] if participant in found else found
+
+
+def answers(
+    connection: sa.Connection, experiment_id: str, ids: Sequence[int] | None = None
+) -> Iterable[AnyRow]:
+    """Of these listeners or of all, ordered by listener."""
+    query = sa.select(
+        *trials.c["listener_id", "kind", "rating", "expected", "seconds", "audio_seconds", "part"]
+    ).join(listeners)
+    whose = listeners.c.experiment_id == experiment_id if ids is None else listeners.c.id.in_(ids)
+    return connection.execute(
+        query.where(whose, trials.c.answered_at.is_not(None)).order_by(trials.c.listener_id)
+    )
+
+
+def make_reviews_due(connection: sa.Connection, experiment_id: str) -> None:
+    """Call it in the transaction that changes the rules, and `screening.review_due` after it."""
+    ended = (listeners.c.state.in_(["finished", "screened"]), listeners.c.remaining == 0)
+    update = listeners.update().where(listeners.c.experiment_id == experiment_id, *ended)
+    connection.execute(update.values(review_due=True))
+
+
+def reviews_due(connection: sa.Connection) -> Sequence[AnyRow]:
+    return connection.execute(
+        sa.select(listeners.c.experiment_id, listeners.c.id).where(listeners.c.review_due)
+    ).all()
+
+
+def mark_reviewed(connection: sa.Connection, ids: Sequence[int]) -> Sequence[AnyRow]:
+    """Returns the id and the state of those whose review was still due."""
+    update = listeners.update().where(listeners.c.id.in_(ids), listeners.c.review_due)
+    return connection.execute(update.values(review_due=False).returning(*listeners.c["id", "state"])).all()
+
+
+def open_and_unjoined(connection: sa.Connection) -> Sequence[AnyRow]:
+    """The id and the revision of each open experiment that nobody has joined."""
+    joined = sa.exists().where(listeners.c.experiment_id == experiments.c.id)
+    query = sa.select(experiments.c.id, experiments.c.revision)
+    return connection.execute(query.where(experiments.c.state == "open", NOT_HIDDEN, ~joined)).all()
+
+
+_CHANGED = sa.select(*items.c["id", "load", "lean", "change"]).where(
+    items.c.experiment_id == sa.bindparam("experiment"), items.c.change > sa.bindparam("after")
+)
+
+
+def item_rows(connection: sa.Connection, experiment_id: str) -> Iterable[AnyRow]:
+    return connection.execute(
+        sa.select(items).where(items.c.experiment_id == experiment_id).order_by(items.c.id)
+    )
+
+
+def changed_items(connection: sa.Connection, experiment_id: str, after: int) -> Sequence[AnyRow]:
+    return connection.execute(_CHANGED, {"experiment": experiment_id, "after": after}).all()
