@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ from earmark.storage.schema import annotations
 Row = dict[str, Any]
 
 _MOST_ROWS = 2000
+_ROWS_A_STATEMENT = 200
 
 
 def batches(
@@ -70,9 +72,12 @@ def insert_undecoded(
     quoting = target.dialect.identifier_preparer
     into = f"{quoting.format_table(table)} ({', '.join(map(quoting.quote, columns))})"
     if target.dialect.name == "sqlite":
-        target.exec_driver_sql(
-            f"INSERT INTO {into} VALUES ({', '.join('?' * len(columns))})", [*map(tuple, rows)]
-        )
+        # Not `executemany`: it lets go of the GIL for each row, and is slow beside other threads.
+        one_row = f"({', '.join('?' * len(columns))})"
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            some = rows[start : start + _ROWS_A_STATEMENT]
+            statement = f"INSERT INTO {into} VALUES {', '.join([one_row] * len(some))}"
+            target.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
         return
     any_error = target.dialect.loaded_dbapi.Error
     try:
