@@ -3,17 +3,15 @@
 from collections.abc import Mapping, Sequence
 from random import Random
 
-import sqlalchemy as sa
-
 from earmark.methods.base import nearest
-from earmark.methods.running.trials import Trial
+from earmark.methods.running.trials import Kind, Trial
 from earmark.services.core.context import Context
-from earmark.services.core.records import Experiment, find_by_id, unpack_clips
+from earmark.services.core.queries import find_by_id
+from earmark.services.core.records import Experiment, unpack_clips
 from earmark.services.listening.answering import Given, save_ratings
 from earmark.services.listening.joining import hash_token, join
 from earmark.services.listening.live import live_test
-from earmark.services.listening.pool import load_items
-from earmark.storage.schema import listeners, trials
+from earmark.services.listening.queries.pool import load_items, trials_to_answer
 
 
 def simulate_listener(
@@ -24,13 +22,12 @@ def simulate_listener(
     *,
     careless: bool = False,
 ) -> None:
-    """`closeness` has, for each question, the systems' true places from 0 to 1. The careless guess."""
+    """`closeness` has, for each question, the systems' true places from 0 to 1. A careless one guesses."""
     token = join(context, experiment.code, simulated_by=rng)
-    query = sa.select(trials).join(listeners).where(listeners.c.token_hash == hash_token(token))
     with context.db.read() as connection:
         test = live_test(connection, *find_by_id(connection, experiment.id))
         items = load_items(connection, experiment.id)
-        rows = connection.execute(query.where(trials.c.page.is_not(None)).order_by(trials.c.id)).all()
+        rows = trials_to_answer(connection, hash_token(token))
     method, design, leniency, answers = experiment.method, experiment.design, rng.gauss(0, 0.07), []
     for row in rows:
 
@@ -39,7 +36,7 @@ def simulate_listener(
             return closeness[part][system] + luck + leniency + rng.gauss(0, 0.12)
 
         asked = test.asked(row.kind, row.position, row.part)
-        if row.expected and (not careless or row.kind == "headphones"):
+        if row.expected and (not careless or row.kind == Kind.HEADPHONES):
             answer = row.expected[0]
         elif row.item_id and not careless and design.questions and design.questions[row.part].has_own_scale:
             answer = nearest(asked.choices, impression(items[row.item_id].systems[0]))

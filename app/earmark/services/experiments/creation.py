@@ -15,12 +15,11 @@ from earmark.formats.corpus.stimuli import StimulusFile
 from earmark.formats.corpus.utterances import UtteranceTable, read_utterances
 from earmark.formats.experiment import documents
 from earmark.formats.experiment.documents import Document, KeyPath, read_document
-from earmark.formats.experiment.sources import find_web_root
 from earmark.formats.names import in_order
 from earmark.formats.tables.sheets import File
 from earmark.formats.tables.table import some_of
 from earmark.formats.text import read_bytes
-from earmark.formats.webmushra.config import convert_config, is_config
+from earmark.formats.webmushra.config import convert_config, find_web_root, is_config
 from earmark.services.core.context import Context
 from earmark.services.core.records import Experiment
 from earmark.services.experiments import lifecycle, uploads, utterances

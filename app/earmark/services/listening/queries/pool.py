@@ -89,6 +89,12 @@ def mark_away(connection: sa.Connection, experiment_id: str, since: datetime) ->
     return connection.scalars(_GO_AWAY, {"experiment": experiment_id, "since": since}).all()
 
 
+def trials_to_answer(connection: sa.Connection, token_hash: str) -> Sequence[sa.Row[Any]]:
+    """All that were drawn for one listener, without those that are only played."""
+    query = sa.select(trials).join(listeners).where(listeners.c.token_hash == token_hash)
+    return connection.execute(query.where(trials.c.page.is_not(None)).order_by(trials.c.id)).all()
+
+
 def heard_examples(connection: sa.Connection, experiment_id: str) -> Sequence[sa.Row[Any]]:
     """Of the listeners who have begun, the latest first."""
     return connection.execute(
