@@ -5,8 +5,8 @@ from statsmodels.stats.multitest import multipletests
 
 from earmark.stats.correlation import associate
 from earmark.stats.friedman import friedman
-from earmark.stats.holm import holm
 from earmark.stats.rescale import rescale
+from earmark.stats.significance import holm
 
 
 def friedman_of(table):

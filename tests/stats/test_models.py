@@ -11,7 +11,7 @@ from earmark.stats.correlation import lead_over, williams
 from earmark.stats.heldout import fit_curve, fit_linear, folds_of, held_out
 from earmark.stats.regression import combine
 from earmark.stats.reliability import split_half
-from earmark.stats.wilcoxon import signed_rank
+from earmark.stats.significance import signed_rank
 
 PAIRS = [("a", "b"), ("a", "c"), ("b", "c")]
 TYPICAL = Spread(3, 1, 4)

@@ -15,7 +15,11 @@ _MOST_UNITS = 1000  # more sentences are resampled in bundles: the same spread f
 
 
 class SentenceBootstrap:
-    """Spreads get Student's t: percentiles are too narrow for a handful of sentences."""
+    """Its intervals use Student's t, because percentiles are too narrow for a few sentences.
+
+    >>> round(SentenceBootstrap(list("abcdefghijk")).half_width(error=1), 3)  # t at 10 degrees of freedom
+    2.228
+    """
 
     def __init__(self, sentences: Sequence[str]) -> None:
         self._unit = codes(sentences) % _MOST_UNITS

@@ -33,7 +33,12 @@ class Worth:
 def bradley_terry(
     pairs: Sequence[tuple[str, ...]], votes: ArrayLike, listeners: Sequence[str], sentences: Sequence[str]
 ) -> list[Worth]:
-    """`votes` are +1 for a pair's first, -1 for its second and 0. Systems come in order of appearance."""
+    """`votes` are +1 for a pair's first, -1 for its second and 0. Systems come in order of appearance.
+
+    >>> worths = bradley_terry([("a", "b")] * 4, [1, 1, 1, -1], ["L1", "L2"] * 2, ["u1", "u1", "u2", "u2"])
+    >>> [(one.system, round(one.worth, 2)) for one in worths]  # a won 3 of 4
+    [('a', 0.75), ('b', 0.25)]
+    """
     heard = [system for pair in pairs for system in pair]
     names, sides, vote = list(dict.fromkeys(heard)), codes(heard).reshape(-1, 2), np.asarray(votes, float)
     linked = _linked(sides, vote, len(names))
@@ -50,7 +55,7 @@ def bradley_terry(
 
 
 def _linked(sides: Indices, vote: Floats, count: int) -> Indices:
-    """The most systems of which each beat or tied each other, directly or through others."""
+    """The largest set of systems in which each beat or tied every other, directly or through others."""
     edges = np.concatenate([sides[vote >= 0], sides[vote <= 0, ::-1]])
     graph = sparse.csr_array((np.ones(len(edges)), tuple(edges.T)), (count, count))
     part = csgraph.connected_components(graph, connection="strong")[1]
@@ -65,17 +70,16 @@ class _Fit:
     covariance: Floats  # of the parameters, were the answers independent
 
     def worth(self, name: str, at: int, clusterings: Sequence[Indices]) -> Worth:
-        worth, own = float(self.worths[at]), (self.sides == at).any(axis=1)
+        worth, involved = float(self.worths[at]), (self.sides == at).any(axis=1)
         slope = np.append(np.eye(len(self.worths))[at] - self.worths, 0)[: len(self.covariance)] / (1 - worth)
         influence = self.gradients @ (self.covariance @ slope)
         variances, counts = [], []
         for cluster in clusterings:
-            weights = cluster_weights(np.bincount(cluster[own]))
+            weights = cluster_weights(np.bincount(cluster[involved]))
             counts.append(float(weights.sum() ** 2 / np.sum(weights**2)))
-            spare = 1 - np.bincount(cluster, own) / own.sum()
-            variances.append(
-                float(np.sum(np.bincount(cluster, influence) ** 2 / np.where(spare, spare, np.inf)))
-            )
+            spare = 1 - np.bincount(cluster, involved) / involved.sum()
+            squares = np.bincount(cluster, influence) ** 2
+            variances.append(float(np.sum(squares / np.where(spare, spare, np.inf))))
         if counts[0] == 1:
             return Worth(name, worth, reason=twoway.ONE_LISTENER)
         reason = twoway.ONE_SENTENCE if counts[1] == 1 else None

@@ -34,7 +34,7 @@ class Spread:
         return Spread(*(factor * part for part in vars(self).values()))
 
     def with_margin(self, listeners: int, sentences: int, heard: float, contrasts: int) -> "Spread":
-        """For a pilot of this size. Without it a plan leans on whichever part came out too low."""
+        """Raised by a margin for a pilot's sampling error, so that a plan does not rely on a low estimate."""
 
         def raised(part: float, clusters: int, answers_each: float) -> float:
             error = np.sqrt(2 / (clusters - 1) / contrasts) * (part**2 + self.noise**2 / answers_each)
@@ -55,10 +55,18 @@ def estimate_spread(
     compared: bool,
     typical: Spread,
 ) -> tuple[Spread, bool]:
-    """`compared`: the conditions' differences matter, as with systems; else their own means, as with pairs.
+    """The variance components. Set `compared` if differences between conditions matter, not their means.
 
-    Where no listener, or no sentence, has two answers for one condition, its part cannot be told from the
+    Where no listener, or no sentence, has two answers for one condition, its part cannot be split from the
     noise. The two are then split as in `typical`, and the second value is True.
+
+    Three listeners on three sentences, with mean squares of 12 (listeners), 3 (sentences) and 1.5 (error):
+
+    >>> answers = [3, 2, 4, 3, 5, 7, 6, 8, 7]
+    >>> labels = ["pair"] * 9, list("AAABBBCCC"), list("123123123")
+    >>> spread, _ = estimate_spread(answers, *labels, compared=False, typical=Spread(1, 1, 1))
+    >>> [round(sd**2, 2) for sd in (spread.listener, spread.sentence, spread.noise)]  # (12 - 1.5) / 3, ...
+    [3.5, 0.5, 1.5]
     """
     answers = np.asarray(values, dtype=float)
     condition, listener, sentence = codes(conditions), codes(listeners), codes(sentences)
@@ -99,11 +107,8 @@ def _expectations(effects: Sequence[Indices], condition: Indices) -> Floats:
     expected = np.zeros((len(effects), len(effects)))
     for k, j in np.ndindex(expected.shape):
         weights = 1 / np.sqrt(np.bincount(effects[k]))[:, None]
-        both, own, other = (
-            counts(effects[k], effects[j]) * weights,
-            by_condition[k] * weights,
-            by_condition[j],
-        )
-        mixed = (own * (both @ other)).sum()
-        expected[k, j] = (both * both).sum() - 2 * mixed + ((own.T @ own) * (other.T @ other)).sum()
+        both = counts(effects[k], effects[j]) * weights
+        left, right = by_condition[k] * weights, by_condition[j]
+        mixed = (left * (both @ right)).sum()
+        expected[k, j] = (both * both).sum() - 2 * mixed + ((left.T @ left) * (right.T @ right)).sum()
     return expected

@@ -35,17 +35,34 @@ class Williams:
 
 
 def is_constant(values: Floats) -> bool:
+    """True if the values differ only by rounding.
+
+    >>> is_constant(np.array([0.1 + 0.2, 0.3]))
+    True
+    """
     return not len(values) or bool(np.ptp(values) <= 1e-10 * np.abs(values).max())
 
 
 def pearson(x: Floats, y: Floats) -> float | None:
+    """Pearson's r, or None if either side is constant.
+
+    >>> round(pearson(np.array([1, 2, 3]), np.array([1, 3, 2])), 3)  # covariance 0.5, variances 1
+    0.5
+    """
     if is_constant(x) or is_constant(y):
         return None
     return float(np.corrcoef(x / np.abs(x).max(), y / np.abs(y).max())[0, 1])
 
 
 def associate(scores: ArrayLike, ratings: ArrayLike, sentences: Sequence[str] | None = None) -> Association:
-    """The interval is Fisher's; given `sentences`, its spread comes from a bootstrap over them."""
+    """The interval is Fisher's; given `sentences`, its spread comes from a bootstrap over them.
+
+    >>> found = associate([1, 2, 3, 4, 5], [2, 1, 4, 3, 5])
+    >>> round(found.pearson, 3), round(found.kendall, 3)  # 8 / 10; (8 pairs agree - 2 do not) / 10
+    (0.8, 0.6)
+    >>> round(found.ci_low, 2), round(found.ci_high, 2)  # tanh(atanh(0.8) +- 1.96 / sqrt(5 - 3))
+    (-0.28, 0.99)
+    """
     # Rounded, so that equal means tie whatever the order of their terms.
     x, y = np.asarray(scores, dtype=float), np.asarray(ratings, dtype=float).round(12)
     if len(x) < 3:
@@ -67,7 +84,11 @@ def associate(scores: ArrayLike, ratings: ArrayLike, sentences: Sequence[str] | 
 
 
 def williams(r_first: float, r_second: float, r_between: float, n: int) -> Williams:
-    """Whether two correlations with one variable differ (Williams 1959; Steiger 1980, equation 7)."""
+    """Whether two correlations with one variable differ (Williams 1959; Steiger 1980, equation 7).
+
+    >>> round(williams(0.4, 0.5, 0.1, 103).t, 2)  # -0.1 * sqrt(102 * 1.1 / (1.2648 + 0.1476))
+    -0.89
+    """
     if n < 4:
         return Williams(reason="the test needs four points")
     if max(abs(r_first), abs(r_second), abs(r_between)) > PERFECT:
@@ -83,7 +104,12 @@ def williams(r_first: float, r_second: float, r_between: float, n: int) -> Willi
 
 
 def lead_over(first: Floats, second: Floats, ratings: Floats, sentences: Sequence[str]) -> Estimate:
-    """The first's r with the ratings minus the second's, by a bootstrap over sentences. None is constant."""
+    """r(first, ratings) - r(second, ratings), with a bootstrap over sentences. No input may be constant.
+
+    >>> first, second, ratings = np.array([[2, 1, 4, 3, 5], [3, 2, 1, 4, 5], [1, 2, 3, 4, 5]])
+    >>> round(lead_over(first, second, ratings, list("abcde")).value, 3)  # 0.8 - 0.6
+    0.2
+    """
     bootstrap = SentenceBootstrap(sentences)
     lead = (pearson(first, ratings) or 0) - (pearson(second, ratings) or 0)
     error = bootstrap.error(bootstrap.correlations(first, ratings) - bootstrap.correlations(second, ratings))

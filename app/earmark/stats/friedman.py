@@ -29,7 +29,11 @@ class Friedman:
 
 
 def block_means(values: ArrayLike, blocks: Sequence[str], treatments: Sequence[object]) -> Floats:
-    """Blocks by treatments, both in order of appearance, with NaN in the gaps."""
+    """Blocks by treatments, both in order of appearance, with NaN in the gaps.
+
+    >>> block_means([3, 4, 5, 2], ["L1", "L1", "L1", "L2"], ["a", "a", "b", "a"]).tolist()
+    [[3.5, 5.0], [2.0, nan]]
+    """
     k = len(set(treatments))
     cell, size = codes(blocks) * k + codes(treatments), len(set(blocks)) * k
     counts = np.bincount(cell, minlength=size)
@@ -38,7 +42,14 @@ def block_means(values: ArrayLike, blocks: Sequence[str], treatments: Sequence[o
 
 
 def friedman(values: ArrayLike, blocks: Sequence[str], treatments: Sequence[object]) -> Friedman:
-    """A block's several values for one treatment are averaged."""
+    """A block's several values for one treatment are averaged.
+
+    Three listeners put three systems in the same order, so chi2 = 3 * (3 - 1), and p = exp(-6 / 2):
+
+    >>> found = friedman([1, 2, 3, 2, 3, 5, 1, 4, 5], list("AAABBBCCC"), list("xyzxyzxyz"))
+    >>> round(found.chi2, 2), found.df, round(found.p, 4), round(found.kendall_w, 2)
+    (6.0, 2, 0.0498, 1.0)
+    """
     k = len(set(treatments))
     if k > _MOST_TREATMENTS:
         return Friedman(reason=f"more than {_MOST_TREATMENTS} treatments")

@@ -19,7 +19,7 @@ Predictor = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Curve:
-    """rating = start + rise / (1 + exp(-(x - midpoint) / width)), which never turns back."""
+    """rating = start + rise / (1 + exp(-(x - midpoint) / width)), a monotonic curve."""
 
     start: float
     rise: float
@@ -31,7 +31,13 @@ class Curve:
 
 
 def fit_curve(x: Floats, y: Floats) -> Curve:
-    """Least squares over a grid of midpoints and widths, so that it cannot fail to converge."""
+    """Least squares over a grid of midpoints and widths, so that it cannot fail to converge.
+
+    >>> x = np.arange(-2.0, 3.0)
+    >>> curve = fit_curve(x, 1 + 4 / (1 + np.exp(-x)))
+    >>> np.round([curve.start, curve.rise, curve.midpoint, curve.width], 3).tolist()
+    [1.0, 4.0, 0.0, 1.0]
+    """
     if is_constant(x):
         return Curve(float(y.mean()), 0, 0, 1)
     candidates = []
@@ -49,7 +55,11 @@ def fit_curve(x: Floats, y: Floats) -> Curve:
 
 
 def fit_linear(x: Floats, y: Floats) -> Predictor:
-    """Of one metric, or of a column each."""
+    """Least squares. `x` is one metric, or has a column for each.
+
+    >>> fit_linear(np.array([0, 1, 2]), np.array([1, 3, 5]))(np.array([10]))  # y = 2 x + 1
+    array([21.])
+    """
     columns = x.reshape(len(y), -1)
     centre, spread = columns.mean(axis=0), np.ptp(columns, axis=0)
     spread = np.where(spread > 0, spread, np.inf)
@@ -61,7 +71,11 @@ Fit = Callable[[Floats, Floats], Predictor]
 
 
 def best_column(x: Floats, y: Floats, fit: Fit = fit_linear) -> int:
-    """The one whose fit leaves the least error."""
+    """The index of the column whose fit has the least squared error.
+
+    >>> best_column(np.array([[1, 3], [3, 2], [2, 1]]), np.array([1, 2, 3]))  # r is 0.5 and -1
+    1
+    """
     return int(np.argmin([np.sum((fit(column, y)(column) - y) ** 2) for column in x.T]))
 
 
@@ -77,7 +91,7 @@ def of_best_column(fit: Fit) -> Fit:
 
 
 def without_level(fit: Fit) -> Fit:
-    """For correlations: the other folds' mean is low where a fold's own is high, which would lower r."""
+    """Fits without the mean. A high fold leaves a low mean in the others, which would bias r down."""
 
     def centred(x: Floats, y: Floats) -> Predictor:
         return fit(x, y - y.mean())
@@ -86,7 +100,7 @@ def without_level(fit: Fit) -> Fit:
 
 
 def turned(sign: int | None) -> Fit:
-    """For correlations a line is only a direction: `sign`, or else the one that the fit finds."""
+    """A fit that only multiplies by `sign`, or by the slope's sign: r depends on nothing else."""
 
     def direction(x: Floats, y: Floats) -> Predictor:
         return lambda new: new * (sign or np.sign((x - x.mean()) @ y))
@@ -95,13 +109,22 @@ def turned(sign: int | None) -> Fit:
 
 
 def folds_of(units: Sequence[object]) -> Indices:
-    """Points of one unit, such as a sentence, are held out together."""
+    """Points of one unit, such as a sentence, are held out together.
+
+    >>> folds = folds_of(["u1", "u2", "u1"])
+    >>> (folds == folds[0]).tolist()
+    [True, False, True]
+    """
     unit = codes(units)
     return np.random.default_rng(0).permutation(int(unit.max()) + 1)[unit] % FOLDS
 
 
 def held_out(fit: Fit, x: Floats, y: Floats, folds: Indices) -> Floats:
-    """Each point's prediction by a fit to the other folds."""
+    """Each point's prediction by a fit to the other folds.
+
+    >>> held_out(fit_linear, np.array([0, 1, 2]), np.array([0, 1, 4]), np.arange(3))  # lines through 2 points
+    array([-2.,  2.,  2.])
+    """
     predictions = np.empty(len(y))
     for fold in np.unique(folds):
         out = folds == fold
@@ -110,4 +133,9 @@ def held_out(fit: Fit, x: Floats, y: Floats, folds: Indices) -> Floats:
 
 
 def r_squared(predictions: Floats, y: Floats) -> float:
+    """The share of the variance of `y` that the predictions explain.
+
+    >>> r_squared(np.array([1, 2, 4]), np.array([1, 2, 3]))  # 1 - 1 / 2
+    0.5
+    """
     return float(1 - np.sum((y - predictions) ** 2) / np.sum((y - y.mean()) ** 2))

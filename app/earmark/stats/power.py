@@ -15,7 +15,7 @@ _POINTS, _STRIDE = 144, 89  # a Fibonacci lattice
 
 @dataclass(frozen=True)
 class Coverage:
-    """The answers for one system, or pair. The shares say how far another system's lie in the same places."""
+    """The answers for one system or pair. Each `same_` is the share that another system has too."""
 
     sentences: int
     heard: float  # answers from each listener; below 1 if they get only some of the systems
@@ -33,7 +33,7 @@ class _Weights(NamedTuple):
 
     @classmethod
     def of(cls, answers: float, count: int, *, arms: int, shared: float, in_step: float) -> "_Weights":
-        """The answers are dealt as evenly as they go. `in_step`: how far two systems' odd ones coincide."""
+        """The answers are dealt as evenly as they go. `in_step`: overlap of two systems' remainders."""
         each = answers / count
         uneven = (each % 1) * (1 - each % 1)
         squared = (each**2 + uneven) * count / answers**2
@@ -53,7 +53,16 @@ class PlannedTest:
     pairs: int
 
     def power(self, difference: float, listeners: int, coverage: Coverage) -> float:
-        """Averaged over what the three variances may come out as, since the test takes their maximum."""
+        """The chance of finding this difference.
+
+        It is averaged over the sampling error of the three variances, because the test takes their maximum.
+
+        If only listeners differ, it is a one-sample t-test, to which statsmodels' TTestPower gives 0.5645:
+
+        >>> test = PlannedTest(Spread(listener=1, sentence=0, noise=0), arms=1, pairs=1)
+        >>> round(test.power(0.5, listeners=20, coverage=Coverage(sentences=50, heard=50)), 2)
+        0.56
+        """
         answers = listeners * coverage.heard
         if min(answers, coverage.sentences) < 2:
             return 0.0  # there is no verdict that holds for other listeners and sentences
@@ -67,8 +76,8 @@ class PlannedTest:
         )
         cells = _Weights(1 / answers, (1 - coverage.same_trials) / answers, answers)
 
-        def variance(own: float, common: float, weights: _Weights) -> float:
-            return self.arms * (own**2 * weights.squared + common**2 * weights.unmatched)
+        def variance(specific: float, common: float, weights: _Weights) -> float:
+            return self.arms * (specific**2 * weights.squared + common**2 * weights.unmatched)
 
         spread = self.spread
         of_listeners, of_sentences = (spread.listener, spread.leniency), (spread.sentence, spread.difficulty)
@@ -76,10 +85,8 @@ class PlannedTest:
         noise = variance(spread.noise, spread.occasion, cells)
         truth = listeners_part + sentences_part + noise
         # A listener's mean varies with their share of the sentences too, and a sentence's with its listeners.
-        listeners_in_cells, sentences_in_cells = (
-            variance(*of_listeners, cells),
-            variance(*of_sentences, cells),
-        )
+        listeners_in_cells = variance(*of_listeners, cells)
+        sentences_in_cells = variance(*of_sentences, cells)
         by_listener = listeners_part + noise + max(0, sentences_in_cells - sentences_part / people.clusters)
         by_sentence = sentences_part + noise + max(0, listeners_in_cells - listeners_part / texts.clusters)
         by_cell = listeners_in_cells + sentences_in_cells + noise
@@ -93,7 +100,12 @@ class PlannedTest:
         return float(special.ndtr((difference - needed) / np.sqrt(truth)).mean())
 
     def detectable(self, listeners: int, coverage: Coverage, power: float, *, below: float) -> float | None:
-        """The smallest difference that is found with this power, if there is one below that limit."""
+        """The smallest difference that is found with this power, if there is one below that limit.
+
+        >>> test = PlannedTest(Spread(listener=1, sentence=0, noise=0), arms=1, pairs=1)
+        >>> round(test.detectable(20, Coverage(50, heard=50), 0.8, below=2), 2)  # statsmodels: 0.6604
+        0.66
+        """
         if self.power(below, listeners, coverage) <= power:
             return None
         return float(optimize.brentq(lambda lead: self.power(lead, listeners, coverage) - power, 0, below))

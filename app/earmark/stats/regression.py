@@ -36,12 +36,20 @@ class Gain:
 
 
 def combine(x: Floats, y: Floats, units: Sequence[object]) -> tuple[int | None, Gain]:
-    """The best column of `x`, and what the others add. Cross-validation holds out whole `units`."""
+    """The best column of `x`, and what the others add. Cross-validation holds out whole `units`.
+
+    Here the first metric, the second and the error have sums of squares of 32, 8 and 8:
+
+    >>> x = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]] * 2)
+    >>> best, gain = combine(x, x @ [2, 1] + np.repeat([1, -1], 4), range(8))
+    >>> best, round(gain.r2_best, 3), round(gain.r2, 3), round(gain.f, 3)  # 32 / 48, 40 / 48, 8 / (8 / 5)
+    (0, 0.667, 0.833, 5.0)
+    """
     n, k = x.shape
     if n < k + _SPARE_POINTS:
         return None, Gain(n, reason=f"{k} metrics need {k + _SPARE_POINTS} points")
     best = best_column(x, y)
-    r2, r2_best = (r_squared(fit_linear(own, y)(own), y) for own in (x, x[:, best]))
+    r2, r2_best = (r_squared(fit_linear(inputs, y)(inputs), y) for inputs in (x, x[:, best]))
     rank = int(np.linalg.matrix_rank((x - x.mean(axis=0)) / np.ptp(x, axis=0).clip(1e-300), rtol=1e-10))
     if rank < 2:
         return best, Gain(n, r2, r2_best, reason="the metrics lie on a line with each other")

@@ -16,13 +16,18 @@ SPLITS = 100
 @dataclass(frozen=True)
 class Reliability:
     split_half: float | None = None
-    reliability: float | None = None  # the r to expect with a second panel of this size
+    reliability: float | None = None  # the r to expect with a second group of as many listeners
     ceiling: float | None = None  # its root: the r to expect with a perfect metric
     reason: str | None = None
 
 
 def split_half(values: ArrayLike, items: ArrayLike, listeners: Sequence[str]) -> Reliability:
-    """`items` number what was rated from 0. The listeners are halved at random, seeded."""
+    """The mean r between random halves of the listeners (seeded). `items` are numbered from 0.
+
+    >>> found = split_half([1, 2, 3, 4, 5, 2, 1, 4, 3, 5], [0, 1, 2, 3, 4] * 2, list("AAAAABBBBB"))
+    >>> round(found.split_half, 3), round(found.reliability, 3)  # r = 8 / 10; 2 r / (1 + r)
+    (0.8, 0.889)
+    """
     count = len(set(listeners))
     if count < 2:
         return Reliability(reason="it needs two listeners")

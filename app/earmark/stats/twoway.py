@@ -7,7 +7,7 @@ and by listener-sentence cell (c), each with the Bell-McCaffrey leverage correct
 
 with Student's t on Satterthwaite's degrees of freedom, not below those of the smaller grouping.
 Clusters of unequal size count as fewer: a few listeners who gave most of the ratings are a small sample.
-Votes are never taken for surer than independent ones would be: on a dozen, Student's t is far too bold.
+For votes, the result is never more certain than the exact binomial one: with few votes, t is too liberal.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse, special
 
 from earmark.dsp.arrays import Floats, Indices
-from earmark.stats.binomial import binomial_p, exact_interval
+from earmark.stats.significance import binomial_p, exact_interval
 
 ALPHA = 0.05
 ONE_LISTENER = "one listener only: nothing shows how others would answer"
@@ -41,7 +41,11 @@ class Estimate:
 
 
 def codes(labels: Sequence[object]) -> Indices:
-    """0, 1, 2 ... for the distinct labels, in order of appearance."""
+    """0, 1, 2 ... for the distinct labels, in order of appearance.
+
+    >>> codes(["b", "a", "b"]).tolist()
+    [0, 1, 0]
+    """
     index = {label: at for at, label in enumerate(dict.fromkeys(labels))}
     return np.fromiter(map(index.__getitem__, labels), np.intp, len(labels))
 
@@ -57,7 +61,12 @@ def cluster_weights(sizes: Floats | Indices) -> Floats:
 
 
 def two_way_variance(variances: Sequence[float], clusters: Sequence[float]) -> tuple[float, float]:
-    """V and its degrees of freedom, from the variances by listener, sentence and cell, and their counts."""
+    """V and its degrees of freedom, from the variances by listener, sentence and cell, and their counts.
+
+    >>> variance, df = two_way_variance([0.04, 0.03, 0.01], [11, 6, 51])
+    >>> round(variance, 2), round(df, 1)  # df = 0.06**2 / (0.04**2 / 10 + 0.03**2 / 5 + 0.01**2 / 50)
+    (0.06, 10.5)
+    """
     by_listener, by_sentence, by_cell = variances
     dfs = [max(count - 1, 1) for count in clusters]
     variance = max(by_listener + by_sentence - by_cell, by_listener, by_sentence)
@@ -66,11 +75,15 @@ def two_way_variance(variances: Sequence[float], clusters: Sequence[float]) -> t
 
 
 def student(value: float, variance: float, df: float, reason: str | None = None) -> Estimate:
+    """The 95 % interval and the two-sided p, by Student's t.
+
+    >>> round(student(1, variance=0.25, df=10).ci_high, 3)  # 1 + 2.228 * 0.5
+    2.114
+    """
     error = float(np.sqrt(variance))
     half = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
-    return Estimate(
-        value, value - half, value + half, float(2 * special.stdtr(df, -abs(value) / error)), reason
-    )
+    p = float(2 * special.stdtr(df, -abs(value) / error))
+    return Estimate(value, value - half, value + half, p, reason)
 
 
 class _Products:
@@ -85,7 +98,7 @@ class _Products:
 
     @cached_property
     def _all(self) -> Floats:
-        """Only differences need it, and a preference test can have too many conditions for a square."""
+        """Only differences need it, and a preference test can have too many conditions for this matrix."""
         matrix = sparse.csr_array(self._entries)
         return np.asarray((matrix @ matrix.T).toarray())
 
@@ -115,7 +128,7 @@ class _Clustering:
         return n(a, a) if b is None else n(a, a) + n(b, b) - n(a, b)
 
     def effective_count(self, a: int, b: int | None) -> float:
-        """How many clusters of equal weight would tell as much."""
+        """The number of equally weighted clusters that would give the same precision."""
         w, b = self._weight_products, a if b is None else b
         return float((self._weights[a] + self._weights[b]) ** 2 / (w(a, a) + w(b, b) + 2 * w(a, b)))
 
@@ -127,7 +140,15 @@ class _Clustering:
 
 
 class TwoWay:
-    """Means of the conditions (systems, or pairs of them), and their differences."""
+    """Means of the conditions (systems, or pairs of them), and their differences.
+
+    On one sentence, a difference is the paired t-test; scipy.stats.ttest_rel gives p = 0.0742:
+
+    >>> test = TwoWay([4, 5, 5, 3, 3, 2], list("aaabbb"), ["L1", "L2", "L3"] * 2, ["u1"] * 6)
+    >>> difference = test.difference("a", "b")
+    >>> round(difference.value, 2), round(difference.p, 4)
+    (2.0, 0.0742)
+    """
 
     def __init__(
         self,
@@ -153,10 +174,10 @@ class TwoWay:
         """`signed` values are votes for and against, so that 0 is the null."""
         a = self._index[condition]
         estimate = self._estimate(float(self._means[a]), a, None, signed=signed)
-        return _no_surer_than_exact(estimate, *(int(own[a]) for own in self._tallies)) if signed else estimate
+        return _no_surer_than_exact(estimate, *(int(n[a]) for n in self._tallies)) if signed else estimate
 
     def lead(self, condition: object) -> Estimate:
-        """The mean of graded answers for and against, which no exact test fits."""
+        """The mean of graded answers for and against, as in CMOS, tested against 0."""
         a = self._index[condition]
         return self._estimate(float(self._means[a]), a, None, signed=True)
 
@@ -195,7 +216,13 @@ def _no_surer_than_exact(estimate: Estimate, in_favour: int, against: int, n: in
 
 
 def share_interval(hits: Sequence[bool], clusters: Sequence[str]) -> tuple[float, float]:
-    """The exact one, on as many independent cases as would tell as much (Korn and Graubard 1998)."""
+    """The exact interval of a share, at the effective sample size (Korn and Graubard 1998).
+
+    Five listeners who are right twice each count as five cases, so it starts at 0.025 ** (1 / 5):
+
+    >>> np.round(share_interval([True] * 10, list("ABCDE") * 2), 3).tolist()
+    [0.478, 1.0]
+    """
     hit, cluster = np.asarray(hits, dtype=float), codes(clusters)
     share, n = float(hit.mean()), float(cluster.max() + 1)
     if 0 < share < 1:
@@ -205,7 +232,11 @@ def share_interval(hits: Sequence[bool], clusters: Sequence[str]) -> tuple[float
 
 
 def usual_interval(values: ArrayLike) -> tuple[float, float] | tuple[None, None]:
-    """mean +- 1.96 sd / sqrt(n): too narrow, but what other papers print."""
+    """mean +- 1.96 sd / sqrt(n): too narrow, but what other papers print.
+
+    >>> np.round(usual_interval([3, 4, 5]), 2).tolist()  # 4 +- 1.96 / sqrt(3)
+    [2.87, 5.13]
+    """
     answers = np.asarray(values, dtype=float)
     if len(answers) < 2 or np.ptp(answers) == 0:
         return None, None

@@ -13,17 +13,25 @@ _APOSTROPHES = re.compile("['`´‘’‛ʹʻʼʽˈˊˋ′‵ꞌꞋ＇｀΄᾽�
 
 
 def words_of(text: str) -> list[str]:
-    """Without case and punctuation."""
+    """Without case and punctuation.
+
+    >>> words_of("It's LATE, isn't it? 你好")
+    ['its', 'late', 'isnt', 'it', '你', '好']
+    """
     # Before NFKC, which turns an acute accent into a space and a mark; and after it, which splits ŉ.
     plain = _APOSTROPHES.sub("", unicodedata.normalize("NFKC", _APOSTROPHES.sub("", text)).casefold())
     kinds = ((c, unicodedata.category(c)) for c in plain)
-    # Soft hyphens, joiners and marks of direction cannot be seen, and part no words.
+    # Soft hyphens, joiners and marks of direction are invisible, and do not separate words.
     letters = "".join(c if kind[0] in "LMN" else " " for c, kind in kinds if kind != "Cf")
     return re.findall(f"[{_UNSPACED}]|[^ {_UNSPACED}]+", letters)
 
 
 def word_errors(spoken: Sequence[str], typed: Sequence[str]) -> int:
-    """The fewest substitutions, deletions and insertions."""
+    """The fewest substitutions, deletions and insertions.
+
+    >>> word_errors("the cat sat down".split(), "a cat sat".split())  # one replaced, one left out
+    2
+    """
     costs = list(range(len(typed) + 1))
     for at, word in enumerate(spoken, 1):
         above, costs = costs, [at]
