@@ -41,9 +41,7 @@ class Bounds:
 class Outcome:
     tried: int = 0
     accepted: int = 0
-    faults: dict[str, tuple[int, str]] = field(
-        default_factory=dict
-    )  # by place: the first input, and its words
+    faults: dict[str, tuple[int, str]] = field(default_factory=dict)  # by place: first input, message
 
 
 @dataclass(frozen=True)
@@ -65,11 +63,11 @@ class Run:
         faults: dict[str, tuple[int, str]] = {}
         until = _cpu_seconds() + self.bounds.seconds
         while tried.value < self.bounds.inputs and (left := until - _cpu_seconds()) > 0:
-            ours, theirs = _FORK.Pipe(duplex=False)
-            child = _FORK.Process(target=self._feed, args=(left, tried, accepted, theirs))
+            receiver, sender = _FORK.Pipe(duplex=False)
+            child = _FORK.Process(target=self._feed, args=(left, tried, accepted, sender))
             child.start()
-            theirs.close()
-            for place, number, words in _received(ours):
+            sender.close()
+            for place, number, words in _received(receiver):
                 faults.setdefault(place, (number, words))
             child.join()
             if child.exitcode:
@@ -158,11 +156,11 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--real", type=Path, help="a folder of real files, to damage too")
     parser.add_argument("--keep", type=Path, help="a folder for the inputs that show a fault")
-    asked = parser.parse_args()
-    if unknown := set(asked.targets) - set(TARGETS):
+    args = parser.parse_args()
+    if unknown := set(args.targets) - set(TARGETS):
         parser.error(f"no target named {', '.join(unknown)}")
-    chosen = {name: TARGETS[name] for name in asked.targets or TARGETS}
-    outcomes = fuzz(chosen, Bounds(asked.seconds), seed=asked.seed, real=asked.real, keep=asked.keep)
+    chosen = {name: TARGETS[name] for name in args.targets or TARGETS}
+    outcomes = fuzz(chosen, Bounds(args.seconds), seed=args.seed, real=args.real, keep=args.keep)
     return any(outcome.faults for outcome in outcomes.values())
 
 

@@ -15,11 +15,11 @@ import openpyxl
 from scipy.io import savemat
 
 from benchmarks.mutation import packed
-from earmark.dsp.loudness import measure_levels
+from earmark.dsp.loudness import Meter
 from earmark.errors import BadInput
 from earmark.formats.audio.decoding import decode_audio
 from earmark.formats.corpus.stimuli import find_in_upload
-from earmark.formats.ema.haskins import read_own_audio
+from earmark.formats.ema.haskins import read_embedded_audio
 from earmark.formats.ema.reader import decode_ema
 from earmark.formats.model_files import ModelFile
 from earmark.formats.ratings.columns import Layout
@@ -28,8 +28,8 @@ from earmark.formats.tables.sheets import File
 from earmark.formats.tracks.cepstra import read_cepstra
 from earmark.formats.tracks.contours import decode_contour
 from earmark.formats.tracks.labels import decode_events
-from earmark.offline import outside_ratings
-from earmark.offline.reading_options import Options
+from earmark.offline.ratings import reading
+from earmark.offline.ratings.options import Options
 from earmark.voice.inversion.model import decode_model
 from tests.support.articulation import mocha_track
 from tests.support.sounds import voice, wav
@@ -124,8 +124,8 @@ def _model_seeds() -> Seeds:
     channel = {"channel": "tt_x", "rmse": 1.0, "correlation": 0.5, "sd": 2.0}
     about = {"frames": 6, "sentences": 3, "channels": [channel], "notes": ["a"]}
     seeds = []
-    for method, own in shapes.items():
-        arrays = {name: np.full(shape, 2, np.float32) for name, shape in (shared | own).items()}
+    for method, method_shapes in shapes.items():
+        arrays = {name: np.full(shape, 2, np.float32) for name, shape in (shared | method_shapes).items()}
         seeds.append((".model", ModelFile("inversion", 1, about | {"method": method}, arrays).encode()))
     return seeds
 
@@ -216,11 +216,11 @@ def _cepstra(data: bytes, name: str) -> None:
 
 def _matlab(data: bytes, name: str) -> None:
     decode_ema(data, name)
-    read_own_audio(data, name)
+    read_embedded_audio(data, name)
 
 
 def _report(ratings: File, *scores: File, output: str = "report.json") -> None:
-    outside_ratings.report_file([ratings], scores, Options(), output).encode()
+    reading.report_file([ratings], scores, Options(), output).encode()
 
 
 def _archive(data: bytes, name: str) -> None:
@@ -235,7 +235,9 @@ def _archive(data: bytes, name: str) -> None:
 
 def _audio(data: bytes, name: str) -> None:
     audio = decode_audio(data, name)
-    _storable(astuple(measure_levels(audio.samples, audio.rate)))
+    meter = Meter(audio.rate, audio.samples.shape[1])
+    meter.add(audio.samples)
+    _storable(astuple(meter.finish()))
 
 
 TARGETS = {

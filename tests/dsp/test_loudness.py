@@ -2,8 +2,14 @@ import numpy as np
 import pyloudnorm
 import pytest
 
-from earmark.dsp.loudness import Meter, measure_levels
+from earmark.dsp.loudness import Meter
 from tests.support.sounds import voice
+
+
+def measure_levels(samples, rate):
+    meter = Meter(rate, samples.shape[1])
+    meter.add(samples)
+    return meter.finish()
 
 
 @pytest.mark.parametrize(("rate", "seconds", "channels"), [(48_000, 6, 1), (48_000, 0.1, 2), (2_500, 1, 1)])

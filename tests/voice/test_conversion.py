@@ -12,10 +12,10 @@ from earmark.formats.model_files import ModelFile, decode_model_file
 from earmark.voice.conversion.analysis import Analysis
 from earmark.voice.conversion.blfw import WarpAndScale, warp
 from earmark.voice.conversion.converter import decode_converter
+from earmark.voice.conversion.gmm import likeliest_trajectory, with_deltas
 from earmark.voice.conversion.mixture import Mixture, fit_mixture
 from earmark.voice.conversion.pitch import PitchMap
 from earmark.voice.conversion.training import fit
-from earmark.voice.conversion.trajectory import likeliest_trajectory, with_deltas
 
 METHODS = ["gmm", "blfw"]
 DECAY = 1 / np.arange(1, 25)

@@ -41,7 +41,7 @@ def tones(order: str) -> str:
 
 
 def check_effect(effect: str, rate: int, *, of_a_clip: bool) -> None:
-    """For a name that comes from outside."""
+    """Validates an effect's name that came in a request."""
     known = re.fullmatch(
         f"{RUINED}|{BACKWARDS}|lowpass-([1-9][0-9]00)" if of_a_clip else "tones-[nqa]{3}()", effect
     )
@@ -68,8 +68,8 @@ def make_tones(effect: str, rate: int) -> Samples:
 
 
 def _low_passed(samples: Frames, rate: int, cutoff_hz: int) -> Iterator[Samples]:
-    """Flat up to the cut-off, and without delay, so that switching to it keeps the place."""
-    from scipy import signal  # kept off a plain start
+    """Flat up to the cut-off, and without delay, so that it stays aligned with the original."""
+    from scipy import signal  # slow to import
 
     width_hz = cutoff_hz * (STOP_BAND - 1)
     length, beta = signal.kaiserord(_STOP_DB, width_hz / (rate / 2))
@@ -82,7 +82,7 @@ def _low_passed(samples: Frames, rate: int, cutoff_hz: int) -> Iterator[Samples]
 
 
 def _ruined(samples: Frames, rate: int) -> Iterator[Samples]:
-    """Garbled, buzzing and noisy: bad by any question, where noise alone might still pass for natural."""
+    """Garbled, buzzing and noisy, so that it is bad on any scale. Noise alone might be rated as natural."""
     slice_frames, spread, rng = rate // 8, _standard_deviation(samples), np.random.default_rng(0)
     for part in blocks(len(samples), slice_frames):
         piece, frames = samples[part], np.arange(part.start, part.stop)
@@ -93,5 +93,5 @@ def _ruined(samples: Frames, rate: int) -> Iterator[Samples]:
 
 def _standard_deviation(samples: Frames) -> float:
     parts = (samples[part] for part in blocks(len(samples), _FRAMES_AT_ONCE))
-    count, total, squares = np.sum([(own.size, own.sum(), np.square(own).sum()) for own in parts], axis=0)
+    count, total, squares = np.sum([(part.size, part.sum(), np.square(part).sum()) for part in parts], axis=0)
     return float(np.sqrt(max(0, squares / count - (total / count) ** 2)))

@@ -17,8 +17,8 @@ _HIGHEST_PEAK_DB = -1
 _LEAST_CLICK_CREST_DB = 26  # speech has 12 to 25
 _CLICK_SECONDS = 0.3
 FAINT_DB = 25  # under the usual clip
-_MOST_OVERSHOOT_DB = 6  # a codec's is less; a higher peak means floats on another scale
-_PEAKY_SHARE, _LOUD_SHARE = 0.02, 0.1  # of the clips: so many cannot move a limit
+_MOST_OVERSHOOT_DB = 6  # over full scale; codecs overshoot less, so more means wrongly scaled floats
+_PEAKY_SHARE, _LOUD_SHARE = 0.02, 0.1  # this share of the clips may exceed a limit without moving it
 
 Failure = Literal["silent", "click", "faint"]
 
@@ -29,7 +29,7 @@ class Sound(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Heard:
+class _Audible:
     """A sound that is not silent."""
 
     loudness: float
@@ -39,11 +39,11 @@ class _Heard:
     voiced: bool
 
     @classmethod
-    def of(cls, sound: Sound) -> "_Heard | None":
-        own = sound.levels
-        if own.loudness is None or own.loudest is None:
+    def of(cls, sound: Sound) -> "_Audible | None":
+        levels, voiced = sound
+        if levels.loudness is None or levels.loudest is None:
             return None
-        return cls(own.loudness, own.loudest, decibels(own.peak), own.sounding_seconds, sound.voiced)
+        return cls(levels.loudness, levels.loudest, decibels(levels.peak), levels.sounding_seconds, voiced)
 
     @property
     def crest(self) -> float:
@@ -55,25 +55,25 @@ class Ensemble:
 
     def __init__(self, sounds: Sequence[Sound]) -> None:
         self._peaks = [decibels(sound.levels.peak) for sound in sounds]
-        self._heard = [_Heard.of(sound) for sound in sounds]
-        audible = [clip for clip in self._heard if clip]
+        self._clips = [_Audible.of(sound) for sound in sounds]
+        audible = [clip for clip in self._clips if clip]
         self._is_speech = any(clip.voiced for clip in audible)
         typical = [clip for clip in audible if clip.voiced] or audible
         self._usual_loudness = median_high([clip.loudness for clip in typical] or [LOUDNESS])
         self._usual_crest = median_low([clip.crest for clip in typical] or [0])
         self._usual_seconds = median_high([clip.sounding_seconds for clip in typical] or [0])
-        self.failures = [self._failure(clip) for clip in self._heard]
-        self._sound = [clip for clip in audible if not self._failure(clip)]
+        self.failures = [self._failure(clip) for clip in self._clips]
+        self._good = [clip for clip in audible if not self._failure(clip)]
 
     def common_level(self, wanted: float) -> float:
         """Lower than `wanted`, by whole dB, if more than a few clips would clip there."""
-        crest = _highest_but_few((clip.crest for clip in self._sound), _PEAKY_SHARE)
+        crest = _highest_but_few((clip.crest for clip in self._good), _PEAKY_SHARE)
         return wanted - math.ceil(max(0, wanted + crest - _HIGHEST_PEAK_DB))
 
     def matched_gains(self, level: float) -> list[float]:
         """A failed clip gets no more gain, and no higher peak, than the usual one."""
         gains = []
-        for clip, peak, failure in zip(self._heard, self._peaks, self.failures, strict=True):
+        for clip, peak, failure in zip(self._clips, self._peaks, self.failures, strict=True):
             limits = [_HIGHEST_PEAK_DB - peak]
             if clip:
                 limits += [level - clip.loudness, level + MUCH_LOUDER_DB - clip.loudest]
@@ -84,13 +84,13 @@ class Ensemble:
 
     def unmatched_gains(self) -> list[float]:
         """1, except where clips would clip, or one is far above the rest."""
-        peaks = [clip.peak for clip in self._sound]
+        peaks = [clip.peak for clip in self._good]
         usual_peak = median_low(peaks or [self._usual_loudness])
         in_scale = (peak for peak in peaks if peak <= max(0, usual_peak) + _MOST_OVERSHOOT_DB)
         common = -max(0, _highest_but_few(in_scale, _PEAKY_SHARE))
         loud = self._loud_end()
         gains = []
-        for clip, peak, failure in zip(self._heard, self._peaks, self.failures, strict=True):
+        for clip, peak, failure in zip(self._clips, self._peaks, self.failures, strict=True):
             limits = [common, -peak]
             if clip and clip.loudest > loud + MUCH_LOUDER_DB:
                 limits.append(common + loud - clip.loudest)
@@ -100,12 +100,12 @@ class Ensemble:
         return gains
 
     def _loud_end(self) -> float:
-        """How loud the louder clips get. Of two, either may be the odd one, so both count."""
-        voiced = [clip for clip in self._sound if clip.voiced]
-        moments = [clip.loudest for clip in voiced or self._sound]
+        """The loudest moment, ignoring outliers. With only two clips, neither is an outlier."""
+        voiced = [clip for clip in self._good if clip.voiced]
+        moments = [clip.loudest for clip in voiced or self._good]
         return _highest_but_few(moments, _LOUD_SHARE) if len(moments) > 2 else max(moments, default=math.inf)
 
-    def _failure(self, clip: _Heard | None) -> Failure | None:
+    def _failure(self, clip: _Audible | None) -> Failure | None:
         if clip is None:
             return "silent"
         if clip.crest > max(_LEAST_CLICK_CREST_DB, self._usual_crest + MUCH_LOUDER_DB):

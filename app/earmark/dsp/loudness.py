@@ -43,12 +43,6 @@ def playable_channels(samples: Block) -> Block:
     return samples if samples.shape[1] <= 2 else np.asarray(samples.mean(axis=1, keepdims=True))
 
 
-def measure_levels(samples: Block, rate: int) -> Levels:
-    meter = Meter(rate, samples.shape[1])
-    meter.add(samples)
-    return meter.finish()
-
-
 class Meter:
     def __init__(self, rate: int, channels: int) -> None:
         played = 2 if channels == 2 else 1
@@ -102,7 +96,7 @@ class _StepEnergies:
     """The K-weighted mean square of each tenth of a second, summed over the channels."""
 
     def __init__(self, rate: int, channels: int) -> None:
-        import pyloudnorm  # it loads scipy.signal, which is kept off a plain start
+        import pyloudnorm  # it loads scipy.signal, which is slow to import
 
         self._rate = max(rate, _LOWEST_METER_RATE)
         self._resampler = None

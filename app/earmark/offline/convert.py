@@ -108,11 +108,11 @@ def _analyse(recording: Path) -> Analysis:
 def _write_converted(
     recording: Path, *, converters: Mapping[Path, Converter], files: Mapping[Path, Path]
 ) -> bool:
-    own_files = [file for file, path in files.items() if path == recording]
+    outputs = [file for file, path in files.items() if path == recording]
     with recording_to_vocode(recording, passes=len(converters)) as audio:
         utterance = Utterance(audio.mono(), audio.rate)
         for folder, converter in converters.items():
             wav = encode_wav(utterance.speak(converter.convert(utterance.analysis)), RATE)
-            for file in own_files:
+            for file in outputs:
                 (folder / file).write_bytes(wav)
     return True

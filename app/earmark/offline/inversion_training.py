@@ -1,15 +1,13 @@
 """Trains an inversion model on a corpus's files, and tests one."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
-from earmark.dsp.arrays import Mask
-from earmark.errors import BadInput, TooLarge, Undefined
+from earmark.errors import BadInput, TooLarge, undefined_as_bad_input
 from earmark.formats.corpus.stimuli import Entry
 from earmark.formats.ema.corpus import MIN_SENTENCES, Corpus, pair_files, sentences_of
 from earmark.offline.isolation import Progress, no_progress
@@ -21,7 +19,6 @@ from earmark.voice.inversion.smoothing import FRAME_RATE
 from earmark.voice.inversion.training import train
 
 MAX_HOURS = 2  # of speech
-
 
 _READING_PERCENT = 20
 _STILL = 1e-3  # mm
@@ -35,7 +32,7 @@ class Tested:
 
 
 def check_corpus(entries: Sequence[Entry], *, sentence: str | None) -> None:
-    """Goes by the files' names and sizes alone."""
+    """Checks the files' names and sizes, without reading them."""
     _sentences(pair_files(entries), sentence)
 
 
@@ -51,7 +48,7 @@ def train_on(
     if method not in INVERTERS:
         raise BadInput(f"there is no inversion method {method!r}; choose {' or '.join(INVERTERS)}")
     corpus = pair_files(entries)
-    sentences, taken = _sentences(corpus, sentence)
+    sentences, summary = _sentences(corpus, sentence)
     read = _read(corpus, sentences, None, lambda done, total: progress(_READING_PERCENT * done // total, 100))
     channels, dead = _moving_channels(corpus, read)
     utterances, masked = _measured(corpus, read, channels)
@@ -62,7 +59,7 @@ def train_on(
         progress=lambda share: progress(_READING_PERCENT + int((100 - _READING_PERCENT) * share), 100),
     )
     progress(100, 100)
-    return replace(model, notes=(taken, *corpus.notes, *dead, *masked))
+    return replace(model, notes=(summary, *corpus.notes, *dead, *masked))
 
 
 def evaluate(model: Model, entries: Sequence[Entry], *, progress: Progress = no_progress) -> Tested:
@@ -86,7 +83,7 @@ def evaluate(model: Model, entries: Sequence[Entry], *, progress: Progress = no_
 
 
 @dataclass(frozen=True)
-class _Read:
+class _Recording:
     utterance: Utterance
     channels: Sequence[str]
 
@@ -98,46 +95,38 @@ class _Read:
 def _sentences(corpus: Corpus, pattern: str | None) -> tuple[dict[str, str], str]:
     sentences, rule = sentences_of(list(corpus.pairs), pattern)
     first, count = next(iter(sentences)), len(set(sentences.values()))
-    taken = (
-        f"{len(sentences)} recordings of {count} sentence{'s' * (count != 1)}, by {rule}: "
+    summary = (
+        f"{len(sentences)} recordings of {count} sentence{'' if count == 1 else 's'}, by {rule}: "
         f"{first} is sentence {sentences[first]}"
     )
     if count < MIN_SENTENCES:
         raise BadInput(
-            f"training needs {MIN_SENTENCES} sentences at least, and found {taken}. "
+            f"training needs {MIN_SENTENCES} sentences at least, and found {summary}. "
             "If that is wrong, give the sentence's pattern; .+ makes each file a sentence"
         )
-    return sentences, f"Found {taken}."
+    return sentences, f"Found {summary}."
 
 
 def _read(
     corpus: Corpus, sentences: Mapping[str, str], channels: Sequence[str] | None, progress: Progress
-) -> dict[str, _Read]:
+) -> dict[str, _Recording]:
     """With `channels`, or all that each file has."""
-    read: dict[str, _Read] = {}
+    read: dict[str, _Recording] = {}
     n_frames = 0
     for stem, pair in corpus.pairs.items():
         progress(len(read), len(corpus.pairs))
         audio, ema = pair.read()
-        with _blaming(pair.audio or pair.ema):
+        with undefined_as_bad_input((pair.audio or pair.ema).path):
             frames = analyse(audio.mono(), audio.rate)
-        with _blaming(pair.ema):
+        with undefined_as_bad_input(pair.ema.path):
             positions = positions_at(frames, ema, channels or ema.channels)
-        read[stem] = _Read(Utterance(sentences[stem], frames, positions), channels or ema.channels)
+        read[stem] = _Recording(Utterance(sentences[stem], frames, positions), channels or ema.channels)
         if (n_frames := n_frames + len(positions)) > MAX_HOURS * 3600 * FRAME_RATE:
             raise TooLarge(f"the corpus holds more than the limit of {MAX_HOURS} hours of speech")
     return read
 
 
-@contextmanager
-def _blaming(entry: Entry) -> Iterator[None]:
-    try:
-        yield
-    except Undefined as reason:
-        raise BadInput(f"{entry.path}: {reason}") from reason
-
-
-def _moving_channels(corpus: Corpus, read: Mapping[str, _Read]) -> tuple[list[str], list[str]]:
+def _moving_channels(corpus: Corpus, read: Mapping[str, _Recording]) -> tuple[list[str], list[str]]:
     """The channels to model, and a note on the others."""
     counts = Counter(channel for one in read.values() for channel in one.channels)
     common = [channel for channel, count in counts.items() if 2 * count >= len(read)]
@@ -145,22 +134,18 @@ def _moving_channels(corpus: Corpus, read: Mapping[str, _Read]) -> tuple[list[st
         if absent := [channel for channel in common if channel not in one.channels]:
             path = corpus.pairs[stem].ema.path
             raise BadInput(f"{path}: lacks the channels {', '.join(absent)}, which the other files have")
-    moves = np.any([_moves(one.only(common)) for one in read.values()], axis=0)
+    tracks = (one.only(common).positions for one in read.values())
+    moves = np.any([np.fmax.reduce(track) - np.fmin.reduce(track) > _STILL for track in tracks], axis=0)
     moving = list(compress(common, moves))
     if not moving:
         raise BadInput("the EMA files have no moving channel in common")
     dead = ", ".join(channel for channel in counts if channel not in moving)
-    return moving, [
-        f"Left out the channels that never move, or that most files lack: {dead}."
-    ] if dead else []
-
-
-def _moves(utterance: Utterance) -> Mask:
-    return np.asarray(np.fmax.reduce(utterance.positions) - np.fmin.reduce(utterance.positions) > _STILL)
+    note = f"Left out the channels that never move, or that most files lack: {dead}."
+    return moving, [note] if dead else []
 
 
 def _measured(
-    corpus: Corpus, read: Mapping[str, _Read], channels: Sequence[str]
+    corpus: Corpus, read: Mapping[str, _Recording], channels: Sequence[str]
 ) -> tuple[list[Utterance], list[str]]:
     """The utterances that have frames with all the channels, and notes on what is masked."""
     utterances = {corpus.pairs[stem].ema.path.name: one.only(channels) for stem, one in read.items()}

@@ -90,8 +90,7 @@ def _speaker(folder: Path) -> Speaker:
 def _without_prefix(speaker: Speaker) -> Speaker:
     """As in MOCHA, where fsew0_001 and msak0_001 are one sentence."""
     prefix = re.sub(r"[^-_. ]*$", "", os.path.commonprefix(list(speaker.audio)))  # noqa: RUF071
-    audio, ema = (
-        {u.removeprefix(prefix): path for u, path in own.items()} for own in (speaker.audio, speaker.ema)
-    )
+    audio = {u.removeprefix(prefix): path for u, path in speaker.audio.items()}
+    ema = {u.removeprefix(prefix): path for u, path in speaker.ema.items()}
     held_out = speaker.held_out and frozenset(u.removeprefix(prefix) for u in speaker.held_out)
     return Speaker(speaker.name, audio, ema, held_out)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from earmark.dsp.arrays import Floats
-from earmark.errors import BadInput, Undefined
+from earmark.errors import BadInput, undefined_as_bad_input
 from earmark.formats.audio.decoding import encode_wav
 from earmark.formats.corpus.files import strip_advice, utterance_name
 from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES
@@ -29,7 +29,7 @@ log = logging.getLogger("earmark")
 @dataclass(frozen=True)
 class _Stimulus:
     path: Path  # within the output folder
-    contour: Path | None  # None: the recording's own F0
+    contour: Path | None  # None: the recording's F0
     share: float
 
 
@@ -44,7 +44,7 @@ def resynth(
     progress: Progress = no_progress,
     **settings: float,
 ) -> list[Path]:
-    """Writes all the stimuli or none, and never over a file. Gives their paths."""
+    """Writes all the stimuli or none, never overwriting a file. Returns their paths."""
     options = Options(**settings)  # type: ignore[arg-type]
     if not 1 <= steps <= _MOST_STEPS:
         raise BadInput(f"steps must be 1-{_MOST_STEPS}")
@@ -52,9 +52,9 @@ def resynth(
     if out.suffix.lower() in AUDIO_SUFFIXES:
         if out.suffix.lower() != ".wav" or sum(map(len, plan.values())) > 2:
             raise BadInput(f"{out}: --out is a folder, or a .wav file if there is only one stimulus to write")
-        plan = {path: [_Stimulus(Path(out.name), own[-1].contour, 1)] for path, own in plan.items()}
+        plan = {path: [_Stimulus(Path(out.name), stimuli[-1].contour, 1)] for path, stimuli in plan.items()}
         out = out.parent
-    paths = [stimulus.path for own in plan.values() for stimulus in own]
+    paths = [stimulus.path for stimuli in plan.values() for stimulus in stimuli]
     with staged(out, paths) as staging:
         work = partial(_write_stimuli, plan=plan, folder=staging, options=options)
         vocode_each(work, list(plan), jobs=jobs, progress=progress)
@@ -68,26 +68,26 @@ def _plan(
     recordings = named_files(audio, AUDIO_SUFFIXES, strip, ranked=False)
     plan: dict[str, list[_Stimulus]] = {}
     models = {"reference"}
-    for given in contours:
-        found = named_files(given, CONTOUR_SUFFIXES, strip, ranked=True)
-        if not (audio.is_dir() or given.is_dir()):
-            found = dict.fromkeys(recordings, given)
-        model = clean_name(given.resolve().name) if given.is_dir() else utterance_name(given)
+    for source in contours:
+        found = named_files(source, CONTOUR_SUFFIXES, strip, ranked=True)
+        if not (audio.is_dir() or source.is_dir()):
+            found = dict.fromkeys(recordings, source)
+        model = clean_name(source.resolve().name) if source.is_dir() else utterance_name(source)
         model = "model" if model in recordings else model
         if model.casefold() in models:
-            raise BadInput(f"{given}: there is a system called {model} already; rename it")
+            raise BadInput(f"{source}: there is a system called {model} already; rename it")
         models.add(model.casefold())
         if not (paired := in_order(found.keys() & recordings.keys())):
             advice = strip_advice(found.keys(), recordings.keys())
-            raise BadInput(f"{given}: no contour is named after a recording{advice and f'; try {advice}'}")
+            raise BadInput(f"{source}: no contour is named after a recording{advice and f'; try {advice}'}")
         if unpaired := in_order(found.keys() ^ recordings.keys()):
-            log.warning("%s: left out, lacking a contour or a recording: %s", given, ", ".join(unpaired))
+            log.warning("%s: left out, lacking a contour or a recording: %s", source, ", ".join(unpaired))
         for utterance in paired:
-            own = plan.setdefault(utterance, [_Stimulus(Path("reference", f"{utterance}.wav"), None, 0)])
+            stimuli = plan.setdefault(utterance, [_Stimulus(Path("reference", f"{utterance}.wav"), None, 0)])
             for step in range(1, steps + 1):
                 system = model if steps == 1 else f"{model}_step{step}"
-                own.append(_Stimulus(Path(system, f"{utterance}.wav"), found[utterance], step / steps))
-    return {recordings[utterance]: own for utterance, own in plan.items()}
+                stimuli.append(_Stimulus(Path(system, f"{utterance}.wav"), found[utterance], step / steps))
+    return {recordings[utterance]: stimuli for utterance, stimuli in plan.items()}
 
 
 def _write_stimuli(
@@ -107,10 +107,8 @@ def _write_stimuli(
 
 def _target(voice: Vocoded, path: Path | None, options: Options) -> Floats:
     if path is None:
-        return voice.own_f0
+        return voice.original_f0
     track = read_contour(path)
     times = track.times_within(voice.times[-1], frame_ms=options.frame_ms, name=str(path))
-    try:
+    with undefined_as_bad_input(path):
         return voice.adopt(times, track.f0)
-    except Undefined as why:
-        raise BadInput(f"{path}: {why}") from why

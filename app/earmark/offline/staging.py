@@ -1,4 +1,4 @@
-"""Output that appears whole or not at all, and never over a file."""
+"""Writes output files all or none, and never overwrites a file."""
 
 import os
 import tempfile
@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from earmark.errors import BadInput
+from earmark.errors import BadInput, file_errors
 
 
 @contextmanager
 def staged(folder: Path, paths: Sequence[Path]) -> Iterator[Path]:
     """Gives a hidden folder to write the relative `paths` in. They move to `folder` if all goes well."""
     _check_free(folder, paths)
-    try:
+    with file_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=folder) as staging:
             yield Path(staging)
@@ -21,8 +21,6 @@ def staged(folder: Path, paths: Sequence[Path]) -> Iterator[Path]:
             for path in paths:
                 (folder / path).parent.mkdir(exist_ok=True)
                 Path(staging, path).replace(folder / path)
-    except OSError as error:
-        raise BadInput(f"{error.filename or folder}: {error.strerror}") from error
 
 
 def _check_free(folder: Path, paths: Sequence[Path]) -> None:

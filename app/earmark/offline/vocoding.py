@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from earmark.errors import BadInput, TooLarge, Undefined
+from earmark.errors import BadInput, TooLarge, undefined_as_bad_input
 from earmark.formats.audio.decoding import Audio, read_audio
 from earmark.formats.corpus.files import files_by_utterance, utterance_name
 from earmark.offline.isolation import Progress, allowance, process_count, run_isolated, time_limit
@@ -44,12 +44,9 @@ def vocode_each(
 
 @contextmanager
 def recording_to_vocode(path: Path, *, passes: int = 1) -> Iterator[Audio]:
-    """Allows the time for so many passes over it, and blames the file for whatever is undefined."""
+    """Reads the recording, and limits the block's time to what `passes` passes over it may take."""
     audio = read_audio(path)
     if audio.seconds > _MOST_SECONDS:
         raise TooLarge(f"{path}: longer than the limit of {_MOST_SECONDS} s for resynthesis")
-    try:
-        with time_limit(allowance(audio.seconds * passes)):
-            yield audio
-    except Undefined as why:
-        raise BadInput(f"{path}: {why}") from why
+    with undefined_as_bad_input(path), time_limit(allowance(audio.seconds * passes)):
+        yield audio

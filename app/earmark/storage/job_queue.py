@@ -11,12 +11,12 @@ def queue_database(db: Database) -> tuple[str, dict[str, Any]]:
     """Its URL, and options for `create_engine`.
 
     On SQLite it is a file of its own, so that polling for jobs never makes a rating wait. That file has
-    a rollback journal: DBOS does not write in the turns that make a write-ahead log safe (see `Database`).
+    a rollback journal: DBOS does not take the lock that makes a write-ahead log safe (see `Database`).
     """
     if not db.is_sqlite:
         return db.url.render_as_string(hide_password=False), {}
     path = f"{db.url.database}.jobs"
-    # A file remembers that it had a log. Leaving that mode fails if two try at once, so they take turns.
+    # WAL mode is stored in the file. Leaving it fails if two processes try at once, hence the lock.
     with db.turn_to_write(), closing(sqlite3.connect(path, timeout=30)) as connection:
         connection.execute("PRAGMA journal_mode=DELETE")
     options = {"pool_events": [(lambda connection, _: make_safe(connection), "connect")]}

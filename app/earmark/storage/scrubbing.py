@@ -26,7 +26,7 @@ _PAUSE = timedelta(minutes=2)
 _TABLES = [*experiment_tables(), scores, models]
 _LOCK_NOT_AVAILABLE = "55P03"
 # A transaction or a replica that can still see the deleted rows, or a transaction that has held its locks for
-# long. A row of `erasures` is as old as its last step.
+# long. The xmin of a row of `erasures` is that of its last step.
 _READERS = sa.text("""WITH newest AS (SELECT min(age(xmin)) AS age FROM erasures)
     SELECT EXISTS (SELECT FROM pg_replication_slots, newest WHERE age(xmin) >= newest.age)
     OR EXISTS (SELECT FROM pg_stat_activity, newest
@@ -36,7 +36,7 @@ _READERS = sa.text("""WITH newest AS (SELECT min(age(xmin)) AS age FROM erasures
 
 def steps(db: Database) -> list[Step]:
     if db.is_sqlite:
-        # The first takes out nearly everything, and need not wait for a pause as the second may.
+        # Emptying the log removes nearly everything at once. The rewrite may have to wait for a pause.
         return [_empty_log, _rewrite_file, _empty_log]
     return [_rewrite_tables, _rewrite_statistics]
 

@@ -6,7 +6,7 @@ from scipy.io import savemat
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.ema import matlab
-from earmark.formats.ema.haskins import read_own_audio
+from earmark.formats.ema.haskins import read_embedded_audio
 from earmark.formats.ema.reader import decode_ema, read_ema
 from tests.support.articulation import mocha_track
 
@@ -145,11 +145,11 @@ def test_a_matlab_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
 
 def test_a_haskins_file_holds_its_own_audio():
     tone = 0.5 * np.sin(np.arange(3200) / 5)
-    audio = read_own_audio(haskins(("AUDIO", 16_000, tone[:, None]), SENSOR), "a.mat")
+    audio = read_embedded_audio(haskins(("AUDIO", 16_000, tone[:, None]), SENSOR), "a.mat")
     assert audio.rate == 16_000
     np.testing.assert_allclose(audio.mono(), tone, atol=1e-6)
     with pytest.raises(BadInput, match=r"a\.mat: holds no AUDIO"):
-        read_own_audio(haskins(SENSOR), "a.mat")
+        read_embedded_audio(haskins(SENSOR), "a.mat")
 
 
 @pytest.mark.parametrize("ending", ["\r\n", "\r", "  \n"])

@@ -83,7 +83,7 @@ def voiced_runs(times: Floats, f0: Floats, *, bridged_seconds: float) -> list[In
 
 
 def smoothed(values: Floats, *, reach: int) -> Floats:
-    """A running median, against a tracker's slips, then a running mean; each `reach` frames either side."""
+    """A running median, against tracking errors, then a running mean; each `reach` frames either side."""
     for average in (np.median, np.mean):
         windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1)
         values = average(windows, axis=1)

@@ -1,12 +1,13 @@
 """F0 tracking. 0 Hz marks an unvoiced frame."""
 
+import warnings
 from collections.abc import Callable
+from types import ModuleType
 
 import numpy as np
 
 from earmark.dsp.arrays import Floats, Indices
 from earmark.dsp.level import FRAME_SECONDS, HOP, RATE, Speech
-from earmark.dsp.native import world
 from earmark.dsp.pitch.swipe import swipe
 from earmark.dsp.spectral.spectra import blocks
 
@@ -29,6 +30,15 @@ def track_f0(
         track = {"dio": dio, "harvest": harvest}[tracker]
         f0[audible] = _in_pieces(speech, lambda piece: track(piece, RATE, floor_hz, ceiling_hz))[audible]
     return f0
+
+
+def world() -> ModuleType:
+    """pyworld, imported on first use. Never call it in the web process: it can crash, and holds the GIL."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*pkg_resources")
+        import pyworld
+
+    return pyworld  # type: ignore[no-any-return]
 
 
 def dio(samples: Floats, rate: int, floor_hz: float, ceiling_hz: float) -> Floats:

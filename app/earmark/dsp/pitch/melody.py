@@ -1,6 +1,6 @@
 """A clip's melody in a few numbers: enough to tell whether it has a voice, and which two differ most.
 
-It is taken at upload, in the web process. So it is plain numpy, and not one of the metrics' native trackers.
+It is computed at upload, in the web process, so it uses plain numpy: native trackers can crash.
 """
 
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def sketch_melody(samples: Singles, rate: int) -> list[int]:
     share = len(voiced) / _PROBES
     if share < _LEAST_VOICED_SHARE or share * len(spoken) * _HOP_SECONDS < _LEAST_VOICED_SECONDS:
         return []
-    # The median of five keeps one wrong probe from standing for its neighbours.
+    # The median of five removes single wrong estimates.
     smooth = np.median(sliding_window_view(np.pad(f0[voiced], 2, "edge"), 5), axis=1)
     return [round(hertz) for hertz in np.interp(np.linspace(0, _PROBES - 1, _POINTS), voiced, smooth)]
 

@@ -25,13 +25,11 @@ def find_movements(times: Floats, f0: Floats) -> list[tuple[float, float, str]]:
         pitch = smoothed(np.interp(grid, times[run], 12 * np.log2(f0[run])), reach=_SMOOTHING_FRAMES)
         for first, last in pairwise(_turning_points(pitch)):
             size = pitch[last] - pitch[first]
-            # The flat ground either side is no part of the movement.
+            # Trim the flat parts before and after the movement.
             progress = (pitch[first : last + 1] - pitch[first]) / size
             arrival = int(np.argmax(progress >= 1 - _TRIMMED_SHARE))
-            start, end = (
-                grid[first + np.flatnonzero(progress[:arrival] <= _TRIMMED_SHARE)[-1]],
-                grid[first + arrival],
-            )
+            departure = np.flatnonzero(progress[:arrival] <= _TRIMMED_SHARE)[-1]
+            start, end = grid[first + departure], grid[first + arrival]
             if _LEAST_SECONDS <= end - start <= abs(size) / _LEAST_SEMITONES_A_SECOND:
                 found.append((float(start), float(end), "rise" if size > 0 else "fall"))
     return found

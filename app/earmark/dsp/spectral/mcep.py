@@ -35,9 +35,8 @@ def mcep(periodograms: Floats, *, order: int, alpha: float) -> Floats:
             moving, lags = moving[unsettled], lags[:, unsettled]
         if not len(moving):
             break
-        lags = np.ascontiguousarray(
-            lags.take(np.arange(-(-len(moving) // _LANES) * _LANES), axis=1, mode="clip")
-        )
+        padded = -(-len(moving) // _LANES) * _LANES  # the solver takes _LANES frames at a time
+        lags = np.ascontiguousarray(lags.take(np.arange(padded), axis=1, mode="clip"))
         changes = lags[: order + 1] - target
         _loops.solve_toeplitz_hankel(lags, changes)
         cepstra[moving] += changes[:, : len(moving)].T

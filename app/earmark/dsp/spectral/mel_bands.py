@@ -5,29 +5,24 @@ from functools import cache
 import numpy as np
 
 from earmark.dsp.arrays import Floats, Singles
-from earmark.dsp.spectral.spectra import blocks, centred_frames, hann, spectra, triangles
+from earmark.dsp.spectral.spectra import band_powers, centred_frames, hann, triangles
 
 BANDS = 80
 
 _WINDOW_SECONDS = 0.045
+_FAST_FFT_SIZES = [m * 2**e for m in (4, 5, 6) for e in range(3, 13)]
 _FLOOR = 1e-6
 _BLOCK_FRAMES = 64
 
 
 def log_mel_bands(samples: Singles, rate: int, *, onset: float) -> Floats:
     """In dB re the active level, of the frames within 40 dB of the loudest. The grid starts at `onset`."""
-    size = min(
-        (m * 2**e for m in (4, 5, 6) for e in range(3, 13)), key=lambda n: abs(n - _WINDOW_SECONDS * rate)
-    )
+    size = min(_FAST_FFT_SIZES, key=lambda n: abs(n - _WINDOW_SECONDS * rate))
     hop = size // 4
     lead = 2 * hop + -round(onset * rate) % hop
     frames = centred_frames(np.pad(samples, (lead, hop)), size, hop)
-    window, filters = hann(size), _filters(size, rate)
-    parts = (
-        np.abs(spectra(frames[block] * window)) ** 2 @ filters for block in blocks(len(frames), _BLOCK_FRAMES)
-    )
-    bands, power = np.split(np.concatenate(list(parts), dtype=np.float64), [BANDS], axis=1)
-    power = power[:, 0]
+    powers = band_powers(frames, hann(size), _filters(size, rate), _BLOCK_FRAMES)
+    bands, power = powers[:, :BANDS], powers[:, BANDS]
     active = power[power > power.max() * 1e-3].mean()
     return 10 * np.log10(bands[power > power.max() * 1e-4] / active + _FLOOR)  # type: ignore[no-any-return]
 

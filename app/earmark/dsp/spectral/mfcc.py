@@ -9,7 +9,7 @@ import numpy as np
 
 from earmark.dsp.arrays import Floats, Singles
 from earmark.dsp.level import RATE
-from earmark.dsp.spectral.spectra import blocks, centred_frames, spectra, triangles
+from earmark.dsp.spectral.spectra import band_powers, centred_frames, triangles
 
 HOP = RATE // 100
 BANDS = 40
@@ -27,10 +27,7 @@ def mfcc(samples: Floats) -> Floats:
     emphasised = samples - _PRE_EMPHASIS * np.concatenate([[0], samples[:-1]])
     frames = centred_frames(emphasised, _FFT, HOP)
     window = np.pad(np.hamming(_WINDOW), (_FFT - _WINDOW) // 2).astype(np.float32)
-    bands = [
-        np.abs(spectra(frames[b] * window)) ** 2 @ _filters() for b in blocks(len(frames), _BLOCK_FRAMES)
-    ]
-    return np.log(np.concatenate(bands, dtype=np.float64) + _FLOOR) @ _cosines()
+    return np.log(band_powers(frames, window, _filters(), _BLOCK_FRAMES) + _FLOOR) @ _cosines()
 
 
 @cache

@@ -29,6 +29,11 @@ def spectra(frames: Singles) -> NDArray[np.complex64]:
     return np.fft.rfft(frames, norm="forward")  # type: ignore[return-value]
 
 
+def band_powers(frames: Singles, window: Singles, filters: Singles, block_size: int) -> Floats:
+    parts = [np.abs(spectra(frames[b] * window)) ** 2 @ filters for b in blocks(len(frames), block_size)]
+    return np.concatenate(parts, dtype=np.float64)
+
+
 def triangles(edges: Floats, size: int, rate: int) -> Floats:
     """Bands x bins. Each rises from one edge, in Hz, to 1 at the next, and falls to the one after."""
     hertz = np.fft.rfftfreq(size, 1 / rate)

@@ -128,9 +128,9 @@ def _after_plain_header(magic: re.Pattern[bytes], data: Content, start: int, hea
     return Part((range(start, end),), end)
 
 
-def _check_size(stated: int, present: int) -> None:
-    if present < stated:
-        raise BadInput(f"the file is truncated: {present} of {stated} bytes of audio are there")
+def _check_size(expected: int, present: int) -> None:
+    if present < expected:
+        raise BadInput(f"the file is truncated: {present} of {expected} bytes of audio are there")
 
 
 def _check_last_frame(size: int, frame_bytes: int) -> None:
@@ -142,7 +142,7 @@ def _check_last_frame(size: int, frame_bytes: int) -> None:
 
 
 def _read_flac(data: Content, start: int) -> Part:
-    """RFC 9639. The decoder would stop at the stated length, so it is told none, and its result compared."""
+    """RFC 9639. The decoder would stop at the stated length, so we hide it and compare afterwards."""
     end = end_of_stream(data, start + 1, _FLAC)
     at = start + 18  # 20 bits of rate, 3 of channels, 5 of sample size, and 36 of frames
     format, frames = divmod(int.from_bytes(data[at : at + 8]), 2**36)

@@ -53,7 +53,7 @@ def read_mp3(data: Content, start: int) -> Part:
             raise truncated(f"{len(frames)} of {stated_frames} frames of audio are there")
     if not frames:
         return Part((), end)
-    # The decoder stops at its estimate: the file's size over the first frame's. An empty tag raises that.
+    # The decoder stops at its estimate: the file's size over the first frame's. An empty tag adds size.
     tag = _empty_tag((len(frames) + 1) * (len(frames[0]) + 1))
     return Part((b"".join(frames), tag), end, len(frames) * format.samples)
 

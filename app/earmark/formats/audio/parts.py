@@ -2,7 +2,7 @@
 
 A streaming server sends a file for each sentence, and clients write these one after the other. The decoder
 believes the first header. So each container's reader finds where a part really ends, and hands the decoder
-that part alone, under a header that is true.
+that part alone, with a corrected header.
 """
 
 import re
@@ -36,7 +36,7 @@ class Part:
 
     pieces: tuple[bytes | range, ...]  # new bytes, and places in the file; none if it holds no audio
     end: int  # where the next part may start
-    least_frames: int | None = None  # None: as many as the decoder announces
+    least_frames: int | None = None  # None: use the decoder's count
 
 
 def truncated(detail: str) -> BadInput:

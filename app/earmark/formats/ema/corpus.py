@@ -14,7 +14,7 @@ from earmark.formats.archives import check_entry_count
 from earmark.formats.audio.decoding import MAX_FILE_BYTES, Audio, check_file_size, decode_audio
 from earmark.formats.corpus.files import pick_by_utterance
 from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES, Entry, is_hidden, upload_entries
-from earmark.formats.ema.haskins import read_own_audio
+from earmark.formats.ema.haskins import read_embedded_audio
 from earmark.formats.ema.reader import EMA_SUFFIXES, MAX_EMA_BYTES, Ema, decode_ema
 from earmark.formats.names import in_order
 from earmark.formats.text import check_size, read_bytes
@@ -34,7 +34,7 @@ class Pair:
         ema = decode_ema(data, name)
         if self.audio:
             return decode_audio(self.audio.read(), str(self.audio.path)), ema
-        return read_own_audio(data, name), ema
+        return read_embedded_audio(data, name), ema
 
 
 @dataclass(frozen=True)

@@ -30,13 +30,13 @@ def read_sensors(data: bytes, name: str) -> tuple[NDArray[np.float64], dict[str,
     }
 
 
-def read_own_audio(data: bytes, name: str) -> Audio:
+def read_embedded_audio(data: bytes, name: str) -> Audio:
     if not (found := _signals(data, name).get(_AUDIO)):
         raise BadInput(f"{name}: holds no AUDIO, and no audio file has its stem")
     rate, signal = found
     if signal.size != max(signal.shape, default=0) or not np.isfinite(signal).all():
         raise BadInput(f"{name}: its AUDIO is not one channel of finite samples")
-    # By way of a WAV, it meets the same limits as any audio.
+    # Going through a WAV applies the same limits as to any other audio.
     return decode_audio(encode_wav(signal.ravel() / np.abs(signal).max(initial=1), round(rate)), name)
 
 

@@ -65,7 +65,7 @@ class Bucket:
             self._store.delete(names)
 
     def check(self) -> None:
-        """By a listing: asked for one file, a bucket that does not exist only says that the file does not."""
+        """Lists the bucket: asking for one file cannot tell a missing bucket from a missing file."""
         with self._as_os_error():
             self._store.list_with_delimiter("nothing")
 

@@ -28,7 +28,7 @@ class BucketStore(AudioStore):
                 self._fetch(path)
             except FileNotFoundError:
                 with self._db.read() as connection:
-                    if files_in_use(connection, [digest]):  # a wrong bucket is no fault of the audio
+                    if files_in_use(connection, [digest]):  # then the bucket is the wrong one
                         raise
         return path
 
@@ -51,7 +51,7 @@ class BucketStore(AudioStore):
             if not staging.kept:
                 delete_unused(self._db, self, staging.added)
                 return
-            # Until the commit, deleting another experiment could take a file that both have. Now nothing can.
+            # Before the commit, deleting another experiment may have removed a file that both use.
             with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
                 list(pool.map(self._send_if_gone, staging.added))
 
@@ -79,7 +79,6 @@ class BucketStore(AudioStore):
     def _fetch(self, path: Path) -> None:
         with self.workspace() as folder:
             if write_durably(folder / path.name, self._bucket.chunks(path.name)) != path.name:
-                raise OSError(
-                    errno.EIO, "the file does not match its hash", f"{self._bucket.url}/{path.name}"
-                )
+                url = f"{self._bucket.url}/{path.name}"
+                raise OSError(errno.EIO, "the file does not match its hash", url)
             (folder / path.name).replace(path)

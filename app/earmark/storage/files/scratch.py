@@ -1,4 +1,4 @@
-"""Folders for work in progress. A process that is killed leaves its own behind, with audio or answers."""
+"""Folders for work in progress. A process that is killed leaves its folder behind, with users' data."""
 
 import shutil
 import tempfile

@@ -16,7 +16,7 @@ from earmark.voice.resynthesis import Vocoded, unclipped_gain
 ORDER = 24
 _ALPHA = 0.42
 _FLOOR = 1e-6  # 60 dB under each frame's peak
-_TOP_HZ = 7400  # above it the envelope is held level, or a resampler's roll-off would pass for a voice
+_TOP_HZ = 7400  # above it the envelope is held flat, so that a resampler's roll-off is not learned
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Utterance:
         # Rumble and offset would count as power, and come back as audible noise.
         signal = high_pass(resample(samples - samples.mean(), rate, RATE)).astype(np.float32)
         self._voice = voice = Vocoded(signal, RATE, floor_hz=FLOOR_HZ, ceiling_hz=CEILING_HZ)
-        frames, voiced = np.arange(len(voice.times)), np.flatnonzero(voice.own_f0)
-        pitch = np.interp(frames, voiced, voice.own_f0[voiced])
+        frames, voiced = np.arange(len(voice.times)), np.flatnonzero(voice.original_f0)
+        pitch = np.interp(frames, voiced, voice.original_f0[voiced])
         power = np.concatenate([*envelopes(voice.signal, RATE, frames * HOP, pitch, size=voice.fft_size)])
         self._power = power.sum(axis=1, keepdims=True)
         top = _TOP_HZ * voice.fft_size // RATE
@@ -47,7 +47,7 @@ class Utterance:
         power += _FLOOR * power.max(axis=1, keepdims=True)
         spoken = np.intersect1d(frames, np.floor(voice.spoken_times / FRAME_SECONDS + 0.501).astype(np.intp))
         cepstra = power_to_cepstra(power, order=ORDER, alpha=_ALPHA)[:, 1:]
-        self.analysis = Analysis(cepstra, voice.own_f0, spoken)
+        self.analysis = Analysis(cepstra, voice.original_f0, spoken)
 
     def speak(self, changed: Analysis) -> Floats:
         """Each frame keeps its power and aperiodicity; the whole is turned down if it would clip."""

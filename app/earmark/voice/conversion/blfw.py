@@ -11,8 +11,7 @@ import numpy as np
 from earmark.dsp.arrays import Floats
 from earmark.dsp.spectral.spectra import blocks
 from earmark.voice.conversion.analysis import ORDER
-from earmark.voice.conversion.mapping import CepstralMap, Shapes
-from earmark.voice.conversion.mixture import fit_mixture
+from earmark.voice.conversion.mixture import CepstralMap, Shapes, fit_mixture
 
 _MOST_STEPS = 30
 _SETTLED = 1e-4  # the share of the squared error that a step must remove

@@ -11,7 +11,7 @@ from earmark.formats.model_files import ModelFile, decode_model_file
 from earmark.voice.conversion.analysis import ORDER, Analysis
 from earmark.voice.conversion.blfw import WarpAndScale
 from earmark.voice.conversion.gmm import JointGmm
-from earmark.voice.conversion.mapping import CepstralMap
+from earmark.voice.conversion.mixture import CepstralMap
 from earmark.voice.conversion.pitch import PitchMap
 
 METHODS: Mapping[str, type[CepstralMap]] = {method.name: method for method in (JointGmm, WarpAndScale)}

@@ -1,10 +1,13 @@
-"""Gaussian mixtures over one speaker's features, or over two speakers' jointly.
+"""Gaussian mixtures of one or two speakers' features, and the base of the conversion methods that use them.
 
 Frames have the shape (frames, features, speakers). A feature covaries only with the same feature of the
 other speaker, so each block of a covariance matrix is diagonal, as in Toda, Black and Tokuda (2007).
 """
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -15,6 +18,8 @@ _EM_STEPS = 15
 _PRIOR_FRAMES = 4.0  # of the whole data in every component, so that none can collapse or stay empty
 _VARIANCE_FLOOR = 1e-3  # as a share of each feature's variance
 _LEAST_LOG_POSTERIOR = -60  # smaller ones end in subnormal numbers, which are slow
+
+Shapes = Mapping[str, tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,33 @@ class Mixture:
         np.exp(np.maximum(scores, _LEAST_LOG_POSTERIOR, out=scores), out=scores)
         scores /= scores.sum(axis=1, keepdims=True)
         return np.asarray(scores)
+
+
+@dataclass(frozen=True)
+class CepstralMap(ABC):
+    """From the source's cepstra to the target's. Any field that a method adds is an array."""
+
+    name: ClassVar[str]
+    shapes: ClassVar[Shapes]  # of each array, for one component
+
+    mixture: Mixture
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, source: Floats, target: Floats, mixtures: int, previous: Self | None) -> Self:
+        """From aligned frames with deltas. `previous` was fitted to an earlier alignment."""
+
+    @abstractmethod
+    def convert(self, cepstra: Floats) -> Floats:
+        """A whole utterance, without deltas."""
+
+    def arrays(self) -> dict[str, Floats]:
+        return vars(self.mixture) | {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Floats]) -> Self:
+        mixture = Mixture(*(arrays[field.name] for field in fields(Mixture)))
+        return cls(mixture, *(arrays[field.name] for field in fields(cls)[1:]))
 
 
 def fit_mixture(frames: Floats, components: int, *, start: Mixture | None = None) -> Mixture:

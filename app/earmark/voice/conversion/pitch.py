@@ -8,17 +8,17 @@ import numpy as np
 
 from earmark.dsp.arrays import Floats
 
-_RANGE_HZ = (40, 1000)  # where a tracker's slip, stretched to the target's spread, is stopped
-_LEAST_DEVIATION = 0.01  # of a monotone, whose jitter must not be stretched into a melody
-_PRIOR_SQUARES = 0.03**2  # one sentence's worth of evidence that its level carries over in full
+_RANGE_HZ = (40, 1000)  # limits tracking errors, which the conversion may enlarge
+_LEAST_DEVIATION = 0.01  # keeps a monotone voice's jitter from being stretched into a melody
+_PRIOR_SQUARES = 0.03**2  # pulls f0_level_share towards 1, with the weight of about one sentence
 
 
 @dataclass(frozen=True)
 class PitchMap:
     log_f0_means: Floats  # source, target
     log_f0_deviations: Floats
-    # How much of a whole sentence's height above the source's mean carries over, from 0 to 1.
-    # A style that both speakers act does; the source's drift between sittings does not.
+    # How much of a sentence's offset from the source's mean F0 is kept, from 0 to 1. High if both speakers
+    # vary their pitch together (acted styles); low if the source only drifts between sessions.
     f0_level_share: Floats
 
     @classmethod

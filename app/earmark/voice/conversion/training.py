@@ -11,9 +11,9 @@ from earmark.dsp.level import FRAME_SECONDS
 from earmark.errors import BadInput
 from earmark.voice.conversion.analysis import ORDER, Analysis
 from earmark.voice.conversion.converter import METHODS, MOST_MIXTURES, Converter
-from earmark.voice.conversion.mapping import CepstralMap
+from earmark.voice.conversion.gmm import with_deltas
+from earmark.voice.conversion.mixture import CepstralMap
 from earmark.voice.conversion.pitch import PitchMap
-from earmark.voice.conversion.trajectory import with_deltas
 
 Pairs = Sequence[tuple[Analysis, Analysis]]
 
@@ -39,7 +39,7 @@ def fit(
     check_settings(method, mixtures)
     mixtures = _mixtures_for(pairs, mixtures)
     sources, targets = zip(*pairs, strict=True)
-    # Until there is a model, the difference between the speakers' means stands in for one.
+    # There is no model yet for the first alignment: shift by the difference between the speakers' means.
     shift = _mean_cepstrum(targets) - _mean_cepstrum(sources)
     converted = [source.cepstra[source.spoken] + shift for source in sources]
     cepstral_map: CepstralMap | None = None
@@ -55,10 +55,10 @@ def fit(
     )
 
 
-def _mixtures_for(pairs: Pairs, asked: int | None) -> int:
+def _mixtures_for(pairs: Pairs, requested: int | None) -> int:
     frames = sum(min(len(source.spoken), len(target.spoken)) for source, target in pairs)
     usual = 2 ** int(np.log2(np.clip(frames / _USUAL_FRAMES_A_MIXTURE, 1, _MOST_BY_DEFAULT)))
-    mixtures = asked or usual
+    mixtures = requested or usual
     if (most := frames // _LEAST_FRAMES_A_MIXTURE) < mixtures:
         raise BadInput(
             f"{frames * FRAME_SECONDS:.1f} s of parallel speech is too little for {mixtures} mixtures; "
@@ -73,9 +73,7 @@ def _mean_cepstrum(analyses: Sequence[Analysis]) -> Floats:
 
 def _aligned(pairs: Pairs, converted: Sequence[Floats]) -> tuple[Floats, Floats]:
     """The source's and the target's frames with deltas, paired by the converted speech's DTW path."""
-    paths = [
-        dtw(own, target.cepstra[target.spoken]) for own, (_, target) in zip(converted, pairs, strict=True)
-    ]
+    paths = list(map(dtw, converted, (target.cepstra[target.spoken] for _, target in pairs)))
     step = -(-sum(len(path.first) for path in paths) // _MOST_FRAMES)
     sources, targets = [], []
     for (source, target), path in zip(pairs, paths, strict=True):
@@ -85,7 +83,7 @@ def _aligned(pairs: Pairs, converted: Sequence[Floats]) -> tuple[Floats, Floats]
 
 
 def _variance_gains(converted: Sequence[Floats], targets: Sequence[Analysis]) -> Floats:
-    """What brings the mean variance within a converted utterance to the target's."""
+    """The factors that give converted utterances the same mean variance as the target's."""
     wanted = np.mean([target.cepstra[target.spoken].var(axis=0) for target in targets], axis=0)
     reached = np.mean([cepstra.var(axis=0) for cepstra in converted], axis=0)
     return np.asarray(np.minimum(np.sqrt(wanted / (reached + 1e-12)), _MOST_VARIANCE_GAIN))

@@ -23,12 +23,8 @@ def accuracy(
     channels: Sequence[str], estimates: Sequence[Floats], measured: Sequence[Floats]
 ) -> tuple[Accuracy, ...]:
     estimate, truth = _pooled(estimates, measured)
-    return tuple(
-        Accuracy(channel, float(rmse), _correlation(x, y), float(y.std()))
-        for channel, rmse, x, y in zip(
-            channels, rmse_by_channel(estimates, measured), estimate.T, truth.T, strict=True
-        )
-    )
+    rows = zip(channels, rmse_by_channel(estimates, measured), estimate.T, truth.T, strict=True)
+    return tuple(Accuracy(name, float(rmse), _correlation(x, y), float(y.std())) for name, rmse, x, y in rows)
 
 
 def rmse_by_channel(estimates: Sequence[Floats], measured: Sequence[Floats]) -> Floats:

@@ -13,13 +13,19 @@ from earmark.formats.ema.reader import Ema
 from earmark.voice.inversion.smoothing import filter_mirrored, mirrored_frequencies
 
 CEPSTRA = 24
-MFCCS = 14  # the first of them serve GSC, the alignment and the codes
+MFCCS = 14  # GSC, the alignment and the codebooks use only the first 14 cepstra
 
 _LOUD_DB = -20
 _SUSTAINED, _MARGIN = 10, 20  # frames of 5 ms
 _LOW_PASS_HZ = 25
 _MOST_OVERHANG = 1.0  # seconds of EMA past the audio's end
 _LEAST_COVERED = 0.5
+
+_FINGERPRINT_CEPSTRA, _STRETCHES = 8, 12
+FINGERPRINT_SIZE = _FINGERPRINT_CEPSTRA * _STRETCHES
+
+# In STEM-E2VA an MP3 copy is at most 0.16 from its original, and two takes are at least 0.37 apart.
+_SAME_DISTANCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -92,3 +98,18 @@ def positions_at(frames: Frames, ema: Ema, channels: Sequence[str]) -> Floats:
             usable = np.interp(frames.times, ema.times, ~known, left=1, right=1) == 0
             positions[usable, column] = np.interp(frames.times[usable], grid, smooth)
     return positions
+
+
+def fingerprint(frames: Frames) -> Singles:
+    """The first cepstra, summed over equal stretches of the speech, as a vector of length 1.
+
+    It recognises a training recording under any name, gain, padding, rate or format.
+    """
+    totals = np.pad(frames.cepstra[:, :_FINGERPRINT_CEPSTRA], ((1, 0), (0, 0))).cumsum(axis=0, dtype=float)
+    edges = np.linspace(0, len(frames.cepstra), _STRETCHES + 1)
+    sums = np.diff([np.interp(edges, np.arange(len(totals)), total) for total in totals.T]).ravel()
+    return (sums / (np.linalg.norm(sums) or 1)).astype(np.float32)
+
+
+def is_among(frames: Frames, fingerprints: Singles) -> bool:
+    return bool(np.linalg.norm(fingerprints - fingerprint(frames), axis=1).min() < _SAME_DISTANCE)

@@ -20,7 +20,7 @@ from earmark.voice.inversion.model import Estimate, Model
 from earmark.voice.inversion.summary import pack_codes
 
 _LEAST_FRAMES = 10
-# Times the held-out error. In STEM-E2VA new sentences have a floor of 0.6-1.4, and the other speaker's 18-27.
+# Multiples of the held-out error. In STEM-E2VA the floor is 0.6-1.4, and 18-27 for the wrong speaker.
 _LEAST_FLOOR, _MOST_FLOOR = 0.55, 3
 _USE_OTHERS = ", so score other sentences or train without it"
 _MOST_CODED_FRAMES = 600  # of one pair, which keeps its evidence to a few kB
@@ -82,7 +82,7 @@ def compare(model: Model, target: Estimate, converted: Estimate, measured: Ema |
 
 
 def _checked_truth(model: Model, target: Estimate, measured: Ema) -> Floats:
-    """It goes by the reference alone, so that all systems keep the same sentences."""
+    """The measured positions. The checks use only the reference, so all systems keep the same sentences."""
     truth = positions_at(target.frames, measured, model.channels)
     if measured_frames(truth).sum() < _LEAST_FRAMES:
         raise Undefined("the EMA has all of the model's channels for less than 100 ms of the speech")

@@ -1,4 +1,4 @@
-"""The default inverter: the mean of several perceptrons that hear the 100 ms either side of each frame.
+"""The default inverter: the mean of several perceptrons whose input is the 100 ms either side of each frame.
 
 Each is trained without one fold of the sentences, so the same networks give the held-out estimates.
 """

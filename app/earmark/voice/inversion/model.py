@@ -1,16 +1,18 @@
 """A trained inversion model, and its file."""
 
 import math
+import warnings
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from earmark.dsp.arrays import Floats, Singles
 from earmark.errors import BadInput
 from earmark.formats.model_files import ModelFile, decode_model_file
 from earmark.voice.inversion.accuracy import Accuracy
-from earmark.voice.inversion.codebooks import Codebooks
-from earmark.voice.inversion.fingerprints import FINGERPRINT_SIZE, is_among
-from earmark.voice.inversion.frames import MFCCS, Frames, analyse
+from earmark.voice.inversion.frames import FINGERPRINT_SIZE, MFCCS, Frames, analyse, is_among
 from earmark.voice.inversion.gsc import Gsc
 from earmark.voice.inversion.inverter import Inverter, stored
 from earmark.voice.inversion.mlp import Mlp
@@ -20,7 +22,32 @@ from earmark.voice.inversion.summary import CODEBOOK_SIZES
 METHODS: dict[str, type[Inverter]] = {"mlp": Mlp, "gsc": Gsc}
 
 _KIND = "inversion"
-_VERSION = 1  # stands for the features and the codebook sizes too
+_VERSION = 1  # raise it also when the features or the codebook sizes change
+
+_MOST_KMEANS_FRAMES = 20_000
+
+
+@dataclass(frozen=True)
+class Codebooks:
+    """k-means codes of acoustics or of articulation, for their mutual information."""
+
+    centres: Floats  # the codebook of each of CODEBOOK_SIZES, one after the other
+
+    @classmethod
+    def fit(cls, frames: Floats | Singles) -> Self:
+        from scipy.cluster.vq import kmeans2  # slow to import, and scoring needs none
+
+        rng = np.random.default_rng(0)
+        sample = frames[rng.permutation(len(frames))[:_MOST_KMEANS_FRAMES]].astype(np.float64)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # an unused code does no harm
+            books = [kmeans2(sample, sample[:size], iter=25, minit="matrix")[0] for size in CODEBOOK_SIZES]
+        return cls(np.concatenate(books))
+
+    def codes(self, frames: Floats | Singles) -> NDArray[np.uint8]:
+        """Sizes x frames."""
+        scores = (self.centres**2).sum(axis=1) - 2 * frames @ self.centres.T
+        books = np.split(scores, np.cumsum(CODEBOOK_SIZES)[:-1], axis=1)
+        return np.array([book.argmin(axis=1) for book in books], np.uint8)
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,9 @@ from earmark.errors import BadInput
 from earmark.formats.ema.corpus import MIN_SENTENCES
 from earmark.formats.names import in_order
 from earmark.voice.inversion.accuracy import accuracy
-from earmark.voice.inversion.codebooks import Codebooks
-from earmark.voice.inversion.fingerprints import fingerprint
-from earmark.voice.inversion.frames import Utterance
+from earmark.voice.inversion.frames import Utterance, fingerprint
 from earmark.voice.inversion.inverter import Fold
-from earmark.voice.inversion.model import METHODS, Model
+from earmark.voice.inversion.model import METHODS, Codebooks, Model
 from earmark.voice.inversion.smoothing import FRAME_RATE, tune_smoothing
 
 MIN_FRAMES = 200
