@@ -52,9 +52,9 @@ export class Answer {
   }
 
   give(rating) {
-    const own = this.clips.filter((clip, at) => !this.view.audio[at].shared && clip.began !== null);
-    const measured = own.length > 0 && {
-      seconds: Math.max(0, Date.now() - Math.min(...own.map((clip) => clip.began))) / 1000,
+    const played = this.clips.filter((clip, at) => !this.view.audio[at].shared && clip.began !== null);
+    const measured = played.length > 0 && {
+      seconds: Math.max(0, Date.now() - Math.min(...played.map((clip) => clip.began))) / 1000,
       plays: this.clips.map((clip) => clip.plays),
     };
     this.#want({ rating, comment: this.comment, sequence: this.session.nextSequence(), ...measured });

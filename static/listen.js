@@ -128,24 +128,24 @@ async function ask(page) {
   let leaving = false;
   let refusal = null;
   const onChange = () => {
-    if (current !== own) return;
-    own.show(leaving);
-    progress.value = page.before + page.count * own.shareSaved;
-    allow(next, !leaving && own.complete);
-    advise(status, own.advice);
+    if (current !== trials) return;
+    trials.show(leaving);
+    progress.value = page.before + page.count * trials.shareSaved;
+    allow(next, !leaving && trials.complete);
+    advise(status, trials.advice);
   };
   const onRefused = (error) => {
     refusal = Object.assign(error, { lostAnswer: true });
-    if (current === own) interrupt(refusal);
+    if (current === trials) interrupt(refusal);
   };
-  const own = (current = new TrialPage(screen, page, { session, onChange, onRefused }));
-  for (const answer of own.answers) answer.resume();
+  const trials = (current = new TrialPage(screen, page, { session, onChange, onRefused }));
+  for (const answer of trials.answers) answer.resume();
   onChange();
   await pressed();
   next.focus({ preventScroll: true }); // the field that has it is about to be locked
   leaving = true;
   onChange();
-  await own.finish();
+  await trials.finish();
   if (refusal) throw refusal;
   session.leave(page);
 }

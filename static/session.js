@@ -7,6 +7,8 @@ import { say } from "./setup.js";
 
 const LONGEST_WAIT_MS = 5000;
 const banner = document.getElementById("network");
+// What sticks to the top of the screen must stay below the banner.
+new ResizeObserver(() => document.body.style.setProperty("--banner", `${banner.offsetHeight}px`)).observe(banner);
 const failing = new Set();
 
 export const offline = () => failing.size > 0;

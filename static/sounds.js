@@ -15,9 +15,9 @@ let switchedOn = null; // the sound that was started last
 /** After a call or a lock, iOS may keep a context silent for good. One made within a click sounds. */
 function renewOutput() {
   output?.close();
-  const own = (output = new AudioContext());
+  const made = (output = new AudioContext());
   outputTrusted = true;
-  own.addEventListener("statechange", () => own === output && own.state === "interrupted" && distrustOutput());
+  made.addEventListener("statechange", () => made === output && made.state === "interrupted" && distrustOutput());
 }
 
 function distrustOutput() {

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.answering import opened
-from tests.support.api import Experiment
+from tests.support.api import Experiment, wait_for
 from tests.support.browsing import PHONE, Taker, assert_usable, at_first_trial, expect_saved
 from tests.support.processes import Server
 from tests.support.sounds import corpus
@@ -97,6 +97,9 @@ def test_the_intonation_scale_stays_in_sight(server, open_page):
     page.locator("[data-next]").scroll_into_view_if_needed()
     expect(page.locator("h1")).not_to_be_in_viewport()
     expect(page.locator(".key")).to_be_in_viewport(ratio=1)
+    page.locator("#network").evaluate("banner => (banner.innerHTML = '<p>No connection</p>')")
+    banner = page.locator("#network").bounding_box()
+    wait_for(lambda: page.locator(".key").bounding_box()["y"] >= banner["height"] - 1 > 0)
 
 
 @pytest.mark.parametrize("method", ["mos", "mushra"])

@@ -16,11 +16,11 @@ def catalogue(language: str) -> dict[str, str]:
 
 
 class Translator:
-    """The experimenter's `own` wording comes first. What has no translation stays as it is."""
+    """The experimenter's `wording` comes first. What has no translation stays as it is."""
 
-    def __init__(self, language: str, own: dict[str, str]) -> None:
+    def __init__(self, language: str, wording: dict[str, str]) -> None:
         primary = language.partition("-")[0]
-        self.messages = ChainMap(own, catalogue(primary))
+        self.messages = ChainMap(wording, catalogue(primary))
         self.direction = "rtl" if primary in _RIGHT_TO_LEFT else "ltr"
 
     def __call__(self, text: str) -> str:

@@ -53,7 +53,7 @@ def test_on_postgresql_an_answer_does_not_wait_for_a_join(install, monkeypatch):
     site = install("data", "postgresql")
     experiment = opened(site.client, "mos", practice_trials=0)
     first, insert, saved = experiment.join(), joining.queries.insert_trials, []
-    answer = Given(first.token, first.page()["trials"][0]["id"], 4)
+    answer = Given(first.url.rpartition("/")[2], first.page()["trials"][0]["id"], 4)
 
     def insert_and_save(*arguments):
         insert(*arguments)
@@ -68,7 +68,9 @@ def test_on_postgresql_an_answer_does_not_wait_for_a_join(install, monkeypatch):
 def test_the_totals_hold_while_drop_outs_return_and_others_join(client, context):
     experiment = opened(client, "mos", max_trials=3, practice_trials=0)
     early = [experiment.join() for _ in range(30)]
-    answers = [Given(listener.token, listener.page()["trials"][0]["id"], 4) for listener in early]
+    answers = [
+        Given(listener.url.rpartition("/")[2], listener.page()["trials"][0]["id"], 4) for listener in early
+    ]
     with context.db.write() as connection:
         connection.execute(listeners.update().values(seen_at=now().replace(year=2000)))
     with ThreadPoolExecutor(2) as threads:

@@ -14,7 +14,6 @@ from earmark.services.core.queries import set_experiment
 from earmark.services.core.records import Experiment, Setup
 from earmark.services.listening import examples
 from earmark.services.listening.queries import pool as queries
-from earmark.services.listening.queries.pool import ALL, count_in, item_of, load_items  # noqa: F401 TEMPORARY
 from earmark.storage.database import take_turn
 from earmark.storage.schema import listeners, now
 
@@ -73,7 +72,9 @@ def move(connection: sa.Connection, listener_id: int, state: str, to_state: str)
     experiment_id = queries.set_state(connection, listener_id, to_state)
     before, after = _COUNTED.get(state), _COUNTED.get(to_state)
     if before is not after:
-        take_turn(connection, "pool")  # two at once would lock the same items in different orders
+        # A batch of answers may change several pools. Two batches could take their turns in opposite orders.
+        take_turn(connection, "pools")
+        queries.take_pool_turn(connection, experiment_id)
         for counted, sign in ((before, -1), (after, 1)):
             if counted is not None:
                 queries.count_in(connection, experiment_id, [listener_id], counted, sign=sign)

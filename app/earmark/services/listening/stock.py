@@ -10,7 +10,6 @@ from earmark.methods.running.steps import Step
 from earmark.methods.running.trials import Item, Kind
 from earmark.services.listening.live import ByRevision, live_test
 from earmark.services.listening.queries import pool as queries
-from earmark.services.listening.queries.listeners import changed_items, item_rows
 
 
 class Stock:
@@ -19,7 +18,7 @@ class Stock:
         self.in_use = threading.Lock()
         self._items: dict[int, Item] = {}
         self._change, tallies = 0, []
-        for row in item_rows(connection, experiment_id):
+        for row in queries.item_rows(connection, experiment_id):
             item = self._items[row.id] = queries.item_of(row)
             tallies.append(Tally(item, row.load, row.lean))
             self._change = max(self._change, row.change)
@@ -33,7 +32,9 @@ class Stock:
         """Undoes the draws of a failed transaction, and reads others' changes. Take the pool's turn first."""
         while self._uncommitted:
             self._pool.take_back(*self._uncommitted.pop())
-        for item_id, load, lean, change in changed_items(connection, self.test.experiment.id, self._change):
+        for item_id, load, lean, change in queries.changed_items(
+            connection, self.test.experiment.id, self._change
+        ):
             self._pool.set_totals(self._items[item_id], load, lean)
             self._change = max(self._change, change)
 

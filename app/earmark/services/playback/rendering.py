@@ -64,10 +64,12 @@ class _OnDisk:
 
 def _played(stream: AudioStream, playback: Playback, gain: float) -> Iterator[Samples]:
     """At the experiment's rate and channel count."""
-    own: Iterable[Samples] = (playable_channels(block).astype(np.float64) * gain for block in stream.blocks())
+    samples: Iterable[Samples] = (
+        playable_channels(block).astype(np.float64) * gain for block in stream.blocks()
+    )
     if stream.rate != playback.rate:
-        own = _resampled(own, stream.rate, playback.rate, channels=2 if stream.channels == 2 else 1)
-    return (np.broadcast_to(block, (len(block), playback.channels)) for block in own)
+        samples = _resampled(samples, stream.rate, playback.rate, channels=2 if stream.channels == 2 else 1)
+    return (np.broadcast_to(block, (len(block), playback.channels)) for block in samples)
 
 
 def _resampled(source: Iterable[Samples], rate: int, to_rate: int, *, channels: int) -> Iterator[Samples]:

@@ -6,9 +6,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from earmark.services.core.queries import NOT_HIDDEN
+from earmark.services.listening.queries.pool import take_pool_turn
 from earmark.storage.copying import insert_undecoded
-from earmark.storage.database import AnyRow, take_turn
-from earmark.storage.schema import experiments, items, listeners, trials
+from earmark.storage.database import AnyRow
+from earmark.storage.schema import experiments, listeners, trials
 
 TRIAL_COLUMNS = (
     *("listener_id", "kind", "position", "part", "page"),
@@ -32,11 +33,6 @@ def lock_for_joining(connection: sa.Connection, experiment_id: str) -> int | Non
     revision: int | None = connection.scalar(_LOCK_FOR_JOINING, {"id": experiment_id})
     take_pool_turn(connection, experiment_id)
     return revision
-
-
-def take_pool_turn(connection: sa.Connection, experiment_id: str) -> None:
-    """Waits for every other transaction that changes this experiment's totals."""
-    take_turn(connection, f"pool {experiment_id}")
 
 
 def count_places(
@@ -131,18 +127,3 @@ def open_and_unjoined(connection: sa.Connection) -> Sequence[AnyRow]:
     joined = sa.exists().where(listeners.c.experiment_id == experiments.c.id)
     query = sa.select(experiments.c.id, experiments.c.revision)
     return connection.execute(query.where(experiments.c.state == "open", NOT_HIDDEN, ~joined)).all()
-
-
-_CHANGED = sa.select(*items.c["id", "load", "lean", "change"]).where(
-    items.c.experiment_id == sa.bindparam("experiment"), items.c.change > sa.bindparam("after")
-)
-
-
-def item_rows(connection: sa.Connection, experiment_id: str) -> Iterable[AnyRow]:
-    return connection.execute(
-        sa.select(items).where(items.c.experiment_id == experiment_id).order_by(items.c.id)
-    )
-
-
-def changed_items(connection: sa.Connection, experiment_id: str, after: int) -> Sequence[AnyRow]:
-    return connection.execute(_CHANGED, {"experiment": experiment_id, "after": after}).all()

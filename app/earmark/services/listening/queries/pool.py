@@ -1,6 +1,6 @@
 """The SQL of the pool: its items, their running totals, and the examples that come with it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from earmark.methods.running.trials import Item, Kind
 from earmark.storage.copying import insert_undecoded
+from earmark.storage.database import AnyRow, take_turn
 from earmark.storage.schema import items, listeners, trials
 
 ItemRow = tuple[str, str, str, bool, int, int]  # the experiment, the systems as JSON, and the next columns
@@ -28,13 +29,18 @@ def delete_pool(connection: sa.Connection, experiment_id: str) -> None:
         connection.execute(table.delete().where(table.c.experiment_id == experiment_id))
 
 
-def item_of(row: sa.Row[Any]) -> Item:
+def item_of(row: AnyRow) -> Item:
     return Item(tuple(row.systems), row.utterance, row.control)
 
 
+def item_rows(connection: sa.Connection, experiment_id: str) -> Iterable[AnyRow]:
+    return connection.execute(
+        sa.select(items).where(items.c.experiment_id == experiment_id).order_by(items.c.id)
+    )
+
+
 def load_items(connection: sa.Connection, experiment_id: str) -> dict[int, Item]:
-    query = sa.select(items).where(items.c.experiment_id == experiment_id).order_by(items.c.id)
-    return {row.id: item_of(row) for row in connection.execute(query)}
+    return {row.id: item_of(row) for row in item_rows(connection, experiment_id)}
 
 
 def _counting(which: sa.ColumnElement[bool]) -> sa.Update:
@@ -56,13 +62,24 @@ ALL, ANSWERED, UNANSWERED = map(
     _counting, (sa.true(), trials.c.answered_at.is_not(None), trials.c.answered_at.is_(None))
 )
 _LAST_CHANGE = sa.select(sa.func.max(items.c.change)).where(items.c.experiment_id == sa.bindparam("id"))
-_GO_AWAY = (
-    listeners.update()
+_CHANGED = sa.select(*items.c["id", "load", "lean", "change"]).where(
+    items.c.experiment_id == sa.bindparam("experiment"), items.c.change > sa.bindparam("after")
+)
+_IDLE = (
+    sa.select(listeners.c.id)
     .where(listeners.c.experiment_id == sa.bindparam("experiment"), listeners.c.state == "active")
     .where(listeners.c.seen_at < sa.bindparam("since"))
-    .values(state="away")
-    .returning(listeners.c.id)
+    .with_for_update(skip_locked=True)  # a locked listener is saving an answer, and so has not dropped out
 )
+
+
+def take_pool_turn(connection: sa.Connection, experiment_id: str) -> None:
+    """Waits for every other transaction that changes this experiment's totals."""
+    take_turn(connection, f"pool {experiment_id}")
+
+
+def changed_items(connection: sa.Connection, experiment_id: str, after: int) -> Sequence[AnyRow]:
+    return connection.execute(_CHANGED, {"experiment": experiment_id, "after": after}).all()
 
 
 def count_in(
@@ -71,7 +88,7 @@ def count_in(
     """Adds `which` of these listeners' trials to the totals; a sign of -1 takes them out.
 
     Returns the number of this change. Changes must be committed in the order of their numbers. So the caller
-    either has locked the experiment, or shares that lock and has taken the pool's turn.
+    must have taken the pool's turn.
     """
     number = (connection.scalar(_LAST_CHANGE, {"id": experiment_id}) or 0) + 1
     connection.execute(which, {"ids": ids, "sign": sign, "number": number})
@@ -86,16 +103,18 @@ def set_state(connection: sa.Connection, listener_id: int, state: str) -> str:
 
 def mark_away(connection: sa.Connection, experiment_id: str, since: datetime) -> Sequence[int]:
     """Returns the ids of the active listeners who were last seen before `since`."""
-    return connection.scalars(_GO_AWAY, {"experiment": experiment_id, "since": since}).all()
+    if ids := connection.scalars(_IDLE, {"experiment": experiment_id, "since": since}).all():
+        connection.execute(listeners.update().where(listeners.c.id.in_(ids)).values(state="away"))
+    return ids
 
 
-def trials_to_answer(connection: sa.Connection, token_hash: str) -> Sequence[sa.Row[Any]]:
+def trials_to_answer(connection: sa.Connection, token_hash: str) -> Sequence[AnyRow]:
     """All that were drawn for one listener, without those that are only played."""
     query = sa.select(trials).join(listeners).where(listeners.c.token_hash == token_hash)
     return connection.execute(query.where(trials.c.page.is_not(None)).order_by(trials.c.id)).all()
 
 
-def heard_examples(connection: sa.Connection, experiment_id: str) -> Sequence[sa.Row[Any]]:
+def heard_examples(connection: sa.Connection, experiment_id: str) -> Sequence[AnyRow]:
     """Of the listeners who have begun, the latest first."""
     return connection.execute(
         sa.select(*trials.c["listener_id", "utterance", "clips", "rating"])
