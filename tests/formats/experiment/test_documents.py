@@ -71,6 +71,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("a: " + "[" * 99 + "]" * 99, "line 1: nested more than"),
         (BOMB, "line 16: more than the limit"),
         (f"a: &a {'x' * 20_000}\nb: [{'*a, ' * 1000}]", "line 2: more than the limit"),
+        ("a: [" + "x," * 200_000 + "]]", "line 1: more than the limit"),  # found before the slip
         ("- a", "expected lines of `key: value`"),
     ],
     ids=lambda value: value[:20],

@@ -1,20 +1,20 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from earmark.errors import BadInput
+from earmark.errors import BadInput, TooLarge
 from earmark.formats.experiment.documents import read_document, write_yaml
 from earmark.formats.tables.sheets import File
 from earmark.formats.webmushra.config import convert_config
 from earmark.formats.webmushra.markup import Html
-from earmark.services.experiments.experiment_files import read_blueprint
+from earmark.services.experiments.experiment_files import read_experiment_file
 
 
 def convert(*pages, method=None, task=None):
     """The settings as the method reads them, the audio and the notes."""
     config = read_document(File("c.yaml", write_yaml({"testname": "T", "pages": list(pages)}).encode()))
     converted = convert_config(config, method, task)
-    blueprint = read_blueprint(converted.document)
-    return blueprint.settings | {"method": blueprint.method.name}, blueprint.audio, "\n".join(converted.notes)
+    parsed = read_experiment_file(converted.document)
+    return parsed.settings | {"method": parsed.method.name}, parsed.audio, "\n".join(converted.notes)
 
 
 def page(kind, id, files=("x", "y"), **more):
@@ -192,7 +192,12 @@ def test_a_broken_page_is_named(broken, message):
         ("1. One<br/># Two</br>- Three<script>x()</script>", "<p>1. One# Two- Three</p>"),
         (
             "<ol><li>A<ul><li>B</ul><li>C</ol>",
-            "<ol><li><p>A</p><ul><li>B</li></ul></li><li><p>C</p></li></ol>",
+            "<ol><li>A<ul><li>B</li></ul></li><li>C</li></ol>",
+        ),
+        ("<b>One<br><br>Two</b>", "<p><strong>One</strong></p><p><strong>Two</strong></p>"),
+        (
+            "<center>a\n b</center>c<hr><audio>x</audio><a href=d.html>d</a>",
+            "<p>a b</p><p>c</p><hr /><p>d</p>",
         ),
         (
             "<h3>T</h3><a href='https://x.org/a (b)'>L</a>",
@@ -202,3 +207,11 @@ def test_a_broken_page_is_named(broken, message):
 )
 def test_html_looks_the_same_as_markdown(html, shown):
     assert MarkdownIt().render(Html(html).markdown()).replace("\n", "") == shown
+
+
+@pytest.mark.parametrize(
+    ("html", "cause"), [("<br>" * 1001, "1,000 HTML tags"), ("<b>" * 600, "within each other")]
+)
+def test_html_past_the_limits(html, cause):
+    with pytest.raises(TooLarge, match=cause):
+        Html(html).markdown()

@@ -30,7 +30,7 @@ def pick_by_utterance(
     paths: Iterable[Path], suffixes: Collection[str], *, strip: Sequence[str] = (), ranked: bool = False
 ) -> dict[str, Path]:
     """Of two files for one utterance, `ranked` takes the one whose suffix is listed first."""
-    order = {suffix: rank * ranked for rank, suffix in enumerate(suffixes)}
+    order = {suffix: rank if ranked else 0 for rank, suffix in enumerate(suffixes)}
     listed = [path for path in paths if path.suffix.lower() in order and not is_hidden(path.name)]
     files: dict[str, Path] = {}
     for path in sorted(listed, key=lambda path: (order[path.suffix.lower()], path)):
@@ -41,9 +41,9 @@ def pick_by_utterance(
 
 
 def strip_advice(names: Collection[str], others: Collection[str]) -> str:
-    """If whole words that one side's names share keep the two sides apart, the options that remove them."""
-    own, their = _affixes(names), _affixes(others)
-    choices = [[], *([affix] for affix in own + their), own, their, *([a, b] for a in own for b in their)]
+    """The --strip options with which some of the two sides' names would pair, or "" if there are none."""
+    left, right = _affixes(names), _affixes(others)
+    choices = [[], *([affix] for affix in left + right), left, right, *([a, b] for a in left for b in right)]
     for strip in choices:
         sides = ({utterance_name(Path(f"{name}.x"), strip) for name in side} for side in (names, others))
         if set.intersection(*sides):

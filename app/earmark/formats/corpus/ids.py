@@ -12,8 +12,8 @@ from earmark.formats.archives import MAX_PATH_LENGTH
 from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES
 
 _FIELDS = ("system", "utterance", "listener", "group", "question")
-# A pattern may take this long, and a little more for each name that it is given. An ordinary one needs a
-# tenth of that little; one that backtracks is stopped at its first long name.
+# A pattern's time limit: these seconds, plus an allowance for each name, which is about ten times what an
+# ordinary pattern needs. A pattern that backtracks is stopped at its first long name.
 _SPARE_SECONDS, _SECONDS_A_NAME = 2.0, 1e-4
 _LONGEST_UNROLLED = 2_000_000  # compiling writes a{9} out as aaaaaaaaa
 
@@ -83,7 +83,7 @@ class Pattern:
 
 
 def _template_regex(template: str) -> str:
-    """An earlier field takes as much as it can. Leading folders are passed over."""
+    """An earlier field takes as much as it can. Leading folders are ignored."""
     parts = re.split(r"(\{\w+\}|\*)", template.replace("\\", "/"))
     wildcards = {"*": "[^/]*"} | {part: f"(?P<{part[1:-1]}>[^/]+)" for part in parts[1::2] if part != "*"}
     return "(?:^|/)" + "".join(wildcards.get(part) or re.escape(part) for part in parts) + "$"

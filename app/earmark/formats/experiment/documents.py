@@ -30,7 +30,7 @@ class Document:
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
 
     def line(self, path: KeyPath) -> int | None:
-        """Of this value, or of the nearest one that holds it."""
+        """The line of this value, or of the nearest one that holds it."""
         holders = (path[:end] for end in range(len(path), -1, -1))
         return next((self.lines[holder] for holder in holders if holder in self.lines), None)
 
@@ -48,7 +48,7 @@ class Document:
         return BadInput("\n".join(self.locate(fault.path, str(fault)) for fault in ordered[:_MOST_NAMED]))
 
     def overridden(self, changes: Mapping[str, Any]) -> "Document":
-        """What is wrong with these values is not the file's fault."""
+        """Errors in the changed values get no line number, since they do not come from the file."""
         kept = {path: line for path, line in self.lines.items() if path[0] not in changes}
         return Document(self.name, {**self.values, **changes}, kept | {(key,): 0 for key in changes})
 
@@ -70,7 +70,7 @@ def _parse(name: str, text: str) -> Document:
     except yaml.MarkedYAMLError as error:
         assert error.problem_mark
         line = error.problem_mark.line
-        if error.context_mark and "block" not in str(error.context):  # a block may start far above
+        if error.context_mark and not _is_block(error, text[error.context_mark.index :][:1]):
             began = error.context_mark.line
             raise Slip(
                 f"not YAML ({error.problem} {error.context} of line {began + 1})", line, began
@@ -79,6 +79,13 @@ def _parse(name: str, text: str) -> Document:
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise BadInput(f"{name}, line {line}: a control character, which YAML forbids") from error
+
+
+def _is_block(error: yaml.MarkedYAMLError, first_character: str) -> bool:
+    """Whether the unreadable part is an indented block, whose start may lie far above the mistake."""
+    if isinstance(error, yaml.parser.ParserError):
+        return first_character not in "[{"
+    return first_character in "|>"
 
 
 def _values_in(text: str) -> Mapping[str, Any]:
@@ -93,7 +100,7 @@ def write_yaml(values: Mapping[str, Any]) -> str:
 
 
 class _Reader:
-    """Works on events: PyYAML's loaders guess types, drop repeated keys and leave aliases unbounded."""
+    """Works on events, so that it can stop at the limits. yaml.compose first builds every node of a file."""
 
     def __init__(self, name: str, events: Iterator[yaml.Event]) -> None:
         self._name, self._events = name, events
@@ -120,12 +127,12 @@ class _Reader:
                 raise self._error(
                     event, f"*{event.anchor} refers to nothing above it; if it is text, {QUOTE_IT}"
                 )
-            self._spend(event, *anchored[1:])
+            self._count_towards_limits(event, *anchored[1:])
             return anchored[0]
         if event.tag not in {None, "tag:yaml.org,2002:str"}:
             raise self._error(event, f"tags such as {event.tag} are not read; if it is text, {QUOTE_IT}")
         count, length = self._count, self._length
-        self._spend(event, 1, len(getattr(event, "value", "")))
+        self._count_towards_limits(event, 1, len(getattr(event, "value", "")))
         value: Any
         if isinstance(event, yaml.ScalarEvent):
             value = None if event.value in _NULLS and not (event.style or event.tag) else event.value
@@ -138,18 +145,18 @@ class _Reader:
         return value
 
     def _mapping(self, path: KeyPath) -> dict[str, Any]:
-        own: dict[str, Any] = {}
+        mapping: dict[str, Any] = {}
         for key in self._inside():
             if not isinstance(key, yaml.ScalarEvent):
                 raise self._error(key, f"a key must be plain text; if this is a value, {QUOTE_IT}")
-            if key.value in own:
+            if key.value in mapping:
                 twice = f"{key.value} is given twice, first on line {self._lines[*path, key.value]}"
                 raise self._error(key, twice)
-            self._spend(key, 0, len(key.value))
-            own[key.value] = self._entry(key, next(self._events), (*path, key.value))
-        if not isinstance(own.get("<<"), dict):
-            return own
-        return {**own.pop("<<"), **own}
+            self._count_towards_limits(key, 0, len(key.value))
+            mapping[key.value] = self._entry(key, next(self._events), (*path, key.value))
+        if not isinstance(mapping.get("<<"), dict):
+            return mapping
+        return {**mapping.pop("<<"), **mapping}
 
     def _entry(self, start: Any, event: yaml.Event, path: KeyPath) -> Any:
         self._lines[path] = start.start_mark.line + 1
@@ -159,7 +166,7 @@ class _Reader:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield event
 
-    def _spend(self, event: yaml.Event, count: int, length: int) -> None:
+    def _count_towards_limits(self, event: yaml.Event, count: int, length: int) -> None:
         self._count += count
         self._length += length
         if self._count > _MOST_VALUES or self._length > MAX_DOCUMENT_BYTES:
@@ -177,7 +184,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)  # lists stand in under their key, as people write them
+        super().increase_indent(flow, False)  # indent lists under their key, as people write them
 
 
 def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:

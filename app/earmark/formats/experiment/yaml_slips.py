@@ -1,4 +1,4 @@
-"""Why a file is not YAML. The parser often stops lines after the slip, so likely repairs are tried."""
+"""Why a file is not YAML. The parser often stops lines after the mistake, so likely repairs are tried."""
 
 import json
 import math
@@ -30,7 +30,7 @@ class _Repair:
 
 
 class _Outcome(NamedTuple):
-    """Lowest is best. A misplaced key leaves another empty, turns into text, or is unlike its fellows."""
+    """Lowest is best. A wrong repair leaves a key empty, turns a key into text, or adds an unusual key."""
 
     unread: float
     kind: int
@@ -71,11 +71,11 @@ def explain(slip: Slip, text: str, read: Callable[[str], Any]) -> str:
 
 def _leaves(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str | None]]:
     if isinstance(value, dict):
-        for key, own in value.items():
-            yield from _leaves(own, (*keys, key))
+        for key, item in value.items():
+            yield from _leaves(item, (*keys, key))
     elif isinstance(value, list):
-        for own in value:
-            yield from _leaves(own, keys)
+        for item in value:
+            yield from _leaves(item, keys)
     else:
         yield keys, value
 
@@ -168,7 +168,7 @@ def _misaligned(lines: list[str], at: int, began: int) -> Iterator[_Repair]:
 
 
 def _columns(lines: list[str], at: int) -> list[int]:
-    """Where this line might start."""
+    """The indentations that this line might have been meant to have."""
     filled = [line for line in lines[max(0, at - 1000) : at + 1000] if _has_content(line)]
     return sorted(
         {0, *map(_indent, filled), *map(_key_column, filled), _indent(lines[_above(lines, at)]) + 2}
@@ -199,7 +199,7 @@ def _above(lines: list[str], at: int) -> int:
 
 
 def _last_from(lines: list[str], at: int, indent: int) -> int:
-    """Of the lines that follow without a break and stand at least this far in."""
+    """The last of the following lines that are all indented at least this far."""
     filled = (n for n in range(at + 1, len(lines)) if _has_content(lines[n]))
     return max(takewhile(lambda n: _indent(lines[n]) >= indent, filled), default=at)
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from earmark.formats.corpus.sources import slashed
 from earmark.formats.experiment.documents import Document
 from earmark.formats.tables.table import some_of
-from earmark.formats.webmushra.draft import Draft, titles
-from earmark.formats.webmushra.pages import METHODS, Clip, Part, all_pages, name_clips
-from earmark.formats.webmushra.tasks import choose_task, find_tasks, pages_of_others
-from earmark.formats.webmushra.wording import add_page_texts, add_scales, add_words
+from earmark.formats.webmushra.pages import METHODS, Clip, Part, all_pages, name_clips, titles
+from earmark.formats.webmushra.tasks import choose_task, find_tasks, grouped, pages_of_others
+from earmark.formats.webmushra.wording import Draft, add_page_texts, add_scales, add_words
 
 _DIFFERENCES = {
     "paired_comparison": "paired_comparison is run as ABX discrimination: is X the same as A or as B?",
@@ -16,16 +17,8 @@ _DIFFERENCES = {
     "hidden one. The reference is rated in trials of its own.",
     "likert_multi_stimulus": "likert_multi_stimulus is run as mos: one clip a page.",
 }
-_ALWAYS_SO = {
-    "writeResults",
-    "mustConsent",
-    "mustRate",
-    "mustPlayback",
-    "stopOnErrors",
-    "strict",
-    "id",
-    "type",
-}
+# Keys that need no note, since Earmark always behaves so.
+_IMPLIED = {"writeResults", "mustConsent", "mustRate", "mustPlayback", "stopOnErrors", "strict", "id", "type"}
 _MOST_SENTENCES, _MOST_TRIALS, _MOST_PRACTICE = 200, 2000, 20
 
 
@@ -43,14 +36,14 @@ def convert_config(document: Document, asked: str | None = None, task: str | Non
     """An experiment has one method, the one asked for or that of the most pages, and one task."""
     draft = Draft(document)
     config, pages = draft.config, all_pages(draft.config)
-    method, own = _choose_method(draft, pages, asked)
-    tasks = find_tasks([page for page in own if not page.is_training] or own)
+    method, method_pages = _choose_method(draft, pages, asked)
+    tasks = find_tasks([page for page in method_pages if not page.is_training] or method_pages)
     rated = choose_task(tasks, task)
     name = config.text("testname") or config.text("testId")
     if others := pages_of_others(pages, tasks, rated):
         draft.notes.append(f"Left out, since they belong to another task: {titles(others)}.")
-        pages, own, name = _without(pages, others), _without(own, others), name and f"{name}, task {task}"
-    training = _without(own, rated)
+        pages, name = _without(pages, others), name and f"{name}, task {task}"
+    training = _without(method_pages, [*rated, *others])
     draft.parts += rated
     draft.values["method"] = method
     draft.set("name", name, ("testname",))
@@ -66,10 +59,16 @@ def convert_config(document: Document, asked: str | None = None, task: str | Non
     return Converted(Document(config.document.name, draft.values, draft.lines), draft.notes)
 
 
+def find_web_root(config: Path, paths: Sequence[str]) -> Path | None:
+    """Of the config's folder and those above it, the nearest under which most of the paths exist."""
+    folders = [config.parent, *config.resolve().parents[1:]]
+    counts = [sum((folder / slashed(path)).is_file() for path in paths[:50]) for folder in folders]
+    return folders[counts.index(max(counts))] if any(counts) else None
+
+
 def _choose_method(draft: Draft, pages: Sequence[Part], asked: str | None) -> tuple[str, list[Part]]:
-    tests: dict[str, list[Part]] = {}
-    for page in (page for page in pages if page.kind in METHODS):
-        tests.setdefault(METHODS[page.kind], []).append(page)
+    groups = grouped([page for page in pages if page.kind in METHODS], lambda page: METHODS[page.kind])
+    tests = {METHODS[group[0].kind]: group for group in groups}
     if not (offered := [method for method in tests if asked in {None, method}]):
         has = f"; it has some for {', '.join(tests)}" if tests else ""
         cause = f"no page makes a test of {asked}" if asked else f"no page is of {', '.join(METHODS)}"
@@ -125,14 +124,14 @@ def _add_trials(
     draft.notes.append(f"Everyone gets {heard} pages; the setting {share} gives each a smaller share.")
     if len(rated) > 1 and not all(page.shuffled for page in rated):
         draft.notes.append("The pages come in a random order, not in the config's.")
-    if [page for page in rated if page.text("randomize").lower() == "false"]:
+    if "false" in [page.text("randomize").lower() for page in rated]:
         draft.notes.append("The stimuli come in a random order, though randomize is false.")
 
 
 def _note_the_rest(draft: Draft, rated: Sequence[Part]) -> None:
     for page in rated:
-        page.take("response")  # they all have the same
-    if keys := dict.fromkeys(key for part in draft.parts for key in part.unused() if key not in _ALWAYS_SO):
+        page.take("response")  # mark it as used: all pages have the scale of the first
+    if keys := dict.fromkeys(key for part in draft.parts for key in part.unused() if key not in _IMPLIED):
         draft.notes.append(f"Left out, since Earmark has no such setting: {some_of(list(keys), 40)}.")
     if draft.lost_tags:
         draft.notes.append(f"Left out of the texts: <{'>, <'.join(sorted(draft.lost_tags))}>.")

@@ -1,111 +1,74 @@
 """HTML as Markdown or as plain text."""
 
 import re
-from dataclasses import dataclass, field
-from html.parser import HTMLParser
+from typing import Any
 from urllib.parse import quote
 
-_EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
-_HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
-_BLOCKS = {"p", "div", "center", "blockquote", "section", "table", "tr", "pre", "ul", "ol", *_HEADINGS}
-_UNSEEN = {"script", "style", "audio", "video", "iframe", "svg", "select", "textarea", "button", "object"}
-_EMPTY = {"br": "\n", "hr": "\n\n", "img": "", "input": "", "source": "", "link": "", "meta": "", "embed": ""}
-_LOST = _UNSEEN | {"img", "input", "embed", "table"}
-_DEEPEST = 50
-_INDENT = "\0"  # stands for a space that must survive the tidying
+from bs4 import BeautifulSoup
+from markdownify import MarkdownConverter
+
+from earmark.errors import TooLarge
+
+_UNSEEN = ["script", "style", "audio", "video", "iframe", "svg", "select", "textarea", "button", "object"]
+_LOST = [*_UNSEEN, "img", "input", "embed", "table"]
+_BLOCKS = ["p", "div", "br", "hr", "ul", "ol", "li", "h1", "h2", "h3", "h4", "h5", "h6"]
+_AS_PARAGRAPHS = ["center", "blockquote", "section", "tr", "pre"]
+_MOST_TAGS = 1000  # the converter's time grows with the square of a list's length
 
 
-@dataclass
-class _Element:
-    tag: str
-    address: str = ""
-    children: list["_Element | str"] = field(default_factory=list)
-
-
-class Html(HTMLParser):
+class Html:
     def __init__(self, source: str) -> None:
-        super().__init__()
-        self.lost: set[str] = set()  # the tags of what Markdown cannot show
-        self._open = [_Element("")]
-        self.feed(source.replace(_INDENT, ""))
-        self.close()
+        if source.count("<") > _MOST_TAGS:
+            raise TooLarge(f"the text {source[:40]!r}... has more than the limit of {_MOST_TAGS:,} HTML tags")
+        # Browsers take </br> for a line break. The <div> stops a warning on text that looks like a path.
+        self._soup = BeautifulSoup("<div>" + re.sub(r"(?i)</br>", "<br>", source), "html.parser")
+        self.lost = {tag.name for tag in self._soup(_LOST)}  # the tags of what Markdown cannot show
+        for tag in self._soup(_UNSEEN):
+            tag.extract()
+        for tag in self._soup(_AS_PARAGRAPHS):
+            tag.name = "p"
+        for tag in self._soup(["li", "p"]):  # their end tags are optional
+            if tag.parent and tag.parent.name == tag.name:
+                tag.parent.insert_after(tag, *tag.next_siblings)
+        for tag in self._soup([*_BLOCKS, "td", "th"]):  # keeps the words on either side apart
+            tag.insert_before(" ")
+            tag.insert_after(" ")
 
     def markdown(self) -> str:
-        return _tidy(_markdown(self._open[0])).replace(_INDENT, " ")
+        converter = _Converter(
+            convert=[*_BLOCKS, "b", "strong", "i", "em", "a"],
+            heading_style="atx",
+            bullets="-",
+            escape_misc=True,
+            wrap=True,  # without a width: line breaks in the source are spaces
+            wrap_width=None,
+        )
+        try:
+            return re.sub(
+                r"\n{3,}", "\n\n", re.sub(r"(?m) +$", "", converter.convert_soup(self._soup))
+            ).strip()
+        except RecursionError as error:
+            raise TooLarge(f"the text {self.text()[:40]!r}... has too many tags within each other") from error
 
     def text(self) -> str:
         """On one line."""
-        return " ".join(_text(self._open[0]).split())
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.lost |= {tag} & _LOST
-        if tag in {"li", "p"} and self._open[-1].tag == tag:  # their end tags are optional
-            self._open.pop()
-        element = _Element(tag, dict(attrs).get("href") or "")
-        self._open[-1].children.append(element)
-        if tag not in _EMPTY and len(self._open) < _DEEPEST:
-            self._open.append(element)
-
-    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.handle_starttag(tag, attrs)
-        if tag not in _EMPTY:
-            self.handle_endtag(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag == "br":  # browsers take </br> for a line break
-            self.handle_starttag(tag, [])
-        elif places := [at for at, element in enumerate(self._open) if element.tag == tag]:
-            del self._open[places[-1] :]
-
-    def handle_data(self, data: str) -> None:
-        self._open[-1].children.append(re.sub(r"[ \t\r\n]+", " ", data))
+        return " ".join(self._soup.get_text().split())
 
 
-def _text(node: _Element | str) -> str:
-    if isinstance(node, str):
-        return node
-    inner = "" if node.tag in _UNSEEN else "".join(map(_text, node.children))
-    return f" {inner} " if node.tag in {*_BLOCKS, *_EMPTY, "li", "td", "th"} else inner
+class _Converter(MarkdownConverter):
+    def convert_b(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        return _wrap(text, "**", "**") if el.name in {"b", "strong"} else _wrap(text, "*", "*")
 
+    convert_strong = convert_i = convert_em = convert_b
 
-def _markdown(node: _Element | str) -> str:
-    if isinstance(node, str):
-        return _escape(node)
-    if node.tag in _UNSEEN or node.tag in _EMPTY:
-        return _EMPTY.get(node.tag, "")
-    inner = "".join(map(_markdown, node.children))
-    if node.tag in {"ul", "ol"}:
-        items = filter(None, (_tidy(_markdown(child)) for child in node.children))
-        inner = "\n".join(
-            _item(f"{at}. " if node.tag == "ol" else "- ", own) for at, own in enumerate(items, 1)
-        )
-    elif node.tag in _HEADINGS and inner.strip():
-        inner = f"{_HEADINGS[node.tag]} {' '.join(inner.split())}"
-    elif mark := _EMPHASIS.get(node.tag):
-        return _wrap(inner, mark, mark)
-    elif node.tag == "a" and node.address.startswith(("http://", "https://", "mailto:")):
-        return _wrap(inner, "[", f"]({quote(node.address, safe=':/?#@&=+%,;')})")
-    if node.tag in _BLOCKS:
-        return f"\n\n{inner}\n\n"
-    return inner + {"td": " ", "th": " ", "li": "\n"}.get(node.tag, "")
-
-
-def _item(bullet: str, text: str) -> str:
-    return bullet + text.replace("\n", "\n" + _INDENT * len(bullet))
+    def convert_a(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        if not (address := el.get("href", "")).startswith(("http://", "https://", "mailto:")):
+            return text
+        return _wrap(text, "[", f"]({quote(address, safe=':/?#@&=+%,;')})")
 
 
 def _wrap(text: str, before: str, after: str) -> str:
-    """Line by line, inside any space, bullet or heading's mark: elsewhere the marks would show."""
+    """Line by line, after any bullet or heading's mark: Markdown's marks cannot span paragraphs."""
     return re.sub(
-        r"(?m)^([ \0]*(?:(?:-|\d+\.|#+) )?)(.*[^\s\0])", lambda m: m[1] + before + m[2] + after, text
+        r"(?m)^( *(?:(?:-|\d+\.|#+) )?)(.*\S)", lambda line: line[1] + before + line[2] + after, text
     )
-
-
-def _escape(text: str) -> str:
-    text = re.sub(r"[\\*`\[\]<]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)", r"\\\g<0>", text)
-    return re.sub(r"^( ?)(?:(\d+)([.)] )|([-+#>=~]))", lambda m: f"{m[1]}{m[2] or ''}\\{m[3] or m[4]}", text)
-
-
-def _tidy(text: str) -> str:
-    lines = (re.sub(" +", " ", line).strip() for line in text.split("\n"))
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()

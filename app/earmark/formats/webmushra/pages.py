@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -58,7 +59,7 @@ class Part:
         return [Part(self.document, (*self.path, *keys, at), item) for at, item in enumerate(items)]
 
     def unused(self) -> list[str]:
-        """Those that ask for something."""
+        """The keys that were never read, and that switch something on."""
         idle = (None, "", "false", "False")
         return [key for key, value in self.values.items() if key not in self.used and value not in idle]
 
@@ -73,12 +74,12 @@ class Part:
 
     @property
     def is_training(self) -> bool:
-        """A longer name may be the sentence that is heard."""
+        """A name of over four words is not searched, since it may be the sentence that is heard."""
         name = str(self.values.get("name"))
         return bool(_TRAINING.search(f"{self.text('id')} {name if len(name.split()) <= 4 else ''}"))
 
     def stimuli(self) -> dict[str, str]:
-        given = self.take("stimuli")
+        stimuli = self.take("stimuli")
         for key, value in self.values.items():
             is_audio = isinstance(value, str) and PurePosixPath(value).suffix.lower() in AUDIO_SUFFIXES
             if is_audio and key not in {REFERENCE, "stimuli", "id", "name", "content"}:
@@ -86,9 +87,9 @@ class Part:
                 raise self.document.error(
                     (*self.path, key), f"`{key}:` names audio outside stimuli; {advice}"
                 )
-        if not given or not isinstance(given, dict) or not all(isinstance(p, str) for p in given.values()):
+        if not (stimuli and isinstance(stimuli, dict) and all(isinstance(p, str) for p in stimuli.values())):
             raise self.document.error((*self.path, "stimuli"), "this page needs stimuli, as `name: path`")
-        return given
+        return stimuli
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,12 @@ class Clip:
     system: str
     utterance: str
     file: str
-    path: KeyPath  # in the config
+    page: KeyPath
+    path: KeyPath  # of the file's name in the config
+
+
+def titles(pages: Sequence[Part]) -> str:
+    return some_of([page.title for page in pages])
 
 
 def all_pages(config: Part) -> list[Part]:
@@ -135,21 +141,32 @@ def name_clips(
             while name in taken:  # webMUSHRA lets pages share an id
                 name = f"{name}-{number}"
             taken.add(name)
-            clips = [Clip(systems[key], name, stimuli[key], (*page.path, "stimuli", key)) for key in keys]
+            clips = [
+                Clip(systems[key], name, stimuli[key], page.path, (*page.path, "stimuli", key))
+                for key in keys
+            ]
             if referenced:
-                clips.insert(0, Clip(REFERENCE, name, page.text(REFERENCE), (*page.path, REFERENCE)))
+                clips.insert(
+                    0, Clip(REFERENCE, name, page.text(REFERENCE), page.path, (*page.path, REFERENCE))
+                )
             utterances.append(clips)
     return utterances
 
 
 def _by_folders(pages: Sequence[Part]) -> list[Clip]:
-    """Where every file has a name of its own in the config, only SYSTEM/UTTERANCE.wav tells the systems."""
-    given = [(page, key, file) for page in pages for key, file in page.stimuli().items()]
+    """If no two files share a name in the config, only SYSTEM/UTTERANCE.wav can tell the systems."""
     clips = [
-        Clip(PurePosixPath(file).parent.name, PurePosixPath(file).stem, file, (*page.path, "stimuli", key))
-        for page, key, file in given
+        Clip(
+            PurePosixPath(file).parent.name,
+            PurePosixPath(file).stem,
+            file,
+            page.path,
+            (*page.path, "stimuli", key),
+        )
+        for page in pages
+        for key, file in page.stimuli().items()
     ]
-    one_each = len({key for _, key, _ in given}) == len(given) or all(len(p.stimuli()) == 1 for p in pages)
+    one_each = len({clip.path[-1] for clip in clips}) == len(clips) or len(clips) == len(pages)
     systems, distinct = {clip.system for clip in clips}, {(clip.system, clip.utterance) for clip in clips}
     gridded = all(systems) and len({clip.utterance for clip in clips}) < len(clips) == len(distinct)
     return clips if one_each and gridded and 1 < len(systems) < len(clips) else []
@@ -157,27 +174,25 @@ def _by_folders(pages: Sequence[Part]) -> list[Clip]:
 
 def _system_names(pages: Sequence[Part], notes: list[str]) -> list[dict[str, str]]:
     """Names such as C1 may stand for another processing on each page; then the files' names tell which."""
-    own = [{key: key for key in page.stimuli()} for page in pages]
-    placeholders = [
-        key for key in dict.fromkeys(k for names in own for k in names) if _PLACEHOLDER.fullmatch(key)
-    ]
-    told = [_what_differs(page.stimuli()) for page in pages]
+    as_typed = [{key: key for key in page.stimuli()} for page in pages]
+    placeholders = list(filter(_PLACEHOLDER.fullmatch, dict.fromkeys(chain(*as_typed))))
+    by_files = [_what_differs(page.stimuli()) for page in pages]
     meanings = {
-        key: list(dict.fromkeys(names[key] for names in told if key in names)) for key in placeholders
+        key: list(dict.fromkeys(names[key] for names in by_files if key in names)) for key in placeholders
     }
     if not (changing := [key for key in placeholders if len(meanings[key]) != 1]) or len(pages) == 1:
-        return own
-    uses = Counter(name for names in told for name in names.values())
-    if not all(told) or REFERENCE in uses or sum(count == 1 for count in uses.values()) > len(uses) / 2:
+        return as_typed
+    uses = Counter(name for names in by_files for name in names.values())
+    if not all(by_files) or REFERENCE in uses or sum(count == 1 for count in uses.values()) > len(uses) / 2:
         notes.append(
             f"Check that each of {some_of(changing)} is one system on all pages: the report pools them."
         )
-        return own
+        return as_typed
     listed = "; ".join(f"{key} is {' or '.join(meanings[key])}" for key in changing)
     notes.append(
         f"Systems are named after their files, since a name changes its meaning between pages: {listed}."
     )
-    return told
+    return by_files
 
 
 def _what_differs(stimuli: dict[str, str]) -> dict[str, str]:
@@ -185,6 +200,6 @@ def _what_differs(stimuli: dict[str, str]) -> dict[str, str]:
     words = [re.split(r"(?<=[-_ /])|(?=[-_ /])", "/".join(path_parts(file))) for file in stimuli.values()]
     for _ in ("start", "end"):
         shared = min(len(os.path.commonprefix(words)), min(map(len, words)) - 1)  # noqa: RUF071
-        words = [own[shared:][::-1] for own in words]
-    names = ["".join(own).strip("-_ /").replace("/", "-") for own in words]
+        words = [path[shared:][::-1] for path in words]
+    names = ["".join(path).strip("-_ /").replace("/", "-") for path in words]
     return dict(zip(stimuli, names, strict=True)) if all(names) and 1 < len(names) == len(set(names)) else {}

@@ -3,20 +3,19 @@
 import re
 from collections.abc import Callable, Hashable, Sequence
 
-from earmark.formats.webmushra.draft import titles
 from earmark.formats.webmushra.markup import Html
-from earmark.formats.webmushra.pages import METHODS, REFERENCE, Part
+from earmark.formats.webmushra.pages import METHODS, REFERENCE, Part, titles
 
 ALL = "all"
-_MOST_TASKS = 6  # more wordings than this are the pages' own sentences or titles
+_MOST_TASKS = 6  # with more wordings than this, they are sentences or titles
 _ATTRIBUTE = re.compile(r"quality|natural|similar|intelligib|nois|effort|distort|express|accent|pleasant")
 
 Task = list[Part]
 
 
 def find_tasks(pages: Sequence[Part]) -> list[Task]:
-    """Among rated pages of one method."""
-    return [task for same_scale in _grouped(pages, _scale) for task in _by_question(same_scale)]
+    """`pages` are the rated pages of one method."""
+    return [task for same_scale in grouped(pages, _scale) for task in _by_question(same_scale)]
 
 
 def choose_task(tasks: Sequence[Task], asked: str | None) -> Task:
@@ -49,32 +48,32 @@ def pages_of_others(pages: Sequence[Part], tasks: Sequence[Task], chosen: Task) 
             lead_ins[at], waiting = waiting, []
         elif page.kind == "generic" or (page.kind in METHODS and page.is_training):
             waiting.append(page)
-    # Before the first task, only as many pages are its own as the chosen task has to itself.
-    first, own = min(lead_ins), min(at for at in lead_ins if pages[at].path in kept)
-    lead_ins[first] = lead_ins[first][-len(lead_ins[own]) :] if lead_ins[own] else []
+    # The pages before the first task are the welcome, then its lead-in. Take that to be as long as ours.
+    first, length = min(lead_ins), len(next(lead_ins[at] for at in lead_ins if pages[at].path in kept))
+    lead_ins[first] = lead_ins[first][-length:] if length else []
     return [page for at in lead_ins if pages[at].path not in kept for page in (*lead_ins[at], pages[at])]
 
 
 def _by_question(pages: Sequence[Part]) -> list[Task]:
-    """A page's words may also be its sentence or its title, so it takes one of these signs."""
-    by_content, by_name = (_grouped(pages, _words_in(key)) for key in ("content", "name"))
+    """Pages also differ in their sentence or title, so other words alone do not make another task."""
+    by_content, by_name = (grouped(pages, _words_in(key)) for key in ("content", "name"))
     # Pages with different audio share a wording, and others have another.
-    if 1 < len(by_content) <= _MOST_TASKS and any(len({*map(_audio, own)}) > 1 for own in by_content):
+    if 1 < len(by_content) <= _MOST_TASKS and any(len({*map(_audio, group)}) > 1 for group in by_content):
         return by_content
     # Every page says what to listen for.
-    if all(map(_attributes, pages)) and len(by_attribute := _grouped(pages, _attributes)) > 1:
+    if all(map(_attributes, pages)) and len(by_attribute := grouped(pages, _attributes)) > 1:
         return by_attribute
     # The same audio comes again under other words.
-    wordings = [_grouped(same, _words_in("name", "content")) for same in _grouped(pages, _audio)]
-    if 2 * sum(len(own) > 1 for own in wordings) < len(wordings):
+    wordings = [grouped(same, _words_in("name", "content")) for same in grouped(pages, _audio)]
+    if 2 * sum(1 for groups in wordings if len(groups) > 1) < len(wordings):
         return [list(pages)]  # a few repeats test the listeners' consistency
     if 1 < len(by_name) <= max(map(len, wordings)):
         return by_name
-    turns = {page.path: turn for own in wordings for turn, same in enumerate(own) for page in same}
-    return _grouped(pages, lambda page: turns[page.path])
+    turns = {page.path: turn for groups in wordings for turn, same in enumerate(groups) for page in same}
+    return grouped(pages, lambda page: turns[page.path])
 
 
-def _grouped(pages: Sequence[Part], key: Callable[[Part], Hashable]) -> list[Task]:
+def grouped(pages: Sequence[Part], key: Callable[[Part], Hashable]) -> list[Task]:
     groups: dict[Hashable, Task] = {}
     for page in pages:
         groups.setdefault(key(page), []).append(page)

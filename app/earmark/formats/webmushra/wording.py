@@ -6,13 +6,42 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from earmark.formats.experiment.documents import KeyPath
+from earmark.formats.experiment.documents import Document, KeyPath
 from earmark.formats.names import clean_name
 from earmark.formats.tables.table import parse_number, some_of
-from earmark.formats.webmushra.draft import Draft, titles
-from earmark.formats.webmushra.pages import METHODS, REFERENCE, Clip, Part
+from earmark.formats.webmushra.markup import Html
+from earmark.formats.webmushra.pages import METHODS, REFERENCE, Clip, Part, titles
 
 _LONGEST_QUESTION = 200
+
+
+class Draft:
+    """The experiment file that is being made from a config."""
+
+    def __init__(self, document: Document) -> None:
+        self.config = Part(document, (), dict(document.values))
+        self.parts = [self.config]  # their unused keys get a note
+        self.values: dict[str, Any] = {"match_loudness": False}  # webMUSHRA plays files as they are
+        self.lines: dict[KeyPath, int] = {}
+        self.notes: list[str] = []
+        self.lost_tags: set[str] = set()
+
+    def label(self, point: Part) -> str:
+        return self.html(point.text("label")).text() or point.text("value")
+
+    def html(self, source: str) -> Html:
+        html = Html(source)
+        self.lost_tags |= html.lost
+        return html
+
+    def set(self, key: str, value: Any, source: KeyPath) -> None:
+        if value:
+            self.values[key] = value
+            self.place((key,), source)
+
+    def place(self, path: KeyPath, source: KeyPath) -> None:
+        if line := self.config.document.line(source):
+            self.lines.setdefault(path, line)
 
 
 def add_page_texts(
@@ -22,10 +51,10 @@ def add_page_texts(
     task = ""
     systems = {clip.system.lower() for clips in utterances for clip in clips} - {REFERENCE}
     for key in ("content", "name"):
-        said = {page.path: draft.html(page.text(key)).text() for page in rated}
-        first, *others = dict.fromkeys(said.values())
-        if others and "texts" not in draft.values and _are_sentences(list(said.values()), systems):
-            texts = {c.utterance: said[p] for c, *_ in utterances for p in _holders(c.path) if p in said}
+        by_page = {page.path: draft.html(page.text(key)).text() for page in rated}
+        first, *others = dict.fromkeys(by_page.values())
+        if others and "texts" not in draft.values and _are_sentences(list(by_page.values()), systems):
+            texts = {clips[0].utterance: by_page[clips[0].page] for clips in utterances}
             draft.set("texts", texts, (*rated[0].path, key))
             draft.notes.append(
                 f"Each page's {key} is shown as its sentence; check that none gives a system away."
@@ -61,11 +90,11 @@ def add_words(
             draft.parts.append(page)
         elif page.kind not in METHODS:
             unknown.append(page)
-        elif any(page is own for own in training) and page.text("content") != rated[0].text("content"):
+        elif page in training and page.text("content") != rated[0].text("content"):
             words["instructions"].append(draft.html(page.text("content")).markdown())
     words["instructions"].append(task)
     draft.values |= {
-        key: "\n\n".join(dict.fromkeys(filter(None, own))) for key, own in words.items() if any(own)
+        key: "\n\n".join(dict.fromkeys(filter(None, texts))) for key, texts in words.items() if any(texts)
     }
     if "instructions" in draft.values:
         draft.notes.append("The instructions were written for webMUSHRA's pages; check them in the preview.")
@@ -80,7 +109,7 @@ def add_words(
 
 def _page_words(draft: Draft, page: Part) -> str:
     name, content = page.text("name"), page.text("content")
-    return draft.html(f"<h2>{name}</h2>{content}" if content else name).markdown()
+    return draft.html(f"<h2>{name}</h2>{content}" if name.strip() and content else name + content).markdown()
 
 
 def _add_questions(draft: Draft, when: str, page: Part) -> None:
@@ -119,7 +148,8 @@ def add_scales(draft: Draft, page: Part) -> None:
     if not scales:
         raise page.document.error(page.path, "this page needs a response")
     if [(scale["low"], scale["high"], scale["step"]) for scale in scales] == [(1, 5, 1)]:
-        return draft.set("labels", scales[0]["labels"], (*page.path, "response"))
+        draft.set("labels", scales[0]["labels"], (*page.path, "response"))
+        return
     text = draft.values.pop("question", "How do you rate this clip?")
     questions = [
         {"name": f"scale{at}", "text": f"{text[:190]} ({at})" if scales[1:] else text, **scale}
@@ -128,30 +158,25 @@ def add_scales(draft: Draft, page: Part) -> None:
     draft.set("questions", questions, (*page.path, "response"))
     if scales[1:]:
         draft.notes.append("webMUSHRA does not name its scales; word each in the setting questions.")
-    return None
 
 
 def _scale(draft: Draft, points: list[Part], path: KeyPath) -> dict[str, Any]:
     if len(points) < 2:
         raise draft.config.document.error(path, "a response needs two or more points")
     draft.parts += points
-    given = [point.text("value") for point in points]
-    numbers = [number for number in map(parse_number, given) if number is not None]
+    values = [point.text("value") for point in points]
+    numbers = [number for number in map(parse_number, values) if number is not None]
     steps = {round(high - low, 6) for low, high in pairwise(numbers)}
     if len(numbers) < len(points) or len(steps) > 1 or steps == {0}:
-        draft.notes.append(f"The answers {some_of(given)} are stored as 1 to {len(points)}, in that order.")
+        draft.notes.append(f"The answers {some_of(values)} are stored as 1 to {len(points)}, in that order.")
         numbers, steps = list(range(1, len(points) + 1)), {1}
     step = steps.pop()
     labels = [draft.label(point) for point in points][:: 1 if step > 0 else -1]
     return {"low": min(numbers), "high": max(numbers), "step": abs(step), "labels": labels}
 
 
-def _holders(path: KeyPath) -> list[KeyPath]:
-    return [path[:end] for end in range(len(path))]
-
-
 def _are_sentences(texts: Sequence[str], systems: set[str]) -> bool:
-    """And not codes, `Page 3 of 10`, or anything that names a system."""
+    """False for codes, for `Page 3 of 10`, and for anything that names a system."""
     worded = [re.sub(r"\d+", "", text) for text in texts]
     named = re.compile(
         "|".join(rf"\b{re.escape(system)}\b" for system in systems if len(system) > 1) or "^$", re.I
