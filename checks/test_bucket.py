@@ -9,7 +9,7 @@ import pytest
 
 from earmark.errors import BadInput
 from earmark.services.archives import backups
-from earmark.services.scoring import experiment_scores
+from earmark.services.scoring.progress import to_do
 from earmark.services.scoring.jobs import load_source
 from earmark.services.startup import open_context
 from tests.support.api import AUTH, Experiment
@@ -63,12 +63,12 @@ def test_a_refused_upload_leaves_nothing_and_takes_nothing(machines, bucket):
 def test_a_bucket_that_is_away_is_an_outage_and_no_fault_of_the_audio(machines, bucket):
     first, second = machines
     experiment, draft = Experiment.opened(first.client, files=FILES), Experiment.draft(first.client)
-    (pair, *_), *_ = experiment_scores.to_do(second.context, experiment.id)
+    (task, *_), *_ = to_do(second.context, experiment.id)
     bucket.away = True
     assert (draft.upload(FILES).status_code, draft.status()["n_stimuli"]) == (503, 0)
     assert hear(second, experiment).status_code == 503
     with pytest.raises(OSError, match="the bucket is not available"):
-        load_source(second.context, pair.test, "the clip")
+        load_source(second.context, task.test, "the clip")
     assert Experiment(second.client, experiment.id).join().answer()
     bucket.away = False
     assert (hear(second, experiment).status_code, draft.upload(FILES).status_code) == (200, 201)

@@ -1,6 +1,6 @@
 // The pages of scores and models: uploads of labels, contours, EMA, corpora and models, and the scoring settings.
 
-import { onSubmit } from "./actions.js";
+import { onSubmit, press } from "./actions.js";
 import { call, interpret } from "./api.js";
 import { isZip, leftOut } from "./upload.js";
 import { zip } from "./zip.js";
@@ -35,10 +35,11 @@ for (const form of document.querySelectorAll("[data-settings]")) {
   });
 }
 
-for (const form of document.querySelectorAll("#metrics")) {
-  onSubmit(form, async (event) => {
-    const ticked = [...form.querySelectorAll(":checked")].map((box) => box.value);
-    await call("PATCH", form.dataset.url, { metrics: event.submitter?.name === "defaults" ? null : ticked });
-    location.reload();
-  });
+const metrics = document.querySelector("#metrics");
+async function chooseMetrics(names) {
+  await call("PATCH", metrics.dataset.url, { metrics: names });
+  location.reload();
 }
+onSubmit(metrics, () => chooseMetrics([...metrics.querySelectorAll(":checked")].map((box) => box.value)));
+const defaults = document.querySelector("#default-metrics");
+defaults?.addEventListener("click", () => press(defaults, () => chooseMetrics(null)));

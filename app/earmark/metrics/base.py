@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 from urllib.parse import quote
 
 from earmark.metrics.model import Model
-from earmark.metrics.options import Need as Need
+from earmark.metrics.options import Need
 from earmark.metrics.pair import Pair
 
 # `voice` is the prompt, or else the reference. `language` may be unknown: the metric then gets None.

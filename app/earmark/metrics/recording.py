@@ -103,9 +103,11 @@ class Recording:
 
     @property
     def voiced_f0(self) -> Floats:
-        if not self.f0.any():
+        """Pauses are left out, since a tracker may follow the hum or noise in them."""
+        f0 = self.f0 if self.source.contour is not None else self.f0[self.speech.spoken]
+        if not f0.any():
             raise Undefined(f"the {self.role} has no voiced frame")
-        return self.f0[self.f0 > 0]
+        return f0[f0 > 0]
 
     @cached_property
     def times(self) -> Floats:

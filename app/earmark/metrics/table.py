@@ -86,7 +86,9 @@ def signatures_in(cell: str) -> dict[str, str]:
     found = {}
     for name, _, version in (entry.partition(":") for entry in versions.split("+")):
         metric = variants.get(version.partition("-")[2], {}).get(name)
-        used = [s for s in settings if metric is None or s.partition(":")[0] in metric.settings]
+        used = settings
+        if metric:
+            used = [s for setting in metric.settings for s in settings if s.startswith(f"{setting}:")]
         if version.startswith("v"):
             found[name] = "|".join([name, version, *used])
     return found

@@ -1,4 +1,7 @@
-"""A process for work that must not run in the web process."""
+"""Child processes with time limits, for native code that can crash, hang or hold the GIL.
+
+pebble's pool does not serve: it adds 0.1 s to each run, and needs a time limit before the audio is read.
+"""
 
 import faulthandler
 import multiprocessing
@@ -26,14 +29,14 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]  # how many are done, and of how many
 
-_disposable = False  # whether this process is one that may be ended for a single file
+_disposable = False  # True in a child process, which may be ended when it overruns
 
 
 def run_isolated(
     work: Callable[[Task], Result], batches: Sequence[Sequence[Task]], *, processes: int
 ) -> Iterator[tuple[Task, Result | None]]:
     """Each task with its result, or None if it crashed, as they finish. A batch stays in one process."""
-    if multiprocessing.current_process().daemon:  # which may not have children
+    if multiprocessing.current_process().daemon:  # a daemon process may not start children
         yield from ((task, work(task)) for batch in batches for task in batch)
         return
     waiting = deque(deque(batch) for batch in batches)
@@ -53,11 +56,12 @@ def run_isolated(
                     result = pipe.recv()
                 except (EOFError, OSError):
                     _stop(pipe, children.pop(pipe))
-                    waiting.extendleft(filter(None, [running.pop(pipe)]))
+                    if rest := running.pop(pipe):
+                        waiting.appendleft(rest)
                     result = None
                 if isinstance(result, Exception):
                     raise result
-                if not running.get(pipe, True):
+                if pipe in running and not running[pipe]:
                     del running[pipe]
                 yield task, result
     finally:
@@ -66,17 +70,13 @@ def run_isolated(
 
 
 def _start(work: Callable[[Any], Any], children: dict[Connection, BaseProcess]) -> Connection:
-    # Forking spares each process the imports, and a script its `if __name__` guard; it is safe on Linux only.
-    context = (
-        multiprocessing.get_context("fork")
-        if sys.platform == "linux"
-        else multiprocessing.get_context("spawn")
-    )
-    own, theirs = context.Pipe()
-    children[own] = context.Process(target=_serve, args=(work, theirs))
-    children[own].start()
-    theirs.close()
-    return own
+    # A forked process imports nothing again, and needs no `if __name__` guard. Forking is safe on Linux only.
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    pipe, child_end = context.Pipe()
+    children[pipe] = context.Process(target=_serve, args=(work, child_end))
+    children[pipe].start()
+    child_end.close()
+    return pipe
 
 
 def _stop(pipe: Connection, child: BaseProcess) -> None:
@@ -123,8 +123,8 @@ def tie_to_parent(before_exit: Callable[[], None] = lambda: None) -> None:
     """In a child process: use one core, leave Ctrl-C to the parent, and end when it does, even by kill -9."""
     global _disposable
     _disposable = True
-    threadpool_limits(1)  # on arrays this small, BLAS's threads only double the CPU time
-    # Once it has freed a block this large, glibc keeps freed memory. Else each file faults its pages in anew.
+    threadpool_limits(1)  # on small arrays, more BLAS threads only add CPU time
+    # After freeing a block this large, glibc keeps freed memory, which saves page faults on every file.
     np.empty(31 * 2**20, np.uint8)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = multiprocessing.parent_process()

@@ -27,7 +27,6 @@ from earmark.services.core.context import Context
 from earmark.services.scoring import queries
 from earmark.services.scoring.tasks import Side, State, Task, Text
 from earmark.storage.files.file_uses import files_in_use, lock_files
-from earmark.storage.score_rows import imported_prefix as imported_prefix  # TEMPORARY
 from earmark.storage.score_rows import text_digest
 from earmark.voice.inversion.model import Model, decode_model
 

@@ -1,1 +1,0 @@
-from earmark.metrics.pair import Pair as Pair

@@ -1,2 +1,0 @@
-from earmark.metrics.recording import Recording as Recording
-from earmark.metrics.recording import Source as Source
