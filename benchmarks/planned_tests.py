@@ -5,19 +5,20 @@ those with the system, and noise. The answer is the choice nearest to it.
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 
 import numpy as np
 from scipy import optimize, stats
 
-from earmark.formats.tables.table import Table
+from earmark.formats.names import default_reference
 from earmark.methods import find_method
+from earmark.methods.analysing.findings import Study
 from earmark.methods.running.dealing import Dealing
 from earmark.methods.running.pool import Pool
 from earmark.methods.running.trials import Grid, Trial
-from earmark.report.ingest.ratings import take_in
+from earmark.report.ingest.ratings import Intake, default_anchor, in_one_order
 from earmark.report.power.plan import Goal, make_plan
 from earmark.stats.twoway import codes, crossing
 
@@ -49,15 +50,14 @@ class Scene:
 
     @cached_property
     def design(self):
-        texts = dict.fromkeys(self.grid.utterances["reference"], " ".join(_WORDS))
-        return self.method.design(texts=texts, **self.settings)
+        return self.method.design(**self.settings)
 
     @cached_property
     def grid(self):
         said = [f"u{at}" for at in range(self.sentences)]
         names = ["reference", *(f"s{at + 1}" for at in range(self.systems))]
         utterances = dict.fromkeys(names, frozenset(said)) | {PAIR[1]: frozenset(said[self.second_lacks :])}
-        return Grid(utterances, "reference")
+        return Grid(utterances, "reference", texts=dict.fromkeys(said, " ".join(_WORDS)))
 
     @cached_property
     def items(self):
@@ -76,18 +76,22 @@ class Scene:
                 for item, side in block:
                     pool.hand_out(item, side)
                     clips = self.method.clips(item, side, self.grid, self.design, rng)
-                    dealt.append((listener, Trial(item, side, clips)))
+                    dealt.append((listener, Trial(item, side, clips, self.grid.texts[item.utterance])))
         return dealt
 
     def ratings(self, dealt, rng):
-        """The export of a test with new listeners and new sentences, read as the report reads it."""
+        """Those of a test with new listeners and new sentences, as the service hands them to the report."""
         method = self.method
-        rows = [
-            {"listener": f"L{listener}", "test_method": method.name}
-            | method.record(trial, self._answer(trial, value), self.design)
+        ratings = in_one_order(
+            replace(method.to_rating(trial, self._answer(trial, value), self.design), listener=f"L{listener}")
             for (listener, trial), value in zip(dealt, self._values(dealt, rng), strict=True)
-        ]
-        return take_in(method, Table.of("ratings.csv", list(rows[0]), rows))
+        )
+        systems = {system for rating in ratings for system in rating.systems}
+        reference, anchor = default_reference(systems), default_anchor(method, systems)
+        study = Study(
+            method.scale, reference, anchor=anchor, reference_is_rated=bool(reference), exported=True
+        )
+        return Intake(method, study, ratings, systems)
 
     def run(self, listeners, runs, seed=0):
         """For each run, whether the report found the pair's difference, and how large it came out."""

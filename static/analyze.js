@@ -132,6 +132,7 @@ async function refresh(focused) {
   panel.ariaBusy = "true";
   const body = new FormData(form);
   body.delete("scores");
+  body.delete("utterances");
   body.set("output", "reading.json");
   const found = await sendFiles(form, "/analyze", body).catch((error) => ({ doubt: explain(error) }));
   if (turn !== latest) return; // a later choice has overtaken this one
@@ -150,7 +151,7 @@ function startAgain() {
 form.addEventListener("change", ({ target }) => {
   if (target === fields.ratings) startAgain();
   else chosenHere.delete(target.name);
-  if (target !== fields.scores) refresh();
+  if (target !== fields.scores && target !== fields.utterances) refresh();
 });
 panel.querySelector(".again").addEventListener("click", () => {
   startAgain();

@@ -1,82 +1,39 @@
 """The commands on ratings, which need no server."""
 
 import sys
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
 Text = str | None
-Method = Annotated[
-    Text,
-    Option(
-        help="mos, mushra, dmos, similarity, cmos, preference, abx, intonation or transcription. "
-        "Default: by the columns, else mos."
-    ),
-]
-Scale = Annotated[
-    Text,
-    Option(
-        metavar="LO-HI",
-        help="Such as 0-100, or QUESTION=1-7,OTHER=1-4. Default: the table's or the method's.",
-    ),
-]
-Reference = Annotated[Text, Option(metavar="SYSTEM", help="Default: the system called `reference`.")]
-NoScreening = Annotated[bool, Option("--no-screening", help="Keep every listener.")]
+Texts = list[str] | None
 Column = Annotated[Text, Option(metavar="COLUMN", help="Its column, if the name is not a usual one.")]
-Columns = Annotated[
-    Text,
-    Option(
-        metavar="COLUMN", help="Its column; or, in a wide table, the columns of ratings that it heads: a,b,c."
-    ),
-]
-Pattern = Annotated[
-    Text, Option(help="Takes a file name or id apart: '{system}_{utterance}', or a regex with those groups.")
-]
-Where = Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Read only these rows.")]
-Ignore = Annotated[list[str] | None, Option(metavar="COLUMNS", help="Pass over these columns.")]
-Sheet = Annotated[Text, Option(metavar="NAME", help="The workbook's sheet.")]
-Questions = Annotated[
-    Text,
-    Option(
-        metavar="COLUMNS",
-        help="The column that names each row's question, or a column for each: sig,bak,ovrl.",
-    ),
-]
-Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
+_WIDE = "Its column; or, in a wide table, the columns of ratings that it heads: a,b,c."
+Columns = Annotated[Text, Option(metavar="COLUMN", help=_WIDE)]
+_METHOD = (
+    "mos, mushra, dmos, similarity, cmos, preference, abx, intonation or transcription. "
+    "Default: by the columns, else mos."
+)
+_SCALE = "Such as 0-100, or QUESTION=1-7,OTHER=1-4. Default: the table's or the method's."
+_ANCHOR = "MUSHRA: the 7 kHz anchor, by default anchor70. Pairs: the system at 0."
+_POSITIVE = "CMOS: the side that a positive rating favours."
+_QUESTIONS = "The column that names each row's question, or a column for each: sig,bak,ovrl."
+_PATTERN = "Takes a file name or id apart: '{system}_{utterance}', or a regex with those groups."
 
 
-def analyze(
-    call: Context,
-    path: Annotated[
-        list[Path],
-        Argument(
-            metavar="RATINGS...",
-            help="Ratings or means from any tool, as CSV or xlsx. Several, or a folder, are one test.",
-        ),
-    ],
-    method: Method = None,
-    scale: Scale = None,
-    scores: Annotated[
-        list[str] | None,
-        Option(
-            metavar="[SYSTEM=]FILE", help="Scores to correlate: any table, or JSON lines. May be repeated."
-        ),
+def _shared_options(
+    *,
+    method: Annotated[Text, Option(help=_METHOD)] = None,
+    scale: Annotated[Text, Option(metavar="LO-HI", help=_SCALE)] = None,
+    reference: Annotated[
+        Text, Option(metavar="SYSTEM", help="Default: the system called `reference`.")
     ] = None,
-    reference: Reference = None,
-    anchor: Annotated[
-        Text,
-        Option(
-            metavar="SYSTEM", help="MUSHRA: the 7 kHz anchor, by default anchor70. Pairs: the system at 0."
-        ),
-    ] = None,
-    positive: Annotated[
-        Text, Option(metavar="a|b", help="CMOS: the side that a positive rating favours.")
-    ] = None,
-    no_screening: NoScreening = False,
-    drop_narrow_range: Annotated[
-        bool, Option("--drop-narrow-range", help="Intonation: exclude who never answered 4.")
-    ] = False,
+    json: Annotated[bool, Option("--json", help="Print JSON instead of text.")] = False,
+    anchor: Annotated[Text, Option(metavar="SYSTEM", help=_ANCHOR)] = None,
+    positive: Annotated[Text, Option(metavar="a|b", help=_POSITIVE)] = None,
+    no_screening: Annotated[bool, Option("--no-screening", help="Keep every listener.")] = False,
     listener: Columns = None,
     system: Columns = None,
     utterance: Columns = None,
@@ -87,25 +44,56 @@ def analyze(
     group: Column = None,
     transcript: Column = None,
     expected_text: Column = None,
-    questions: Questions = None,
-    pattern: Pattern = None,
-    where: Where = None,
-    ignore: Ignore = None,
-    sheet: Sheet = None,
-    question: Annotated[Text, Option(help="What listeners were asked, for the methods paragraph.")] = None,
-    labels: Annotated[Text, Option(help="The scale's labels, for the methods paragraph.")] = None,
+    questions: Annotated[Text, Option(metavar="COLUMNS", help=_QUESTIONS)] = None,
+    pattern: Annotated[Text, Option(help=_PATTERN)] = None,
+    where: Annotated[Texts, Option(metavar="COLUMN=VALUE", help="Read only these rows.")] = None,
+    ignore: Annotated[Texts, Option(metavar="COLUMNS", help="Pass over these columns.")] = None,
+    sheet: Annotated[Text, Option(metavar="NAME", help="The workbook's sheet.")] = None,
+) -> None:
+    """Only its signature is used."""
+
+
+def _with_shared_options(command: Any) -> Any:
+    """Typer reads a command's options from its signature, so put the shared ones in place of `**options`."""
+    *parameters, _ = signature(command).parameters.values()
+    command.__signature__ = Signature([*parameters, *signature(_shared_options).parameters.values()])
+    return command
+
+
+@_with_shared_options
+def analyze(
+    call: Context,
+    path: Annotated[
+        list[Path],
+        Argument(
+            metavar="RATINGS...",
+            help="Ratings or means from any tool, as CSV or xlsx. Several, or a folder, are one test.",
+        ),
+    ],
+    scores: Annotated[
+        Texts,
+        Option(metavar="[SYSTEM=]FILE", help="Scores to correlate: any table, or JSON lines. Repeatable."),
+    ] = None,
+    utterances: Annotated[
+        Text, Option(metavar="FILE", help="Each utterance's speaker, text and other columns, as for `score`.")
+    ] = None,
     html: Annotated[Text, Option(metavar="FILE", help="Also write the report, with plots, here.")] = None,
     csv: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as CSV.")] = None,
     latex: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as LaTeX.")] = None,
     svg: Annotated[Text, Option(metavar="FOLDER", help="Also write the plots as SVG.")] = None,
-    json: Json = False,
+    question: Annotated[Text, Option(help="What listeners were asked, for the methods paragraph.")] = None,
+    labels: Annotated[Text, Option(help="The scale's labels, for the methods paragraph.")] = None,
+    drop_narrow_range: Annotated[
+        bool, Option("--drop-narrow-range", help="Intonation: exclude who never answered 4.")
+    ] = False,
+    **options: Any,
 ) -> None:
     """Print the report for ratings from anywhere."""
-    from earmark.offline import analyze as analyze_files
+    from earmark.offline import analyze as offline
     from earmark.report.wording import printable
 
-    report = analyze_files.analyze(**{name: value for name, value in call.params.items() if name != "json"})
-    if json:
+    report = offline.analyze(**{name: value for name, value in call.params.items() if name != "json"})
+    if options["json"]:
         for line in [*report.all_warnings(), report.reading]:
             print(printable(line), file=sys.stderr)
         print(report.to_json())
@@ -113,3 +101,41 @@ def analyze(
         from earmark.cli.terminal import print_report
 
         print_report(report)
+
+
+@_with_shared_options
+def plan(
+    call: Context,
+    difference: Annotated[
+        float | None,
+        Option(help="The smallest that matters: in scale points, or in net preference. Default: 0.3 on 1-5."),
+    ] = None,
+    power: Annotated[float, Option(help="The chance of finding it.")] = 0.8,
+    systems: Annotated[
+        int | None,
+        Option(help="All that are rated, with any reference and anchors. Default: 2, or the pilot's."),
+    ] = None,
+    listeners: Annotated[int | None, Option(help="Fix their number.")] = None,
+    sentences: Annotated[int | None, Option(help="Fix their number.")] = None,
+    trials: Annotated[int | None, Option(help="The most that a listener answers. Default: 60.")] = None,
+    pilot: Annotated[
+        list[Path] | None,
+        Option(metavar="RATINGS", help="Take the variances from these, read as by `analyze`. Repeatable."),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Print how many listeners and sentences it takes to find a difference."""
+    from earmark.cli.terminal import print_lines, print_table
+    from earmark.offline import analyze as offline
+    from earmark.report.power.plan_text import plan_sentences, plan_table
+    from earmark.report.wording import printable
+
+    made = offline.plan(**{name: value for name, value in call.params.items() if name != "json"})
+    if made.reading:
+        print(printable(made.reading), file=sys.stderr)
+    if options["json"]:
+        print(made.to_json())
+    else:
+        print_lines(plan_sentences(made))
+        if made.alternatives:
+            print_table(plan_table(made))

@@ -25,9 +25,9 @@ from earmark.methods.base import Impression
 from earmark.methods.grouping import group_by
 from earmark.methods.running.design import setting
 from earmark.methods.running.trials import Answer, Choice, Clip, Gold, Grid, Item, Trial
-from earmark.stats.binomial import binomial_p
 from earmark.stats.components import Spread
 from earmark.stats.friedman import Friedman
+from earmark.stats.significance import binomial_p
 
 # webMUSHRA records whether an answer was right, not which side was chosen.
 _MARKS = {"correct": "a", "incorrect": "b", "undecided": "equal"}

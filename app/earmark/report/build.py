@@ -50,9 +50,8 @@ def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> R
     findings = (method.analyse_means if intake.of_means else method.analyse)(kept, study)
     excluded = sum(not listener.included for listener in intake.listeners)
     changed = _changed_verdicts(findings, method.analyse(intake.ratings, study)) if excluded else []
-    findings = replace(
-        findings, judged=[j for j in findings.judged if j.control or not {*j.systems} & {*twins}]
-    )
+    judged = [one for one in findings.judged if one.control or not {*one.systems} & {*twins}]
+    findings = replace(findings, judged=judged)
     copies = copies_of_ratings(scores, findings, [kept, intake.ratings] if excluded else [kept])
     for metric in copies:
         scores.drop(metric)
@@ -61,9 +60,8 @@ def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> R
     missed = scores.unscored({stimulus for stimulus in heard if stimulus[0] not in made})
     points = {level: Points(findings, scores, level) for level in LEVELS}
     levels = [level for level in points.values() if level.judged]
-    correlations = [
-        c for level in levels if level.level == "system" or scores.per_stimulus for c in correlate(level)
-    ]
+    correlated = (level for level in levels if level.level == "system" or scores.per_stimulus)
+    correlations = [correlation for level in correlated for correlation in correlate(level)]
     report = Report(
         method=method,
         question=study.question,
@@ -100,9 +98,8 @@ def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> R
             *_score_notes(intake, scores, made & {system for system, _ in heard}),
         ],
     )
-    return replace(
-        report, summary=summarise(report), methods_paragraph=methods_paragraph(report, kept, study)
-    )
+    paragraph = methods_paragraph(report, kept, study)
+    return replace(report, summary=summarise(report), methods_paragraph=paragraph)
 
 
 def _progress(scores: Scores) -> list[str]:

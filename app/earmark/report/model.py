@@ -41,6 +41,7 @@ class Join:
     n_unscored: int  # rated stimuli without a score
 
 
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 TABLES: dict[str, Any] = {
     "systems": found.SystemSummary,
     "stimuli": found.StimulusSummary,
@@ -98,7 +99,7 @@ class Report:
 
     @property
     def questions(self) -> list["Report"]:
-        """Each question's own report."""
+        """The report of each question."""
         return [replace(self, further=()), *self.further]
 
     def by_prefix(self) -> dict[str, "Report"]:
@@ -112,7 +113,7 @@ class Report:
         return {f"{stem}.": one for stem, one in zip(stems, self.questions, strict=True)}
 
     def all_warnings(self) -> list[str]:
-        """One that does not hold for every question names its own."""
+        """A warning that does not hold for every question starts with its question's name."""
         shared = [one for one in self.warnings if all(one in other.warnings for other in self.further)]
         return shared + [
             f"{report.question}: {one}"
@@ -123,26 +124,22 @@ class Report:
 
     def subtitle(self) -> str:
         """What was analysed."""
-        if self.n_ratings is None:
-            parts = ["a table of means"]
-        else:
-            parts = [f"{counted(self.n_ratings, 'rating')} from {counted(len(self.listeners), 'listener')}"]
-        parts += [counted(self.n_sentences, "sentence")] if self.n_sentences else []
-        parts += [f"scale {self.scale[0]:g} to {self.scale[1]:g}"] * self.has_scale
-        parts += [f"reference: {self.reference}"] * bool(self.reference)
-        return " · ".join([self.method.title, *parts])
-
-    @property
-    def has_scale(self) -> bool:
-        """Listeners picked a number from it."""
-        return self.method.graded and not self.findings.terms.task
+        amount = f"{counted(self.n_ratings or 0, 'rating')} from {counted(len(self.listeners), 'listener')}"
+        parts = [self.method.title, "a table of means" if self.n_ratings is None else amount]
+        if self.n_sentences:
+            parts.append(counted(self.n_sentences, "sentence"))
+        if self.method.graded and not self.findings.terms.task:  # listeners picked a number
+            parts.append(f"scale {self.scale[0]:g} to {self.scale[1]:g}")
+        if self.reference:
+            parts.append(f"reference: {self.reference}")
+        return " · ".join(parts)
 
     def to_dict(self) -> dict[str, Any]:
         """`questions` is empty unless there are several."""
-        own = self._own_dict()
-        return own | {"questions": [own, *(one._own_dict() for one in self.further)] if self.further else []}
+        dicts = [question._question_dict() for question in self.questions]
+        return dicts[0] | {"questions": dicts if self.further else []}
 
-    def _own_dict(self) -> dict[str, Any]:
+    def _question_dict(self) -> dict[str, Any]:
         bias, included = self.findings.side_bias, sum(one.n for one in self.listeners if one.included)
         directed = self.findings.systems and self.findings.terms.judges
         return {
@@ -172,30 +169,12 @@ class Report:
 
     def to_json(self) -> str:
         """A line for each record: half the size of indented JSON, and written far faster."""
-        encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-
-        def lines(value: object, indent: str) -> str:
-            if not (isinstance(value, list) and value and isinstance(value[0], dict | str)):
-                return encode(value)
-            inner = indent + "  "
-            parts = (
-                whole(one, inner) if isinstance(one, dict) and "summary" in one else encode(one)
-                for one in value
-            )
-            return f"[\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}]"
-
-        def whole(report: dict[str, Any], indent: str) -> str:
-            inner = indent + "  "
-            entries = (f'{inner}"{key}": {lines(value, inner)}' for key, value in report.items())
-            return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
-
-        return whole(self.to_dict(), "")
+        return _json(self.to_dict())
 
     def rows(self, table: str) -> list[dict[str, Any]]:
         columns = _columns(table)
-        records = next(
-            getattr(part, table) for part in (self, self.findings, self.articulation) if hasattr(part, table)
-        )
+        holder = next(part for part in (self, self.findings, self.articulation) if hasattr(part, table))
+        records = getattr(holder, table)
         return [
             {column: getattr(record, column) for column in columns}
             for record in (records if isinstance(records, Sequence) else [records])
@@ -211,6 +190,16 @@ class Report:
     def csv_tables(self) -> dict[str, str]:
         """Every table that has rows, by name."""
         return {name: self.to_csv(name) for name in TABLES if self.rows(name)}
+
+
+def _json(value: object, indent: str = "") -> str:
+    inner = indent + "  "
+    if isinstance(value, dict) and "methods_paragraph" in value:  # a question's report, not a record
+        lines = (f"{inner}{_encode(key)}: {_json(part, inner)}" for key, part in value.items())
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list) and value and isinstance(value[0], dict | str):
+        return "[\n" + ",\n".join(inner + _json(part, inner) for part in value) + f"\n{indent}]"
+    return _encode(value)
 
 
 def _columns(table: str) -> list[str]:

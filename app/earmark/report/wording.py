@@ -1,11 +1,14 @@
-"""Figures and verdicts in words."""
+"""Figures, verdicts and tables as text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from earmark.methods.analysing.findings import Comparison, Discrimination, Findings
 
 MISSING = "–"
+YES_NO = {True: "yes", False: "no", None: MISSING}
+Cells = Mapping[str, str | None]  # by heading
 
 
 def printable(text: str) -> str:
@@ -21,13 +24,21 @@ def interval(low: float | None, high: float | None, digits: int = 2) -> str:
     return MISSING if low is None else f"{number(low, digits)} to {number(high, digits)}"
 
 
+def with_interval(low: float | None, high: float | None) -> str:
+    """To follow a figure in a sentence."""
+    return "" if low is None else f" (95 % interval {interval(low, high)})"
+
+
+def percent_interval(low: float | None, high: float | None) -> str:
+    return MISSING if low is None else f"{percent(low)} to {percent(high)}"
+
+
 def p_value(p: float | None) -> str:
     return MISSING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def p_is(p: float | None) -> str:
-    shown = p_value(p)
-    return f"p {shown.replace('<', '< ')}" if "<" in shown else f"p = {shown}"
+    return "p < 0.001" if p is not None and p < 0.001 else f"p = {p_value(p)}"
 
 
 def percent(share: float | None) -> str:
@@ -40,8 +51,8 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def listing(names: Sequence[str], most: int = 6) -> str:
     """a, b and c."""
-    shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} others"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    listed = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} others"]
+    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
 
 
 def measure_in_words(findings: Findings) -> str:
@@ -57,3 +68,29 @@ def verdict(test: Comparison | Discrimination, findings: Findings) -> str:
     if isinstance(test, Discrimination):
         return "can be told apart"
     return findings.terms.a_above if test.difference > 0 else findings.terms.b_above
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """Ready for HTML, LaTeX or a terminal."""
+
+    title: str
+    source: str  # the table of the report that has its figures in full
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[bool]
+    note: str | None  # one that holds for every row
+
+
+def text_table(title: str, source: str, rows: Sequence[Cells], *words: str) -> TextTable:
+    """A column without a single figure is left out. `words` are the columns that hold no numbers."""
+    notes = {row.get("Note") for row in rows}
+    note = notes.pop() if len(notes) == 1 else None
+    headings = [
+        heading
+        for heading in (rows[0] if rows else ())
+        if any(row[heading] not in {None, MISSING} for row in rows) and not (note and heading == "Note")
+    ]
+    cells = [[row[heading] or "" for heading in headings] for row in rows]
+    numeric = [heading not in {*words, "Note"} for heading in headings]
+    return TextTable(title, source, headings, cells, numeric, note)

@@ -49,7 +49,7 @@ def _tables_in(folder: Path) -> list[Path]:
 
 
 def as_one_test(tables: Sequence[Table], read: Callable[[Table], Table]) -> Table:
-    """Files with the same columns are read as one: a single listener's file shows too little to go by."""
+    """Files with the same columns are read as one: one listener's file is too small to show the roles."""
     if len(tables) == 1:
         return read(tables[0])
     labels = _labels([table.source for table in tables])
@@ -58,10 +58,10 @@ def as_one_test(tables: Sequence[Table], read: Callable[[Table], Table]) -> Tabl
     for table, label in zip(tables, labels, strict=True):
         labelled = table.with_columns({SOURCE_FILE: [label] * len(table.rows)}, origin=[SOURCE_FILE])
         alike.setdefault(frozenset(table.columns), []).append(labelled)
-    parts = [read(_stacked(own)) for own in alike.values()]
+    parts = [read(_stacked(same_columns)) for same_columns in alike.values()]
     _refuse_copies(tables, parts)
     _refuse_other_tests([part for part in parts if part.rows])
-    table = _stacked([_with_own_listeners(part) for part in parts] if parts[1:] else parts)
+    table = _stacked([_with_distinct_listeners(part) for part in parts] if parts[1:] else parts)
     return replace(table, batches=f"{len(tables):,} files, {_ids_in_words(table, experiments)}")
 
 
@@ -121,22 +121,20 @@ def _qualified(table: Table, label: str) -> Table:
     return table.with_columns({"listener": names}, origin=table.origin("listener"))
 
 
-def _with_own_listeners(part: Table) -> Table:
-    """Listeners that were numbered for want of ids are not those of another file."""
-    return (
-        _qualified(part, part.source) if "listener" in part.columns and not part.origin("listener") else part
-    )
+def _with_distinct_listeners(part: Table) -> Table:
+    """Where a file has no ids, Earmark numbers its listeners. These are not the same as in another file."""
+    numbered = "listener" in part.columns and not part.origin("listener")
+    return _qualified(part, part.source) if numbered else part
 
 
 def _refuse_copies(tables: Sequence[Table], parts: Sequence[Table]) -> None:
-    """It would count twice. Two listeners may give the same answers, though."""
+    """A copy of a file would count twice. Where each file is a listener, equal files are allowed."""
     if any(part.origin("listener") == [SOURCE_FILE] for part in parts):
         return
     first: dict[tuple[tuple[str, ...], ...], Table] = {}
     for table in (table for table in tables if table.rows):
-        if (
-            other := first.setdefault(tuple(tuple(r.cells.values()) for r in table.rows), table)
-        ) is not table:
+        other = first.setdefault(tuple(tuple(row.cells.values()) for row in table.rows), table)
+        if other is not table:
             raise BadInput(f"{table.source}: it is a copy of {other.source}; give only one of them")
 
 
@@ -155,6 +153,5 @@ def _ids_in_words(table: Table, experiments: int) -> str:
     if experiments > 1:
         return f"exports of {experiments} experiments, whose listeners are different people"
     files = Counter(listener for listener, _ in {(row.text("listener"), row.source) for row in table.rows})
-    return (
-        f"in which equal ids are one person ({sum(count > 1 for count in files.values()):,} in several files)"
-    )
+    shared = sum(count > 1 for count in files.values())
+    return f"in which equal ids are one person ({shared:,} in several files)"

@@ -1,4 +1,4 @@
-"""Finds the column that plays each role: by the user's word, else by its heading."""
+"""Finds the column for each role: the one that the user names, else one with a usual heading."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,13 +26,13 @@ class Layout:
         return tuple(",".join([*self.columns.values(), self.questions or ""]).split(","))
 
 
-SOURCE_FILE = "source_file"  # where several files are read together, the name of each row's own
+SOURCE_FILE = "source_file"  # where several files are read together: the file that each row comes from
 _BESIDE_A_RATING = {"system_a", "system_b", "control", "x"}  # in a wide table, these are systems
 _MOST_LISTED = 8  # more columns than this, side by side, are written FIRST..LAST
 
 
 def by_place(place: int) -> str:
-    """The name of a column without a heading. It serves for any other too."""
+    """The name of a column without a heading. Options accept it for any column."""
     return f"column{place + 1}"
 
 
@@ -70,7 +70,7 @@ def _column_or_none(table: Table, name: str) -> str | None:
 
 
 def option_name(heading: str, typed: Sequence[str]) -> str:
-    """A heading that would not stand in a list goes by its place."""
+    """A heading that cannot be written in a list, for a comma in it, is named by its place."""
     return by_place(typed.index(heading)) if re.search(r"[,\n]|\.\.", heading) else heading
 
 
@@ -88,8 +88,13 @@ def as_list(table: Table, columns: Sequence[str]) -> str:
     return ",".join(names) if names[1:] else f"{names[0]},"
 
 
-def each_as(table: Table, role: str, columns: Iterable[str]) -> list[Way]:
-    return [Way({role: as_option(table, c)}, f"{table.heading(c)} is the {in_words(role)}") for c in columns]
+def each_as(table: Table, roles: str | Iterable[str], columns: Sequence[str]) -> list[Way]:
+    """A way for each role and each column."""
+    return [
+        Way({role: as_option(table, column)}, f"{table.heading(column)} is the {in_words(role)}")
+        for role in ([roles] if isinstance(roles, str) else roles)
+        for column in columns
+    ]
 
 
 def passing_over(table: Table, columns: Sequence[str], meaning: str) -> Way:
@@ -97,8 +102,8 @@ def passing_over(table: Table, columns: Sequence[str], meaning: str) -> Way:
 
 
 def in_words(role: str) -> str:
-    return {"utterance": "sentence", "question_name": "question", "questions": "question"}.get(
-        role, role.replace("_", " ")
+    return (
+        "question" if role.startswith("question") else role.replace("utterance", "sentence").replace("_", " ")
     )
 
 
@@ -137,9 +142,7 @@ def _usual_column(table: Table, role: str, *, taken: Sequence[str], surely: bool
             raise Unclear(f"{doubt}; call the right one {role}", each_as(table, role, found))
         if found:
             return max(found, key=lambda column: len(table.values(column))) if found[1:] else found[0]
-    clips = [
-        column for column in free if role == "file" and column not in ROLES and holds_clips(table, column)
-    ]
+    clips = [c for c in free if role == "file" and c not in ROLES and holds_clips(table, c)]
     return clips[0] if len(clips) == 1 else None
 
 
@@ -148,10 +151,26 @@ def holds_clips(table: Table, column: str) -> bool:
 
 
 def _split_alike(table: Table, columns: Sequence[str]) -> bool:
-    """As a sentence's id and its text do."""
+    """Whether they all group the rows in the same way, as a sentence's id and its text do."""
     return all(count_distinct(table, [column]) == count_distinct(table, columns) for column in columns)
 
 
 def count_distinct(table: Table, columns: Sequence[str]) -> int:
     """How many different rows there are, going by these columns."""
     return len({tuple(map(row.text, columns)) for row in table.rows})
+
+
+def varying(table: Table, columns: Sequence[str], *within: Sequence[str]) -> list[str]:
+    """Those that differ between rows which are equal in some keys, for each of these sets of keys."""
+    for keys in within:
+        n_keys = count_distinct(table, keys) if columns else 0
+        columns = [column for column in columns if count_distinct(table, [*keys, column]) > n_keys]
+    return list(columns)
+
+
+def present(table: Table, *columns: str) -> list[str]:
+    return [column for column in columns if column in table.columns]
+
+
+def lacking(table: Table, *columns: str) -> list[str]:
+    return [column for column in columns if column not in table.columns]

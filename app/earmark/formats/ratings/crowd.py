@@ -24,10 +24,10 @@ def without_rejected(table: Table) -> Table:
 
 def unpacked(table: Table, named: Sequence[str]) -> Table:
     """A batch file has a row for each task of several clips: Answer.rating_2 rates Input.audio_2."""
-    own = {column: found for column in table.columns if (found := _TASK.fullmatch(column))}
-    if {found[1] for found in own.values()} != {"input", "answer"}:
+    of_task = {column: found for column in table.columns if (found := _TASK.fullmatch(column))}
+    if {found[1] for found in of_task.values()} != {"input", "answer"}:
         return table
-    series = _series(table, list(own))
+    series = _series(table, list(of_task))
     in_series = {column for members in series.values() for column in members.values()}
     if in_series & {*map(column_name, named)}:  # the user asks for one of them
         return table
@@ -35,9 +35,9 @@ def unpacked(table: Table, named: Sequence[str]) -> Table:
     check_shape(table.source, rows=len(numbers) * len(table.rows))
     single = [c for c in table.columns if c not in in_series]
     typed = [*map(table.heading, single), *series]
-    # The platform's own columns are about the task, and would pass for answers.
+    # Drop the platform's columns: they describe the task, and could be mistaken for answers.
     wanted = {"workerid", *map(squashed, named)}
-    kept = {_plain(c): c for c in single if c in own or squashed(c) in wanted}
+    kept = {_plain(c): c for c in single if c in of_task or squashed(c) in wanted}
     rows = [
         Row(
             row.source,
@@ -49,8 +49,8 @@ def unpacked(table: Table, named: Sequence[str]) -> Table:
         for number in numbers
     ]
     headings = {name: table.heading(column) for name, column in kept.items()} | {_plain(h): h for h in series}
-    given = [_plain(heading) for heading in series if heading.lower().startswith("input")]
-    rows = [row for row in rows if not given or any(map(row.text, given))]  # a last task may be short
+    inputs = [_plain(heading) for heading in series if heading.lower().startswith("input")]
+    rows = [row for row in rows if not inputs or any(map(row.text, inputs))]  # a last task may be short
     return replace(table, columns=list(headings), rows=rows, headings=headings, typed=typed, origins={})
 
 
@@ -61,20 +61,19 @@ def _series(table: Table, columns: Sequence[str]) -> dict[str, dict[int, str]]:
         if parts := _NUMBERED.fullmatch(table.heading(column)):
             found.setdefault(f"{parts[1]}N{parts[3]}", {})[int(parts[2][:9])] = column
     several = {heading: members for heading, members in found.items() if len(members) > 1}
-    given, answered = (
+    inputs, answered = (
         [members.keys() for heading, members in several.items() if heading.lower().startswith(side)]
         for side in ("input", "answer")
     )
-    if not (given and answered):
+    if not (inputs and answered):
         return {}
-    if not (shared := [numbers for numbers in given if numbers in answered]):
+    if not (shared := [numbers for numbers in inputs if numbers in answered]):
         raise BadInput(
             f"{table.source}: its columns {', '.join(several)} are numbered differently, so it is not plain "
             "which answer belongs to which clip; number them alike"
         )
-    return {
-        heading: members for heading, members in several.items() if members.keys() == max(shared, key=len)
-    }
+    numbers = max(shared, key=len)
+    return {heading: members for heading, members in several.items() if members.keys() == numbers}
 
 
 def _plain(heading: str) -> str:
@@ -83,12 +82,8 @@ def _plain(heading: str) -> str:
 
 
 def with_p808_questions(table: Table) -> Table:
-    kinds = _p808_kinds(table)
-    return (
-        table.renamed({_question_type(table): QUESTION_NAME})
-        if len(kinds) > 1 and QUESTION_NAME not in table.columns
-        else table
-    )
+    several = len(_p808_kinds(table)) > 1 and QUESTION_NAME not in table.columns
+    return table.renamed({_question_type(table): QUESTION_NAME}) if several else table
 
 
 def is_ccr(table: Table) -> bool:
@@ -97,14 +92,10 @@ def is_ccr(table: Table) -> bool:
 
 def as_comparisons(table: Table) -> Table:
     """The toolkit has turned each vote so that it is positive if the processed clip is better."""
-    stated = {"system_a": UNPROCESSED, "test_method": "cmos"}
-    table = table.with_columns(
-        {column: [cell] * len(table.rows) for column, cell in stated.items()},
-        origin=table.origin(_question_type(table)),
-    )
-    return table.with_columns(
-        {"system_b": [row.text("system") for row in table.rows]}, origin=table.origin("system")
-    )
+    cells = {"system_a": [UNPROCESSED] * len(table.rows), "test_method": ["cmos"] * len(table.rows)}
+    table = table.with_columns(cells, origin=table.origin(_question_type(table)))
+    systems = [row.text("system") for row in table.rows]
+    return table.with_columns({"system_b": systems}, origin=table.origin("system"))
 
 
 def _question_type(table: Table) -> str:

@@ -1,4 +1,4 @@
-"""Stops at a table of ratings in which a column without a role would change the result if it had one."""
+"""Asks the user about columns without a role that would change the result if they had one."""
 
 import re
 import unicodedata
@@ -13,9 +13,12 @@ from earmark.formats.ratings.columns import (
     each_as,
     holds_clips,
     in_words,
+    lacking,
     no_column,
     passing_over,
+    present,
     unexplained,
+    varying,
 )
 from earmark.formats.ratings.shapes import are_single_ratings, number_columns
 from earmark.formats.ratings.vocabulary import (
@@ -42,18 +45,17 @@ def settled(table: Table, named: Collection[str]) -> Table:
     if not table.values("test_method"):
         _refuse_look_alikes(table, named)
     _refuse_mixed_questions(rated)
-    keys = [key for key in _TRIAL if key in table.columns]
+    keys = present(table, *_TRIAL)
     repeats = len(rated.rows) - count_distinct(rated, keys)
     spare = [column for column in _spare(rated) if len(rated.values(column)) > 1]
-    telling = [c for c in spare if repeats and count_distinct(rated, [*keys, c]) > len(rated.rows) - repeats]
+    telling = varying(rated, spare, keys) if repeats else []  # these tell the repeats apart
     if role_of := _only_role(rated, telling, keys):
         return settled(table.renamed(role_of), named)
     _refuse_unnamed_system(rated, spare)
     if "listener" not in keys and repeats:
         recurring = [column for column in telling if len(rated.values(column)) < len(rated.rows)]
-        roles = [*_lacking(rated, "listener", "utterance"), "questions"]
-        ways = [way for role in roles for way in each_as(rated, role, recurring or telling)]
-        raise no_column(table, "listener", ways)
+        roles = [*lacking(rated, "listener", "utterance"), "questions"]
+        raise no_column(table, "listener", each_as(rated, roles, recurring or telling))
     _refuse_unnamed_sentence(rated, spare, telling)
     _refuse_unexplained_repeats(rated, telling, keys)
     if repeats and "utterance" in keys:
@@ -62,7 +64,7 @@ def settled(table: Table, named: Collection[str]) -> Table:
 
 
 def _spare(table: Table) -> list[str]:
-    """The columns without a role that could name something. Fractions name nothing."""
+    """The columns without a role that could hold names or ids, so not those with fractions."""
     ids = [c for c in table.columns if c in {UNNAMED, "id"} or words(table.heading(c))[-1:] == ("id",)]
     columns = dict.fromkeys([*unexplained(table), *(c for c in ids if c not in {*_TRIAL, "file"})])
     return [column for column in columns if are_single_ratings(table, [column])]
@@ -72,27 +74,20 @@ def _has_no_system(table: Table) -> bool:
     return "system" in table.columns and not table.origin("system")
 
 
-def _lacking(table: Table, *roles: str) -> list[str]:
-    return [role for role in roles if role not in table.columns]
-
-
 def _only_role(table: Table, telling: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
-    """With no listeners named, the one column that tells the rows apart may have one meaning only."""
+    """In a table without listeners: the role of the one column that tells the rows apart, if it is clear."""
     names = [column for column in telling if column == SOURCE_FILE or not table.holds_numbers(column)]
     if "listener" in keys or len(names) != 1 or count_distinct(table, [*keys, *names]) < len(table.rows):
         return {}
     if names == [SOURCE_FILE]:
-        return {SOURCE_FILE: "listener"} if table.origin("system") and _one_listeners(table) else {}
+        are_answers = "transcript" in table.columns or are_single_ratings(table, ["rating"])
+        return {SOURCE_FILE: "listener"} if table.origin("system") and are_answers else {}
     return {names[0]: "system"} if _has_no_system(table) and "utterance" not in keys else {}
-
-
-def _one_listeners(table: Table) -> bool:
-    return "transcript" in table.columns or are_single_ratings(table, ["rating"])
 
 
 def _refuse_look_alikes(table: Table, named: Collection[str]) -> None:
     for what in ("system", "listener", "utterance", "group"):
-        columns = [column for column in (what, f"{what}_a", f"{what}_b") if column in table.columns]
+        columns = present(table, what, f"{what}_a", f"{what}_b")
         first_spelling: dict[str, str] = {}
         for column in (column for column in columns if not {*columns} & {*named}):
             for name in table.values(column):
@@ -119,7 +114,7 @@ def _refuse_mixed_questions(table: Table) -> None:
                 [
                     Way({"questions": as_option(table, column)}, "each is analysed on its own"),
                     Way({"where": f"{as_option(table, column)}={names[0]}"}, "only that one"),
-                    *(way for role in _lacking(table, "utterance") for way in each_as(table, role, [column])),
+                    *each_as(table, lacking(table, "utterance"), [column]),
                     passing_over(table, [column], "they are all one question"),
                 ],
             )
@@ -139,9 +134,8 @@ def _refuse_unnamed_system(table: Table, spare: Sequence[str]) -> None:
     if columns:
         columns.sort(key=lambda column: (column in numbers, len(table.values(column))))
         clips = [column for column in columns if holds_clips(table, column)]
-        ways = each_as(table, "file", clips) + each_as(
-            table, "system", [c for c in columns if c not in clips][:3]
-        )
+        others = [column for column in columns if column not in clips]
+        ways = each_as(table, "file", clips) + each_as(table, "system", others[:3])
         if len(clips) == 2:
             sides = {"system_a": as_option(table, clips[0]), "system_b": as_option(table, clips[1])}
             ways.append(Way(sides, "the two clips were compared"))
@@ -153,24 +147,11 @@ def _refuse_unnamed_sentence(table: Table, spare: Sequence[str], telling: Sequen
     """Without it, the intervals would leave out how sentences differ, and be too narrow."""
     if "utterance" in table.columns or "listener" not in table.columns:
         return
-    systems = [key for key in ("system", "system_a", "system_b") if key in table.columns]
-    columns = [
-        column
-        for column in spare
-        if column != SOURCE_FILE
-        and (column in telling or not table.holds_numbers(column))
-        and len(table.values(column)) <= len(table.rows) / 2
-        and all(
-            count_distinct(table, [*own, column]) > count_distinct(table, own)
-            for own in (["listener"], systems)
-        )
-    ]
-    if columns:
-        ways = [
-            *each_as(table, "utterance", columns[:3]),
-            passing_over(table, columns, "it names no sentences"),
-        ]
-        raise no_column(table, "utterance", ways)
+    recurring = [c for c in spare if c != SOURCE_FILE and len(table.values(c)) <= len(table.rows) / 2]
+    names = [column for column in recurring if column in telling or not table.holds_numbers(column)]
+    if columns := varying(table, names, ["listener"], present(table, "system", "system_a", "system_b")):
+        ways = each_as(table, "utterance", columns[:3])
+        raise no_column(table, "utterance", [*ways, passing_over(table, columns, "it names no sentences")])
 
 
 def _refuse_unexplained_repeats(table: Table, telling: Sequence[str], keys: Sequence[str]) -> None:
@@ -180,11 +161,8 @@ def _refuse_unexplained_repeats(table: Table, telling: Sequence[str], keys: Sequ
     for column in (c for c in telling if c != SOURCE_FILE and c in unexplained(table)):
         names = table.values(column)
         few_words = len(names) <= MAX_QUESTIONS and not table.holds_numbers(column)
-        if (
-            few_words
-            and not names_a_circumstance(table.heading(column))
-            and count_distinct(table, [*keys, column]) == len(table.rows)
-        ):
+        may_be_questions = few_words and not names_a_circumstance(table.heading(column))
+        if may_be_questions and count_distinct(table, [*keys, column]) == len(table.rows):
             raise Unclear(
                 f"{table.source}: listeners rated a stimulus once for each {table.heading(column)} "
                 f"({some_of(names)})",

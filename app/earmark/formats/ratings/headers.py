@@ -16,7 +16,7 @@ _SUMMARIES = {"mean", "means", "average", "avg", "total", "sum", "overall", "med
 
 
 def without_summaries(table: Table) -> Table:
-    """Spreadsheets end in rows of means and totals: such a word, found in no other row, and then numbers."""
+    """Drops last rows of means and totals: they have a word such as `mean`, in no other row, and numbers."""
 
     @cache
     def tally(column: str) -> Counter[str]:
@@ -40,7 +40,7 @@ def without_summaries(table: Table) -> Table:
 
 
 _ROWS_COMPARED = 200
-# With the export's names its header outranks any line of a listener's comment.
+# The export's columns are included, so that no line of a listener's comment looks more like a header.
 _KNOWN = {name for tiers in TIERS.values() for tier in tiers for name in tier} | {
     *map(squashed, [*ABOUT_TEST, *RECORDED])
 }
@@ -84,8 +84,8 @@ def _is_figure(cell: str) -> bool:
 
 
 def _is_data(cells: Sequence[str], below: Sequence[Sequence[str]], known: Collection[str]) -> bool:
-    """Like the next row it names a clip; or it has figures where that has, and no usual heading."""
-    if below and any(is_clip(own) and is_clip(next_) for own, next_ in zip(cells, below[0], strict=False)):
+    """True if it and the next row both name a clip, or have numbers in the same places and no heading."""
+    if below and any(is_clip(cell) and is_clip(next_) for cell, next_ in zip(cells, below[0], strict=False)):
         return True
     figures = [*map(_is_figure, cells)]
     if not (below and cells[0].strip() and figures == [*map(_is_figure, below[0])]):

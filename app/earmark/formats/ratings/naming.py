@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from earmark.errors import Unclear, Way
 from earmark.formats.corpus.ids import Pattern, path_parts, without_system
-from earmark.formats.ratings.columns import count_distinct, each_as, holds_clips, no_column
+from earmark.formats.ratings.columns import count_distinct, each_as, holds_clips, no_column, present
 from earmark.formats.ratings.splits import likely_splits, plain_split, sentence_in, system_folders
 from earmark.formats.ratings.vocabulary import QUESTION_NAME
 from earmark.formats.tables.table import Table, column_name, some_of
@@ -24,7 +24,7 @@ def with_stimuli(table: Table, pattern: Pattern | None, named: Collection[str] =
     if "system" not in named and "file" not in table.columns and _are_clips_of_systems(table, ["system"]):
         table = table.renamed({"system": "file"})
     if pattern:
-        table = split_ids(table, pattern)
+        table = _split_ids(table, pattern)
     elif "system_b" in table.columns:
         table.require("system_a")
     elif "system" not in table.columns:
@@ -39,7 +39,7 @@ def with_stimuli(table: Table, pattern: Pattern | None, named: Collection[str] =
 
 
 def _are_clips_of_systems(table: Table, columns: Sequence[str]) -> bool:
-    """And not systems that are called like their one file."""
+    """True if they name clips from which the systems can be read. False if each file name is a system."""
     if not all(column in table.columns and holds_clips(table, column) for column in columns):
         return False
     names = list(dict.fromkeys(name for column in columns for name in table.values(column)))
@@ -52,8 +52,10 @@ def _pairs_of_clips(table: Table, pattern: Pattern | None) -> Table:
     both = Table(table.source, ["file"], rows, {"file": table.listed(_SIDES)})
     named = with_stimuli(both, pattern).rows
     sides = {"system_a": named[: len(table.rows)], "system_b": named[len(table.rows) :]}
-    for side, own in sides.items():
-        table = table.with_columns({side: [row.text("system") for row in own]}, origin=table.origin(side))
+    for side, side_rows in sides.items():
+        table = table.with_columns(
+            {side: [row.text("system") for row in side_rows]}, origin=table.origin(side)
+        )
     if "utterance" in table.columns or "utterance" not in named[0].cells:
         return table
     sentences = [row.text("utterance") for row in sides["system_a"]]
@@ -66,7 +68,7 @@ def _may_be_a_label(table: Table) -> bool:
 
 
 def _with_systems(table: Table) -> Table:
-    for holder in _holders(table):
+    for holder in present(table, *_HOLDERS):
         names = table.values(holder)
         if folders := system_folders(names):
             systems = [folders[row.name(holder)] for row in table.rows]
@@ -75,7 +77,7 @@ def _with_systems(table: Table) -> Table:
             stems = [path_parts(row.text(holder))[-1] for row in table.rows]
             return table.with_columns({"system": systems, "utterance": stems}, origin=table.origin(holder))
         if holder == "file" and count_distinct(table, ["file", "utterance"]) > len(names):
-            return table.renamed({"file": "system"})  # one name with several sentences is no file
+            return table.renamed({"file": "system"})  # a name that has several sentences is a system
         in_one_folder = len({tuple(path_parts(name)[:-1]) for name in names}) == 1
         if in_one_folder and (pattern := plain_split(names)):
             return _split(table, holder, pattern)
@@ -91,7 +93,7 @@ def _with_systems(table: Table) -> Table:
 
 
 def _refuse_ids_with_systems(table: Table, cause: str) -> None:
-    for holder in _holders(table):
+    for holder in present(table, *_HOLDERS):
         if splits := likely_splits(names := table.values(holder)):
             ways = [Way({"pattern": split.pattern}) for split in splits]
             raise Unclear(
@@ -101,12 +103,8 @@ def _refuse_ids_with_systems(table: Table, cause: str) -> None:
             )
 
 
-def _holders(table: Table) -> list[str]:
-    return [column for column in _HOLDERS if column in table.columns]
-
-
 def _with_sentences(table: Table) -> Table:
-    """Without the system's own name in them, the systems' files of one sentence have one name."""
+    """A file's sentence is its name without the system's name."""
     stems = [path_parts(row.name("file"))[-1] for row in table.rows]
     if stems == [row.text("system") for row in table.rows] or table.origin(QUESTION_NAME) == table.origin(
         "file"
@@ -116,14 +114,14 @@ def _with_sentences(table: Table) -> Table:
     return table.with_columns({"utterance": bare if all(bare) else stems}, origin=table.origin("file"))
 
 
-def split_ids(table: Table, pattern: Pattern) -> Table:
-    """In the column that it fits best."""
+def _split_ids(table: Table, pattern: Pattern) -> Table:
+    """Applies the pattern to the column that it fits best."""
 
     def fitting_rows(column: str) -> int:
         fitting = {name for name in table.values(column) if pattern.match(name)}
         return sum(row.text(column) in fitting for row in table.rows)
 
-    if not (holders := _holders(table)):
+    if not (holders := present(table, *_HOLDERS)):
         raise no_column(table, "file")
     return _split(table, max(holders, key=fitting_rows), pattern)
 

@@ -65,14 +65,13 @@ def holds_scores(table: Table, column: str) -> bool:
 
 
 def without_per_cent(table: Table, column: str) -> Table:
-    """12.3% is 12.3. Beside it, a bare 0.12 could be a fraction."""
+    """12.3% is 12.3. A 0.12 without % in the same column is refused: it could be a fraction."""
     if not any(row.text(column).endswith("%") for row in table.rows):
         return table
     for row in table.rows:
         if parse_number(row.text(column)):
-            raise row.error(
-                f"{table.heading(column)} has % in some rows, but not in {row.text(column)}; use one form"
-            )
+            cause = f"{table.heading(column)} has % in some rows, but not in {row.text(column)}; use one form"
+            raise row.error(cause)
     figures = [_figure(row.text(column)) for row in table.rows]
     return table.with_columns({column: figures}, origin=table.origin(column))
 

@@ -10,10 +10,12 @@ from earmark.formats.ratings.columns import (
     SOURCE_FILE,
     Layout,
     as_option,
-    count_distinct,
     each_as,
+    lacking,
     no_column,
+    present,
     unexplained,
+    varying,
 )
 from earmark.formats.ratings.headers import has_header
 from earmark.formats.ratings.splits import likely_splits
@@ -89,34 +91,25 @@ def _sums_up(table: Table, column: str, others: Sequence[str]) -> bool:
     """Whether a column, called `mean` or `MOS` perhaps, is each row's mean of several others."""
 
     def is_mean(row: Row) -> bool:
-        own = parse_number(row.text(column))
+        mean = parse_number(row.text(column))
         parts = [part for other in others if (part := parse_number(row.text(other))) is not None]
-        return own is None or not parts or abs(fmean(parts) - own) <= _ROUNDING
+        return mean is None or not parts or abs(fmean(parts) - mean) <= _ROUNDING
 
     return len(others) > 1 and table.holds_numbers(column) and all(map(is_mean, table.rows))
 
 
 def _is_plainly_the_rating(table: Table, column: str, layout: Layout) -> bool:
-    """By its heading; or else it holds a scale's points, and no other column could hold the answers."""
+    """Its heading says so; or it holds the points of a scale, and no other column could hold answers."""
     if speaks_of_ratings(table.heading(column)):
         return True
     if not has_header(table):
         return set(table.columns) == {"file", column}
-    return (layout.scale_known or _numbers(table, [column]) <= _USUAL_POINTS) and not _answers(table, column)
-
-
-def _answers(table: Table, but: str | None = None) -> list[str]:
-    """The unexplained columns that are facts neither of the listener nor of the stimulus."""
-    stimulus = [key for key in ("system", "utterance", "file") if key in table.columns]
-    return [
-        column
-        for column in unexplained(table)
-        if column not in {but, SOURCE_FILE}
-        and all(
-            count_distinct(table, [*own, column]) > count_distinct(table, own)
-            for own in (["listener"], stimulus)
-        )
-    ]
+    # An answer depends on both the listener and the stimulus.
+    others = [other for other in unexplained(table) if other not in {column, SOURCE_FILE}]
+    on_scale = layout.scale_known or _numbers(table, [column]) <= _USUAL_POINTS
+    return on_scale and not varying(
+        table, others, ["listener"], present(table, "system", "utterance", "file")
+    )
 
 
 def _as_transcripts(table: Table) -> list[Way]:
@@ -143,21 +136,18 @@ def _numbers(table: Table, columns: Sequence[str]) -> set[float]:
 
 
 def are_single_ratings(table: Table, columns: Sequence[str]) -> bool:
-    """And not means, which have fractions."""
+    """False for means, which have other fractions than a half."""
     return all((2 * number).is_integer() for number in _numbers(table, columns))
 
 
 def _as_wide(table: Table, numbers: Sequence[str]) -> Table:
     has, headings = set(table.columns), [*map(table.heading, numbers)]
     if not has_header(table):
-        raise Unclear(
-            f"{table.source}: it has no header, and several columns of numbers", _ways(table, numbers)
-        )
+        doubt = f"{table.source}: it has no header, and several columns of numbers"
+        raise Unclear(doubt, _ways(table, numbers))
     if "listener" not in has and name_listeners(headings) and has & {"system", "utterance", "file"}:
         return wide.lengthen(table, wide.as_role(table, "listener", numbers))
-    if has & {"listener", "system", "utterance", "file"} == {"listener", "system"} and name_utterances(
-        headings
-    ):
+    if present(table, *wide.KEYS) == ["listener", "system"] and name_utterances(headings):
         return wide.lengthen(table, wide.as_role(table, "utterance", numbers))
     if not has & {"system", "file"} and not any(map(names_a_question, headings)):
         wide.refuse_headings_with_questions(table, numbers)
@@ -201,7 +191,7 @@ def _ways(table: Table, numbers: Sequence[str]) -> list[Way]:
     ]
     if not has_header(table):
         return [*each, Way({"listener": table.rows[0].text(table.columns[0])}, "the first row is its header")]
-    roles = [role for role in ("system", "listener", "utterance") if role not in has]
+    roles = lacking(table, "system", "listener", "utterance")
     if not are_single_ratings(table, numbers) and "listener" in roles:
         roles.remove("listener")
     if has & {"file"} or ("system" not in has and "listener" in has):

@@ -8,7 +8,7 @@ from earmark.formats.corpus.ids import Pattern, path_parts, without_system
 from earmark.formats.corpus.stimuli import MAX_NAME_LENGTH
 from earmark.formats.ratings.vocabulary import UTTERANCE_ID
 
-# The sentence names itself, as in vits_utt3, so the rest can only be the system.
+# In vits_utt3, the utt3 is clearly a sentence, so the rest is the system.
 _PLAIN = (
     rf"(?i)(?:^|/)(?P<system>[^/]+?)[ _.:-]+(?P<utterance>{UTTERANCE_ID})$",
     rf"(?i)(?:^|/)(?P<utterance>{UTTERANCE_ID})[ _.:-]+(?P<system>[^/]+)$",
@@ -55,7 +55,7 @@ def plain_split(names: Sequence[str]) -> Pattern | None:
 
 
 def _split_further(systems: Sequence[str]) -> bool:
-    """As vits_anna, vits_ben, taco_anna and taco_ben do: a part of these may be the speaker."""
+    """True for vits_anna, vits_ben, taco_anna and taco_ben: a part of these may be the speaker."""
     return any(split.systems_a_sentence == len(split.systems) for split in likely_splits(systems))
 
 
@@ -71,13 +71,10 @@ def likely_splits(names: Sequence[str]) -> list[Split]:
             sorting = tuple(places[system] for system, _ in split.stimuli)
             if sorting not in found or _reads_better(split, found[sorting]):
                 found[sorting] = split
-    # In a listening test, systems say the same sentences. Where some split shows that, the others are idle.
+    # In a listening test, systems say the same sentences. So prefer the splits in which they do.
     shared = [split for split in found.values() if split.systems_a_sentence > 1]
-    if shared:
-        return sorted(shared, key=lambda split: -split.systems_a_sentence / len(split.systems))[
-            :_MOST_OFFERED
-        ]
-    return list(found.values())[:_MOST_OFFERED]
+    shared.sort(key=lambda split: -split.systems_a_sentence / len(split.systems))
+    return (shared or list(found.values()))[:_MOST_OFFERED]
 
 
 def _reads_better(split: Split, than: Split) -> bool:
@@ -109,12 +106,12 @@ def sentence_in(name: str, system: str) -> str:
 
 
 def system_folders(names: Sequence[str]) -> dict[str, str] | None:
-    """Each name's folder, if its folders tell one thing only: not a system and also a speaker."""
+    """Each name's system, if only one level of its folders varies. A second could be the speaker."""
     folders = {name: tuple(path_parts(name)[:-1]) for name in names}
     if not all(folders.values()):
         return None
     for level in range(1, min(map(len, folders.values()), default=0) + 1):
-        own = {name: path[-level] for name, path in folders.items()}
-        if len(set(own.values())) > 1:
-            return own if len(set(own.values())) == len(set(folders.values())) else None
+        systems = {name: path[-level] for name, path in folders.items()}
+        if len(set(systems.values())) > 1:
+            return systems if len(set(systems.values())) == len(set(folders.values())) else None
     return None

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import mode
 
 from earmark.errors import Unclear
-from earmark.formats.ratings.columns import each_as, name_roles
+from earmark.formats.ratings.columns import each_as, name_roles, present
 from earmark.formats.ratings.wide import across
 from earmark.formats.tables.table import Row, Table, column_name
 
@@ -44,7 +44,7 @@ def with_roles(table: Table, named: Mapping[str, str]) -> Table:
         roles = _ROLES["stimuli_rating"] | {"rating": scales[0]}
     else:
         roles = next(roles for telling, roles in _ROLES.items() if telling in table.columns)
-    ids = [column for column in _LISTENER_IDS if column in table.columns]
+    ids = present(table, *_LISTENER_IDS)
     if ids and all(row.text(ids[0]) for row in table.rows):
         roles = roles | {"listener": ids[0]}
     taken = set(map(column_name, named.values()))
@@ -106,9 +106,7 @@ def _stimulus(row: Row) -> tuple[str, str]:
 def _names_listeners(table: Table, column: str) -> bool:
     """It is called like an id, is always filled in, and no one under it rated a stimulus twice."""
     answers = {(row.text(column), _stimulus(row)) for row in table.rows if not row.is_missing(column)}
-    return (
-        bool(_AN_ID.fullmatch(column)) and len(answers) == len(table.rows) and len(table.values(column)) > 1
-    )
+    return bool(_AN_ID.fullmatch(column) and table.values(column)[1:]) and len(answers) == len(table.rows)
 
 
 def _blocks(stimuli: Sequence[object], sessions: Sequence[object]) -> list[int]:

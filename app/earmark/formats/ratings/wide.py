@@ -12,8 +12,11 @@ from earmark.formats.ratings.columns import (
     count_distinct,
     each_as,
     in_words,
+    lacking,
     passing_over,
+    present,
     unexplained,
+    varying,
 )
 from earmark.formats.ratings.splits import likely_splits, plain_patterns
 from earmark.formats.ratings.vocabulary import ABOUT_TEST, QUALITIES, ROLES
@@ -78,7 +81,7 @@ def across(table: Table, role: str, columns: Sequence[str]) -> Way:
 def lengthen(table: Table, headings: Headings) -> Table:
     """A row for each cell that holds a rating."""
     filled = list(next(iter(headings.values())))
-    if both := [role for role in filled if role in table.columns]:
+    if both := present(table, *filled):
         raise BadInput(f"{table.source}: the {both[0]} is in the headings, and also in {table.listed(both)}")
     if "listener" not in {*table.columns, *filled}:
         table = _with_rows_as_listeners(table)
@@ -87,9 +90,9 @@ def lengthen(table: Table, headings: Headings) -> Table:
     with_role = {*ROLES, *ABOUT_TEST} - {"rating", *headings}
     kept = [column for column in table.columns if column in with_role]
     rows = [
-        Row(row.source, row.line, {**own, **roles, "rating": row.text(column)}, table.heading(column))
+        Row(row.source, row.line, {**cells, **roles, "rating": row.text(column)}, table.heading(column))
         for row in table.rows
-        for own in [{key: row.text(key) for key in kept}]
+        for cells in [{key: row.text(key) for key in kept}]
         for column, roles in headings.items()
         if not row.is_missing(column)
     ]
@@ -99,29 +102,22 @@ def lengthen(table: Table, headings: Headings) -> Table:
 
 def _with_rows_as_listeners(table: Table) -> Table:
     """Unless each row is another stimulus or sentence, which makes it a table of means."""
-    keys = [key for key in KEYS if key in table.columns]
+    keys = present(table, *KEYS)
     if keys and count_distinct(table, keys) == len(table.rows):
         return table
     if keys:
-        raise Unclear(
-            f"{table.source}: no column is plainly the listener", each_as(table, "listener", _words(table))
-        )
+        ways = each_as(table, "listener", _words(table))
+        raise Unclear(f"{table.source}: no column is plainly the listener", ways)
     numbered = table.with_columns({"listener": [f"L{at}" for at, _ in enumerate(table.rows, 1)]}, origin=())
     return numbered.noting("The file names no listeners, so each row was taken for one.")
 
 
 def _refuse_unexplained_rows(table: Table, headings: Headings) -> None:
-    keys = [key for key in KEYS if key in table.columns]
-    once = count_distinct(table, keys)
-    telling = [c for c in _words(table) if c not in headings and count_distinct(table, [*keys, c]) > once]
-    if telling:
-        roles = [role for role in ("utterance", "questions") if role not in table.columns]
+    if telling := varying(table, [c for c in _words(table) if c not in headings], present(table, *KEYS)):
+        ways = each_as(table, lacking(table, "utterance", "questions"), telling)
         raise Unclear(
             f"{table.source}: a listener has several rows, which differ in {table.listed(telling)}",
-            [
-                *(way for role in roles for way in each_as(table, role, telling)),
-                passing_over(table, telling, "the rows are repeats"),
-            ],
+            [*ways, passing_over(table, telling, "the rows are repeats")],
         )
 
 

@@ -12,9 +12,8 @@ from earmark.methods.analysing.analysis import two_way
 from earmark.methods.analysing.findings import Frequency, PostHoc, Rate, Rating, within
 from earmark.methods.grouping import group_by
 from earmark.stats.friedman import block_means
-from earmark.stats.holm import holm
+from earmark.stats.significance import holm, signed_rank
 from earmark.stats.twoway import ALPHA
-from earmark.stats.wilcoxon import signed_rank
 
 MOST_POINTS, _BANDS = 11, 5  # a finer scale's ratings are counted in bands
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from earmark.stats.bradley_terry import Worth
 from earmark.stats.friedman import Friedman
-from earmark.stats.holm import holm
+from earmark.stats.significance import holm
 from earmark.stats.twoway import ALPHA, Estimate
 
 

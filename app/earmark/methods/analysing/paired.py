@@ -30,10 +30,10 @@ from earmark.methods.base import Impression, Method
 from earmark.methods.grouping import group_by
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
-from earmark.stats.binomial import binomial_p
 from earmark.stats.bradley_terry import Worth, bradley_terry
 from earmark.stats.components import Spread
 from earmark.stats.friedman import friedman
+from earmark.stats.significance import binomial_p
 from earmark.stats.twoway import Estimate, TwoWay
 
 _MOST_PAIRS = 100_000  # every new listener draws from them all

@@ -1,6 +1,6 @@
 """From tables of scores to typed ones: which columns are metrics, and which stimulus each row is about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -11,7 +11,7 @@ from earmark.formats.ratings.vocabulary import ABOUT_TEST, ROLES, is_bookkeeping
 from earmark.formats.tables.table import Table, column_name, parse_number
 from earmark.metrics import all_metrics
 from earmark.metrics.reference.ee_evidence import EVIDENCE
-from earmark.metrics.table import reserved_columns, signatures_in
+from earmark.metrics.table import IS_REFERENCE, NOT_SCORED_YET, reserved_columns, signatures_in
 from earmark.offline.ratings.intake import TableIntake
 from earmark.offline.ratings.matching import Matcher
 from earmark.report.ingest.metric_facts import is_known
@@ -26,7 +26,7 @@ def scores_in(table: Table, system: str | None, matcher: Matcher, metadata: Meta
         table = without_per_cent(table, column)
         table.check_decimal_marks(column)
     names = {c: c if c in all_metrics() or SWEEP.fullmatch(c) else table.heading(c) for c in columns}
-    reserved = {*all_metrics(), *reserved_columns()} if "signature" in table.columns else ()
+    reserved = {*all_metrics(), *reserved_columns(), "group"} if "signature" in table.columns else ()
     used = {table.heading(column) for column in table.columns if column in {*KEYS, *columns, *reserved}}
     return ScoreSet(
         table.source,
@@ -58,11 +58,21 @@ def _rows(table: Table, names: Mapping[str, str], system: str | None, matcher: M
                 row.line,
                 values,
                 signatures(row.text("signature")),
-                note=row.text("note"),
+                waiting=_noted(row.text("note"), NOT_SCORED_YET),
+                is_reference=bool(_noted(row.text("note"), IS_REFERENCE)),
                 evidence=row.text(EVIDENCE),
             )
         )
     return rows
+
+
+def _noted(note: str, reason: str) -> Collection[str]:
+    """The metrics that have no score for this reason. The note is "mcd, lsd: REASON" or "REASON"."""
+    for part in note.split("; "):
+        if part.endswith(reason):
+            listed = part.removesuffix(reason).removesuffix(": ")
+            return listed.split(", ") if listed else all_metrics()
+    return ()
 
 
 def _without_false_system(table: Table, matcher: Matcher) -> Table:

@@ -52,12 +52,9 @@ def agree(points: Points) -> list[Agreement]:
             note = f"its direction is unknown: {way} was taken as better, which agrees more"
         choices = list(zip(points.pick(scored), (sign * votes).tolist(), strict=True))
         pairs = group_by(choices, lambda choice: tuple(in_order(choice[0].systems)))
-        own = [_tally(metric, choices)]
-        own += [
-            _of_pair(metric, pair, pairs[pair])
-            for pair in sorted(pairs, key=lambda p: [*map(natural_key, p)])
-        ]
-        found += [replace(one, reason=one.reason or note) for one in own]
+        in_pair_order = sorted(pairs, key=lambda pair: [*map(natural_key, pair)])
+        rows = [_tally(metric, choices), *(_of_pair(metric, pair, pairs[pair]) for pair in in_pair_order)]
+        found += [replace(row, reason=row.reason or note) for row in rows]
     return found
 
 
@@ -72,21 +69,21 @@ def _tally(metric: str, choices: Sequence[Choice]) -> Agreement:
 
 
 def _majority(judged: Judged) -> int:
-    """A graded answer is one voice, however strong."""
+    """Each answer is one vote, also a strong one on a graded scale."""
     return sum((rating.value > 0) - (rating.value < 0) for rating in judged.ratings)
 
 
 def _of_pair(metric: str, pair: tuple[str, ...], choices: Sequence[Choice]) -> Agreement:
     turn = 1 if choices[0][0].systems == pair else -1
-    own = _shares([turn * vote for _, vote in choices])
+    chosen = _shares([turn * vote for _, vote in choices])
     heard = _shares([turn * np.sign(rating.value) for judged, _ in choices for rating in judged.ratings])
     return replace(
         _tally(metric, choices),
         a=pair[0],
         b=pair[1],
-        metric_share_a=own[0],
-        metric_share_equal=own[1],
-        metric_share_b=own[2],
+        metric_share_a=chosen[0],
+        metric_share_equal=chosen[1],
+        metric_share_b=chosen[2],
         listeners_share_a=heard[0],
         listeners_share_equal=heard[1],
         listeners_share_b=heard[2],

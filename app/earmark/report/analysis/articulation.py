@@ -7,8 +7,6 @@ from earmark.formats.names import in_order, natural_key
 from earmark.methods.grouping import group_by
 from earmark.metrics.reference.ee_evidence import Trajectory, articulation_of
 from earmark.report.ingest.scores import ScoreSet
-from earmark.report.text_table import Cells, Shown, show
-from earmark.report.wording import number
 from earmark.voice.inversion.summary import ArticulatorRow
 
 
@@ -24,7 +22,7 @@ class Articulator(ArticulatorRow, _OfSystem):
 
 @dataclass(frozen=True)
 class MutualInformation:
-    """Between codes of the sound and of the measured EMA, in bits. The plain figures keep their bias."""
+    """Between codes of the sound and of the measured EMA, in bits. `plain`: not corrected for chance."""
 
     system: str
     codes: int | None = None
@@ -59,50 +57,3 @@ def articulations(score_sets: Sequence[ScoreSet]) -> Articulations:
         found.mutual_information.append(MutualInformation(system, **bits))
         found.trajectories[system, subjects[0][1] or ""] = one.trajectories
     return found
-
-
-def articulation_tables(found: Articulations) -> dict[str, Shown]:
-    by_system = group_by(found.articulators, lambda row: row.system)
-    channels = dict.fromkeys(row.channel for row in found.articulators)
-    changes: list[Cells] = [
-        {"System": system, **dict.fromkeys(channels), **{row.channel: _change(row) for row in rows}}
-        for system, rows in by_system.items()
-    ]
-    errors: list[Cells] = [
-        {
-            "System": row.system,
-            "Channel": row.channel,
-            "RMSE tt": number(row.rmse_tt),
-            "SD tt": number(row.sd_tt),
-            "RMSE tv": number(row.rmse_tv),
-            "SD tv": number(row.sd_tv),
-            "Change (%)": _change(row),
-        }
-        for row in found.articulators
-    ]
-    bits: list[Cells] = [
-        {
-            "System": row.system,
-            "Codes": number(row.codes, 0),
-            "Frames": number(row.frames, 0),
-            "Before": number(row.before, 3),
-            "After": number(row.after, 3),
-            "Plain before": number(row.plain_before, 3),
-            "Plain after": number(row.plain_after, 3),
-            "Note": row.reason,
-        }
-        for row in found.mutual_information
-    ]
-    return {
-        "articulator_changes": show(
-            "Change of each articulator's RMSE (%)", "articulators", changes, words=["System"]
-        ),
-        "articulators": show(
-            "RMSE of each articulator (mm)", "articulators", errors, words=["System", "Channel"]
-        ),
-        "mutual_information": show("Mutual information (bits)", "mutual_information", bits, words=["System"]),
-    }
-
-
-def _change(row: Articulator) -> str:
-    return "* " * row.largest + number(row.change_percent, 1)

@@ -1,7 +1,7 @@
 """Sets each metric against the listeners, and the listeners against themselves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,8 +31,8 @@ class Ceiling(Reliability):
 
 
 def correlate(points: Points) -> list[Correlation]:
-    own_groups = np.array([one.group for one in points.judged if points.scores.metrics], dtype=object)
-    groups = {group: own_groups == group for group in in_order(filter(None, own_groups))}
+    point_groups = np.array([one.group for one in points.judged if points.scores.metrics], dtype=object)
+    groups = {group: point_groups == group for group in in_order(filter(None, point_groups))}
     return [
         _correlation(points, metric, group, points.has(metric) & members)
         for metric in points.scores.metrics
@@ -49,18 +49,13 @@ def _correlation(points: Points, metric: str, group: str | None, chosen: Mask) -
     scores, real = points.column(metric), chosen & points.real
     sentences = points.units(chosen) if points.level == "stimulus" else None
     found, sign = associate(scores[chosen], points.ratings[chosen], sentences), points.expected_sign(metric)
-    controlled, enough = real.sum() < chosen.sum(), real.sum() > 2
-    return Correlation(
-        **vars(found),
-        metric=metric,
-        level=points.level,
-        group=group,
-        sign_as_expected=found.pearson * sign > 0 if found.pearson and sign else None,
-        pearson_without_controls=pearson(scores[real], points.ratings[real])
-        if controlled and enough
-        else None,
-        n_without_controls=int(real.sum()) if controlled else None,
-    )
+    correlation = Correlation(**vars(found), metric=metric, level=points.level, group=group)
+    if found.pearson and sign:
+        correlation = replace(correlation, sign_as_expected=found.pearson * sign > 0)
+    if real.sum() == chosen.sum():
+        return correlation
+    r = pearson(scores[real], points.ratings[real]) if real.sum() > 2 else None
+    return replace(correlation, pearson_without_controls=r, n_without_controls=int(real.sum()))
 
 
 def ranking(correlations: Sequence[Correlation], level: Level) -> list[Correlation]:

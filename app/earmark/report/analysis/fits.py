@@ -60,10 +60,9 @@ def fit_maps(points: Points, correlations: Sequence[Correlation]) -> list[Fit]:
         if metric in usable:
             fits.append(_fit(points, metric, {metric: None}, baseline))
         if (sweep := points.scores.sweep(metric)) and not points.scores.is_mixed(metric):
-            weights = {column: weight for weight, column in sorted(sweep.items())}
-            fits.append(
-                _fit(points, metric, {c: weights[c] for c in points.well_covered(list(weights))}, baseline)
-            )
+            columns = {sweep[weight]: weight for weight in sorted(sweep)}
+            weights: dict[str, float | None] = {c: columns[c] for c in points.well_covered([*columns])}
+            fits.append(_fit(points, metric, weights, baseline))
     return fits
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from earmark.dsp.arrays import Floats, Mask
 from earmark.methods.analysing.findings import Findings, Judged
 from earmark.metrics import all_metrics
-from earmark.report.ingest.metric_facts import higher_is_closer
+from earmark.report.ingest.metric_facts import compares_with_reference, higher_is_closer
 from earmark.report.ingest.scores import Scores
 
 Level = Literal["stimulus", "system"]
@@ -35,11 +35,13 @@ class Points:
     def column(self, metric: str) -> Floats:
         """NaN where there is no score. A pair's is the first's minus the second's."""
         if metric not in self._columns:
-            values, own = self.scores.values[metric], all_metrics().get(metric)
+            values = self.scores.values[metric]
             sides = ([values.get((s, one.utterance), np.nan) for s in one.systems] for one in self.judged)
             column = np.array([first - sum(second) for first, *second in sides], dtype=float)
-            scored = np.isfinite(column[self.real]).any()
-            column[~self.real] = own.identical if own and scored and own.identical is not None else np.nan
+            # A control is a clip against itself, which only a comparing metric has a score for.
+            scored = compares_with_reference(metric) and np.isfinite(column[self.real]).any()
+            identical = all_metrics()[metric].identical if scored else None
+            column[~self.real] = np.nan if identical is None else identical
             self._columns[metric] = column
         return self._columns[metric]
 
@@ -50,7 +52,7 @@ class Points:
         return np.column_stack([self.column(metric)[chosen] for metric in metrics])
 
     def well_covered(self, metrics: Sequence[str]) -> list[str]:
-        """Without those whose gaps would cost the others over a fifth of their points."""
+        """Leaves out metrics with so many gaps that over a fifth of the points would be lost."""
         kept: list[str] = []
         for metric in sorted(metrics, key=lambda metric: -self.has(metric).sum()):
             if not kept or self.has(*kept, metric).sum() >= _ENOUGH * self.has(kept[0]).sum():
@@ -69,6 +71,6 @@ class Points:
         closer = higher_is_closer(metric) if self._judges else None
         return None if closer is None else 1 if closer == self._high_is_close else -1
 
-    def shown(self, metric: str) -> list[Point]:
+    def scored(self, metric: str) -> list[Point]:
         scored = self.has(metric)
         return [*map(Point, self.pick(scored), self.column(metric)[scored].tolist())]

@@ -7,8 +7,8 @@ from math import comb, copysign
 from earmark.report.analysis.correlations import Correlation, ranking
 from earmark.report.analysis.points import Level, Points
 from earmark.stats.correlation import is_constant, lead_over, pearson, williams
-from earmark.stats.holm import holm
 from earmark.stats.regression import Gain, combine
+from earmark.stats.significance import holm
 from earmark.stats.twoway import ALPHA
 
 

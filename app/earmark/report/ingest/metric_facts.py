@@ -50,6 +50,13 @@ def compares_with_reference(metric: str) -> bool:
     return metric in all_metrics() and "reference" in all_metrics()[metric].inputs
 
 
+def only_describes(metric: str) -> bool:
+    """True for `duration` and the like: they compare with nothing, and neither direction is better."""
+    return (
+        metric in all_metrics() and not compares_with_reference(metric) and higher_is_closer(metric) is None
+    )
+
+
 def is_known(metric: str) -> bool:
     """By its whole name: `mos_quality` may as well be a second question to the listeners."""
     name = column_name(metric)

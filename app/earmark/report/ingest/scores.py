@@ -8,8 +8,7 @@ from statistics import fmean
 
 from earmark.formats.names import natural_key
 from earmark.methods.grouping import group_by
-from earmark.metrics import all_metrics
-from earmark.metrics.table import IS_REFERENCE, NOT_SCORED_YET
+from earmark.report.ingest.metric_facts import compares_with_reference
 from earmark.report.ingest.ratings import Intake
 
 Stimulus = tuple[str, str]  # system and utterance
@@ -25,16 +24,9 @@ class ScoredRow:
     line: int
     values: Mapping[str, float]  # by metric
     signatures: Mapping[str, str]
-    note: str = ""
-    evidence: str = ""  # of its articulation
-
-    def lacks(self, reason: str) -> Collection[str]:
-        """The metrics that have no score for this reason. The note is "mcd, lsd: REASON" or "REASON"."""
-        for part in self.note.split("; "):
-            if part.endswith(reason):
-                listed = part.removesuffix(reason).removesuffix(": ")
-                return listed.split(", ") if listed else all_metrics()
-        return ()
+    waiting: Collection[str]  # the metrics that are not computed yet
+    is_reference: bool  # so it has only the metrics that need no reference
+    evidence: str  # of its articulation
 
 
 @dataclass(frozen=True)
@@ -111,9 +103,7 @@ def join_scores(score_sets: Sequence[ScoreSet], intake: Intake) -> Scores:
         _add(scores, score_set)
         for row in score_set.rows:
             # The reference has scores also in a test that does not have it rated.
-            is_reference = row.lacks(IS_REFERENCE) or (
-                row.subject and row.subject[0] == intake.study.reference
-            )
+            is_reference = row.is_reference or (row.subject and row.subject[0] == intake.study.reference)
             if not is_reference and (why := _why_unjoined(row.subject, rated, systems)):
                 scores.unjoined.append(Unjoined(row.name, row.line, why))
     for values in scores.values.values():
@@ -146,8 +136,8 @@ def _add(scores: Scores, score_set: ScoreSet) -> None:
 def _unfinished(score_set: ScoreSet) -> dict[str, tuple[int, int]]:
     progress = {}
     for metric in score_set.metrics:
-        if waiting := sum(metric in row.lacks(NOT_SCORED_YET) for row in score_set.rows):
-            total = sum(metric not in row.lacks(IS_REFERENCE) for row in score_set.rows)
+        if waiting := sum(metric in row.waiting for row in score_set.rows):
+            total = sum(not (row.is_reference and compares_with_reference(metric)) for row in score_set.rows)
             progress[metric] = (total - waiting, total)
     return progress
 

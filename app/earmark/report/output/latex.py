@@ -1,10 +1,9 @@
 """A table for a paper, in LaTeX."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from earmark.report.text_table import Shown
-from earmark.report.wording import printable
+from earmark.report.wording import TextTable, printable
 
 _FITS_A_PAGE = 40  # rows
 _SPELT = {
@@ -28,29 +27,21 @@ def escape(text: str) -> str:
     return re.sub("-(?=-)", "-{}", plain)
 
 
-def to_latex(table: Shown) -> str:
-    def line(cells: Sequence[str], numeric: Sequence[bool]) -> str:
-        signed = (
-            cell.replace("-", "−") if number else cell for cell, number in zip(cells, numeric, strict=True)
-        )
-        return " & ".join(map(escape, signed)) + r" \\"
+def to_latex(table: TextTable) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(map(escape, cells)) + r" \\"
+
+    def signed(row: Sequence[str]) -> list[str]:
+        return [c.replace("-", "−") if number else c for c, number in zip(row, table.numeric, strict=True)]
 
     columns = "".join("r" if number else "l" for number in table.numeric)
     caption = rf"\caption{{{escape(table.title + (f' ({table.note})' if table.note else ''))}}}"
-    head = [r"\toprule", line(table.headings, [False] * len(columns)), r"\midrule"]
-    body = [*(line(row, table.numeric) for row in table.rows), r"\bottomrule"]
+    head = [r"\toprule", line(table.headings), r"\midrule"]
+    body = [*(line(signed(row)) for row in table.rows), r"\bottomrule"]
     if len(table.rows) > _FITS_A_PAGE:
         opening = [r"% Needs \usepackage{booktabs,longtable}", rf"\begin{{longtable}}{{{columns}}}"]
-        lines = [
-            *opening,
-            caption + r" \\",
-            *head,
-            r"\endfirsthead",
-            *head,
-            r"\endhead",
-            *body,
-            r"\end{longtable}",
-        ]
+        heads = [caption + r" \\", *head, r"\endfirsthead", *head, r"\endhead"]
+        lines = [*opening, *heads, *body, r"\end{longtable}"]
     else:
         opening = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering", caption]
         lines = [*opening, rf"\begin{{tabular}}{{{columns}}}", *head, *body, r"\end{tabular}", r"\end{table}"]

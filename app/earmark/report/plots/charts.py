@@ -1,10 +1,12 @@
-"""The report's plots, as SVG."""
+"""Each kind of plot in a report, as SVG."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
@@ -13,6 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from earmark.dsp.arrays import Floats
 from earmark.formats.names import in_order
 from earmark.methods.grouping import group_by
+from earmark.metrics.reference.ee_evidence import Trajectory
 from earmark.report.analysis.points import Point
 from earmark.report.plots.canvas import (
     COLOURS,
@@ -56,12 +59,11 @@ def intervals_plot(
 ) -> str:
     """Without a `scale`, the axis is logarithmic."""
     many = len(rows) > MANY_ROWS
-    with drawing(_WIDTH, 0.75 + 0.15 * bool(direction) + rows_height(len(rows))) as axes:
+    with drawing(_WIDTH, (0.9 if direction else 0.75) + rows_height(len(rows))) as axes:
         if spans := [(y, low, high) for y, (_, _, low, high) in enumerate(rows) if low is not None]:
             axes.hlines(*np.array(spans).T, color=COLOURS[0], linewidth=1.5 if many else 2)
-        axes.plot(
-            [row[1] for row in rows], range(len(rows)), "o", color=COLOURS[0], markersize=3.5 if many else 5.5
-        )
+        means = [row[1] for row in rows]
+        axes.plot(means, range(len(rows)), "o", color=COLOURS[0], markersize=3.5 if many else 5.5)
         if chance is not None:
             axes.axvline(chance, color=INK, linestyle=":", linewidth=1)
         if scale:
@@ -74,7 +76,8 @@ def intervals_plot(
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.set_xlabel(label + ", with 95 % interval" * bool(spans) + f"\n{direction}" * bool(direction))
+        label = f"{label}, with 95 % interval" if spans else label
+        axes.set_xlabel(f"{label}\n{direction}" if direction else label)
         axes.grid(axis="both" if len(rows) > _MOST_NUMBERED else "x")
         name_rows(axes, [row[0] for row in rows])
         return to_svg(axes)
@@ -88,7 +91,7 @@ def stacked_plot(
         [COLOURS[1], GREY, COLOURS[0]] if len(parts) == 3 else _WORSE_TO_BETTER(np.linspace(0, 1, len(parts)))
     )
     columns = len(parts) if sum(map(len, parts)) < 20 and len(parts) < 8 else 3 if len(parts) < 6 else 6
-    with drawing(_WIDTH + 0.7 * bool(opposite), 1.05 + rows_height(len(names))) as axes:
+    with drawing(_WIDTH + 0.7 if opposite else _WIDTH, 1.05 + rows_height(len(names))) as axes:
         left = np.zeros(len(names))
         bars = []
         for shares, colour in zip(parts.values(), colours[:: -1 if opposite else 1], strict=True):
@@ -100,13 +103,6 @@ def stacked_plot(
             name_rows(axes.twinx(), opposite)
         axes.figure.legend(bars, [*map(short, parts)], ncols=columns, **_LEGEND_ABOVE)
         return to_svg(axes)
-
-
-def shares_plot(rows: Sequence[tuple[str, str, float, float, float]]) -> str:
-    """Rows of (a, b, share for a, share equal, share for b)."""
-    first, second, *shares = zip(*rows, strict=True)
-    parts = dict(zip(("left system", "equal", "right system"), shares, strict=True))
-    return stacked_plot(first, parts, label="Share of answers (%)", opposite=second)
 
 
 def matrix_plot(
@@ -123,12 +119,12 @@ def matrix_plot(
     }
     square = 0.46 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     with drawing(max(side + margin, 3.8), side * (0.62 if numbered else 1) + margin * 0.8 + 0.35) as axes:
-        for shade, own in shades.items():
-            outline = Path.make_compound_path_from_polys(np.array(own)[:, None, ::-1] + square)
+        for shade, places in shades.items():
+            outline = Path.make_compound_path_from_polys(np.array(places)[:, None, ::-1] + square)
             axes.add_artist(
                 PathPatch(outline, facecolor=colours[shade], linewidth=0, alpha=1 if shade else 0.35)
             )
-            for row, column in own if numbered else ():
+            for row, column in places if numbered else ():
                 ink = INK if not shade else "white" if abs(shade) == 3 else "#111"
                 figure = f"{cells[row, column][0]:+z.{1 if largest >= 10 else 2}f}"
                 axes.text(column, row, figure, ha="center", va="center", fontsize=8, color=ink)
@@ -160,13 +156,11 @@ def scatter_plot(
         series = {"": drawn}
     names = in_order(series)
     columns = 2 if max(map(len, names)) < 24 else 1
-    with drawing(3.1, 2.6 + 0.15 * -(-len(names) // columns) * (len(names) > 1)) as axes:
-        size: dict[str, Any] = {
-            "markersize": 4.5 if len(drawn) < 100 else 3,
-            "alpha": 0.8 if len(drawn) < 400 else 0.4,
-        }
+    legend_rows = math.ceil(len(names) / columns) if len(names) > 1 else 0
+    with drawing(3.1, 2.6 + 0.15 * legend_rows) as axes:
+        size, alpha = 4.5 if len(drawn) < 100 else 3, 0.8 if len(drawn) < 400 else 0.4
         marks = [
-            axes.plot(*_coordinates(series[name]), marker, color=colour, markeredgewidth=0, **size)[0]
+            axes.plot(*_coordinates(series[name]), marker, color=colour, mew=0, ms=size, alpha=alpha)[0]
             for name, colour, marker in zip(names, COLOURS, _MARKERS, strict=False)
         ]
         x, y = _coordinates(points)
@@ -191,3 +185,24 @@ def scatter_plot(
 
 def _coordinates(points: Sequence[Point]) -> Floats:
     return np.array([(point.score, point.judged.value) for point in points]).T
+
+
+def trajectory_plot(trajectory: Trajectory) -> str:
+    """Measured and estimated movements of one articulator."""
+    with drawing(4.6, 2.3) as axes:
+        draw_trajectory(axes, trajectory)
+        axes.set_xlabel("Time in the reference (s)")
+        axes.legend(
+            loc="lower left", bbox_to_anchor=(-0.1, 1), ncols=3, fontsize=8, columnspacing=1, handlelength=1.2
+        )
+        return to_svg(axes)
+
+
+def draw_trajectory(axes: Axes, trajectory: Trajectory) -> None:
+    if trajectory.measured is not None:
+        axes.plot(trajectory.times, trajectory.measured, color=GREY, linewidth=3, label="measured")
+    axes.plot(trajectory.times, trajectory.natural, color=COLOURS[0], label="from the reference")
+    axes.plot(
+        trajectory.times, trajectory.converted, color=COLOURS[1], linestyle="--", label="from the system"
+    )
+    axes.set_ylabel(f"{short(trajectory.channel)} (mm)")

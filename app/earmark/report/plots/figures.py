@@ -8,12 +8,10 @@ from earmark.methods.analysing.findings import Findings
 from earmark.methods.grouping import group_by
 from earmark.report.analysis.correlations import Correlation, ranking
 from earmark.report.analysis.points import LEVELS
-from earmark.report.analysis.standings import leading, ranked, wins
 from earmark.report.ingest.metric_facts import title
 from earmark.report.model import Report
 from earmark.report.plots import charts
 from earmark.report.plots.canvas import short
-from earmark.report.plots.trajectory_plot import trajectory_plot
 from earmark.report.wording import number
 from earmark.stats.heldout import Curve
 
@@ -38,16 +36,16 @@ def report_plots(report: Report) -> list[Plot]:
 
 
 def _trajectories(report: Report) -> Iterator[Plot]:
-    shown = [(key, one) for key, own in report.articulation.trajectories.items() for one in own]
-    for at, ((system, utterance), one) in enumerate(shown[:_MOST_TRAJECTORIES], 1):
+    found = [(key, one) for key, channels in report.articulation.trajectories.items() for one in channels]
+    for at, ((system, utterance), one) in enumerate(found[:_MOST_TRAJECTORIES], 1):
         caption = f"Movement of {one.channel} in {system}/{utterance}"
-        yield Plot("trajectories", f"trajectory_{at}", caption, trajectory_plot(one))
+        yield Plot("trajectories", f"trajectory_{at}", caption, charts.trajectory_plot(one))
 
 
 def _best_systems(findings: Findings) -> tuple[list[str], str]:
     """As many as a plot can name, and what its caption must add."""
-    names = [system.system for system in ranked(findings)]
-    return names[:_MOST_ROWS], f" (the best {_MOST_ROWS})" * (len(names) > _MOST_ROWS)
+    names = [system.system for system in findings.ranked()]
+    return names[:_MOST_ROWS], f" (the best {_MOST_ROWS})" if len(names) > _MOST_ROWS else ""
 
 
 def _directed(caption: str, findings: Findings) -> str:
@@ -56,16 +54,13 @@ def _directed(caption: str, findings: Findings) -> str:
 
 def _means(report: Report) -> Iterator[Plot]:
     findings = report.findings
-    means = [(system.system, *leading(findings, system)) for system in ranked(findings)[:_MOST_ROWS]]
+    means = [(system.system, *findings.leading(system)) for system in findings.ranked()[:_MOST_ROWS]]
     if rows := [(name, mean, low, high) for name, mean, low, high in means if mean is not None]:
         top = max(report.scale[1], *(mean if high is None else high for _, mean, _, high in rows))
         middle = 0 if findings.preferences and report.method.graded else None
+        scale, direction = (report.scale[0], top), findings.terms.direction
         svg = charts.intervals_plot(
-            rows,
-            label=findings.measure,
-            scale=(report.scale[0], top),
-            chance=middle,
-            direction=findings.terms.direction,
+            rows, label=findings.measure, scale=scale, chance=middle, direction=direction
         )
         caption = _directed(f"{findings.measure} of each system{_best_systems(findings)[1]}", findings)
         yield Plot("systems", "means", caption, svg)
@@ -80,12 +75,12 @@ def _distributions(findings: Findings) -> Iterator[Plot]:
         by_rating = group_by(findings.distributions, lambda one: one.rating)
         shares = {(one.rating, one.system): one.share for one in findings.distributions}
         order = list(by_rating)[:: 1 if findings.high_is_close else -1]
+        names = [name for name in names if (order[0], name) in shares]  # an anchor has no distribution
         parts = {rating: [shares[rating, name] for name in names] for rating in order}
         answers = findings.terms.answers
         svg = charts.stacked_plot(names, parts, label=f"Share of {answers} (%)")
-        yield Plot(
-            "systems", "distributions", _directed(f"Distribution of the {answers}{cut}", findings), svg
-        )
+        caption = _directed(f"Distribution of the {answers}{cut}", findings)
+        yield Plot("systems", "distributions", caption, svg)
 
 
 def _leads(report: Report) -> Iterator[Plot]:
@@ -101,7 +96,7 @@ def _leads(report: Report) -> Iterator[Plot]:
 
 
 def _matrix(findings: Findings) -> Iterator[Plot]:
-    (names, cut), won = _best_systems(findings), wins(findings)
+    (names, cut), won = _best_systems(findings), findings.wins()
     place = {name: at for at, name in enumerate(names)}
     cells = {
         (place[row], place[column]): (sign * c.difference, ((row, column) in won) - ((column, row) in won))
@@ -110,16 +105,10 @@ def _matrix(findings: Findings) -> Iterator[Plot]:
         for row, column, sign in ((c.a, c.b, 1), (c.b, c.a, -1))
     }
     if len(names) > 2 and cells:
-        caption = (
-            _directed(f"Row minus column{cut}", findings)
-            + "; darker is a larger difference, and a blank has no verdict"
-        )
-        yield Plot(
-            "comparisons",
-            "differences",
-            caption,
-            charts.matrix_plot(names, cells, judges=findings.terms.judges),
-        )
+        caption = _directed(f"Row minus column{cut}", findings)
+        caption += "; darker is a larger difference, and a blank has no verdict"
+        svg = charts.matrix_plot(names, cells, judges=findings.terms.judges)
+        yield Plot("comparisons", "differences", caption, svg)
     elif cells:
         (c,) = findings.comparisons
         reach = max(abs(end or 0) for end in (c.ci_low, c.ci_high)) * 1.15
@@ -137,20 +126,20 @@ def _pairs(findings: Findings) -> Iterator[Plot]:
                 if name in tallies:
                     tallies[name] = [*map(sum, zip(tallies[name], counts, strict=True))]
         outcomes = enumerate(("lost", "equal", "won"))
-        parts = {part: [own[at] / sum(own) for own in tallies.values()] for at, part in outcomes}
+        parts = {part: [tally[at] / sum(tally) for tally in tallies.values()] for at, part in outcomes}
         svg = charts.stacked_plot(names, parts, label="Share of answers (%)")
         yield Plot("preferences", "preferences", f"Each system against all the others{cut}", svg)
     elif findings.preferences:
-        svg = charts.shares_plot(
-            [(p.a, p.b, p.share_a, p.share_equal, p.share_b) for p in findings.preferences]
-        )
+        rows_of_shares = [(p.a, p.b, p.share_a, p.share_equal, p.share_b) for p in findings.preferences]
+        first, second, *shares = zip(*rows_of_shares, strict=True)
+        sides = dict(zip(("left system", "equal", "right system"), shares, strict=True))
+        svg = charts.stacked_plot(first, sides, label="Share of answers (%)", opposite=second)
         yield Plot("preferences", "preferences", "Shares of the answers for each pair", svg)
     decided = ((d, d.share_correct) for d in findings.discriminations[:_MOST_ROWS])
     if rows := [(f"{d.a} / {d.b}", share, d.ci_low, d.ci_high) for d, share in decided if share is not None]:
         svg = charts.intervals_plot(rows, label=findings.measure, scale=(0, 1), chance=0.5)
-        yield Plot(
-            "discriminations", "discrimination", "Share correct for each pair; guessing gives 0.5", svg
-        )
+        caption = "Share correct for each pair; guessing gives 0.5"
+        yield Plot("discriminations", "discrimination", caption, svg)
 
 
 def _correlations(report: Report) -> Iterator[Plot]:
@@ -174,13 +163,12 @@ def _scatters(report: Report) -> Iterator[Plot]:
         and (fit.r_curved or 0) > max(fit.r_linear or 0, _CURVE_SHOWN_FROM)
     }
     for at, c in enumerate(list(first.values())[:_MOST_SCATTERS], 1):
-        shown = report.points[c.level].shown(c.metric)
-        label = title(c.metric) + ", difference" * (len(shown[0].judged.systems) > 1)
-        svg = charts.scatter_plot(
-            shown, x_label=label, y_label=report.findings.measure, curve=curves.get(c.metric)
-        )
+        points = report.points[c.level].scored(c.metric)
+        label = title(c.metric) + (", difference" if points[0].judged.systems[1:] else "")
+        measure, curve = report.findings.measure, curves.get(c.metric)
+        svg = charts.scatter_plot(points, x_label=label, y_label=measure, curve=curve)
         what = c.metric if c.level == "stimulus" else f"{c.metric} per system"
-        thinned = f" ({charts.MOST_POINTS:,} drawn)" * (c.n > charts.MOST_POINTS)
+        thinned = f" ({charts.MOST_POINTS:,} drawn)" if c.n > charts.MOST_POINTS else ""
         name = f"scatter_{at}_{re.sub('[^A-Za-z0-9]+', '_', c.metric)[:40]}"
         yield Plot("scatters", name, f"{what}: r = {number(c.pearson)}, n = {c.n}{thinned}", svg)
 
@@ -188,15 +176,14 @@ def _scatters(report: Report) -> Iterator[Plot]:
 def _choices(report: Report) -> Iterator[Plot]:
     """The listeners' shares above each metric's."""
     pairs = group_by((one for one in report.agreement if one.a), lambda one: (one.a, one.b))
-    for at, ((a, b), own) in enumerate(pairs.items() if len(pairs) <= _MOST_CHOICE_PLOTS else (), 1):
-        widest = max(own, key=lambda one: one.n)
+    for at, ((a, b), metrics) in enumerate(pairs.items() if len(pairs) <= _MOST_CHOICE_PLOTS else (), 1):
+        widest = max(metrics, key=lambda one: one.n)
         rows = [(widest.listeners_share_b, widest.listeners_share_equal, widest.listeners_share_a)]
-        rows += [(one.metric_share_b, one.metric_share_equal, one.metric_share_a) for one in own]
+        rows += [(one.metric_share_b, one.metric_share_equal, one.metric_share_a) for one in metrics]
         parts = {
             name: [row[side] or 0 for row in rows]
             for side, name in enumerate((f"B: {b}", "equal", f"A: {a}"))
         }
-        svg = charts.stacked_plot(
-            ["Listeners", *(one.metric for one in own)], parts, label="Share of choices (%)"
-        )
+        names = ["Listeners", *(one.metric for one in metrics)]
+        svg = charts.stacked_plot(names, parts, label="Share of choices (%)")
         yield Plot("agreement", f"choices_{at}", f"Choices between {a} and {b}", svg)

@@ -1,4 +1,4 @@
-"""What the ratings so far tell a plan: the spread of the answers, and how they lie."""
+"""What the ratings so far tell a plan: the spread of the answers, and who rated what."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
@@ -19,7 +19,7 @@ _BEYOND_DOUBT = 0.001  # a corrected p
 @dataclass(frozen=True)
 class Pilot:
     spread: Spread
-    cautious_spread: Spread  # allows for how little a pilot can show
+    cautious_spread: Spread  # larger, since a pilot's estimate is uncertain
     listeners: int  # on average for one system or pair, as is the coverage
     coverage: Coverage
     notes: Sequence[str]
@@ -27,7 +27,7 @@ class Pilot:
 
 def measure(intake: Intake, typical: Spread, difference: float) -> Pilot:
     """Raises `Undefined` if these ratings cannot show their spread."""
-    answers, compared = _telling(intake), intake.method.compares_means
+    answers, compared = _typical_answers(intake), intake.method.compares_means
     listeners, sentences = [a.listener for a in answers], [a.utterance for a in answers]
     spread, split = estimate_spread(
         [a.value for a in answers],
@@ -48,11 +48,11 @@ def measure(intake: Intake, typical: Spread, difference: float) -> Pilot:
         notes.append(
             f"With under {_SMALL} listeners or sentences so far, the spread and this plan are rough."
         )
-    panel, coverage = _shape(answers)
+    n_listeners, coverage = _shape(answers)
     conditions = len({answer.systems for answer in answers})
     contrasts = conditions - 1 if compared else conditions
-    cautious = spread.with_margin(panel, coverage.sentences, coverage.heard, contrasts)
-    return Pilot(spread, cautious, panel, coverage, notes)
+    cautious = spread.with_margin(n_listeners, coverage.sentences, coverage.heard, contrasts)
+    return Pilot(spread, cautious, n_listeners, coverage, notes)
 
 
 def systems_of(intake: Intake) -> int:
@@ -60,13 +60,13 @@ def systems_of(intake: Intake) -> int:
 
 
 def settled_pairs(intake: Intake) -> int:
-    """Those that already differ beyond doubt. Holm's correction takes them first, which spares the rest."""
+    """How many pairs clearly differ already. Holm's correction is then milder for the others."""
     findings = intake.method.analyse(intake.kept(), intake.study)
     adjusted = [test.p_adjusted for test in findings.comparisons or findings.discriminations]
     return sum(p is not None and p < _BEYOND_DOUBT for p in adjusted)
 
 
-def _telling(intake: Intake) -> list[Rating]:
+def _typical_answers(intake: Intake) -> list[Rating]:
     """Without the reference and the anchors: at the ends of the scale, ratings vary less than elsewhere."""
     method = intake.method
     answers = method.contrasts(intake.kept(), intake.study)
@@ -84,12 +84,12 @@ def _as_for_a_close_pair(spread: Spread, votes: Sequence[Rating], difference: fl
 
 def _shape(answers: Sequence[Rating]) -> tuple[int, Coverage]:
     conditions = group_by(answers, lambda answer: answer.systems).values()
-    listeners = max(2, round(fmean(len({answer.listener for answer in own}) for own in conditions)))
-    sentences = max(2, round(fmean(len({answer.utterance for answer in own}) for own in conditions)))
+    listeners = max(2, round(fmean(len({answer.listener for answer in group}) for group in conditions)))
+    sentences = max(2, round(fmean(len({answer.utterance for answer in group}) for group in conditions)))
 
     def shared(place: Callable[[Rating], Hashable]) -> float:
         """How many of one system's places another has too, on average."""
-        systems_at = Counter(own for own, _ in {(place(answer), answer.systems) for answer in answers})
+        systems_at = Counter(at for at, _ in {(place(answer), answer.systems) for answer in answers})
         met = sum(count * (count - 1) for count in systems_at.values())
         return met / systems_at.total() / max(1, len(conditions) - 1)
 

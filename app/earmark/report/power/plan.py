@@ -76,10 +76,10 @@ class Plan:
 
     def to_dict(self) -> dict[str, Any]:
         """`questions` is empty unless there are several."""
-        own = self._own_dict()
-        return own | {"questions": [own, *(one._own_dict() for one in self.further)] if self.further else []}
+        dicts = [plan._question_dict() for plan in (self, *self.further)]
+        return dicts[0] | {"questions": dicts if self.further else []}
 
-    def _own_dict(self) -> dict[str, Any]:
+    def _question_dict(self) -> dict[str, Any]:
         whole = asdict(replace(self, further=())) | {"goal": self.goal.model_dump()}
         del whole["further"]
         return (whole.pop("size") or dict.fromkeys(Size.__annotations__)) | whole
@@ -103,8 +103,10 @@ def plan_questions(
     spans = [question.scale[1] - question.scale[0] for question in questions]
     plans = []
     for question, span in zip(questions, spans, strict=True):
-        own = goal.model_copy(update={"difference": goal.difference and goal.difference * (span / spans[0])})
-        plan = make_plan(method, question.scale, own, question.pilot, experiment)
+        scaled = goal.model_copy(
+            update={"difference": goal.difference and goal.difference * (span / spans[0])}
+        )
+        plan = make_plan(method, question.scale, scaled, question.pilot, experiment)
         plans.append(replace(plan, question=question.name))
     return replace(plans[0], further=plans[1:])
 

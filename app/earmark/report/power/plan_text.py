@@ -5,8 +5,7 @@ from dataclasses import replace
 from earmark.methods import find_method
 from earmark.report.power.plan import Plan, Shortfall
 from earmark.report.power.sizing import Size
-from earmark.report.text_table import Shown, show
-from earmark.report.wording import counted, percent
+from earmark.report.wording import TextTable, counted, percent, text_table
 
 _LONG_TEST = 120  # trials
 
@@ -107,7 +106,7 @@ def _how_often(power: float) -> str:
     return f"{'over 99 %' if power > 0.995 else percent(power)} of the time"
 
 
-def plan_table(plan: Plan) -> Shown:
+def plan_table(plan: Plan) -> TextTable:
     rows = [
         {
             "Sentences": f"{size.sentences:,}",
@@ -118,4 +117,4 @@ def plan_table(plan: Plan) -> Shown:
         for size in plan.alternatives
     ]
     title = "With more sentences" if plan.for_experiment else "Other sizes that do it"
-    return show(title, "alternatives", rows, words=())
+    return text_table(title, "alternatives", rows)

@@ -2,16 +2,28 @@
 
 from collections.abc import Sequence
 
+from earmark.methods.grouping import group_by
 from earmark.report.analysis.agreement import Agreement
+from earmark.report.analysis.articulation import Articulations, Articulator
 from earmark.report.analysis.correlations import Correlation, ranking
 from earmark.report.analysis.fits import BASELINE
 from earmark.report.analysis.points import LEVELS
 from earmark.report.model import Report
-from earmark.report.text_table import YES_NO, Shown, show
-from earmark.report.wording import MISSING, interval, number, p_value, percent
+from earmark.report.wording import (
+    MISSING,
+    YES_NO,
+    Cells,
+    TextTable,
+    interval,
+    number,
+    p_value,
+    percent,
+    percent_interval,
+    text_table,
+)
 
 
-def metric_tables(report: Report) -> dict[str, Shown]:
+def metric_tables(report: Report) -> dict[str, TextTable]:
     tables = {}
     for level in LEVELS:
         undefined = [c for c in report.correlations if (c.level, c.group, c.pearson) == (level, None, None)]
@@ -27,10 +39,11 @@ def metric_tables(report: Report) -> dict[str, Shown]:
         "agreement_per_pair": _agreement_per_pair(report),
         "fits": _fits(report),
         "unjoined": _unjoined(report),
+        **_articulation(report.articulation),
     }
 
 
-def _correlations(title: str, correlations: Sequence[Correlation]) -> Shown:
+def _correlations(title: str, correlations: Sequence[Correlation]) -> TextTable:
     levels = {c.level for c in correlations}
     rows = [
         {
@@ -49,10 +62,10 @@ def _correlations(title: str, correlations: Sequence[Correlation]) -> Shown:
         }
         for c in correlations
     ]
-    return show(title, "correlations", rows, words=["Metric", "Per", "Group", "Expected sign"])
+    return text_table(title, "correlations", rows, "Metric", "Per", "Group", "Expected sign")
 
 
-def _ceilings(report: Report) -> Shown:
+def _ceilings(report: Report) -> TextTable:
     rows = [
         {
             "Per": one.level,
@@ -64,10 +77,10 @@ def _ceilings(report: Report) -> Shown:
         }
         for one in report.ceilings
     ]
-    return show("The listeners' ceiling", "ceilings", rows, words=["Per"])
+    return text_table("The listeners' ceiling", "ceilings", rows, "Per")
 
 
-def _comparisons(report: Report) -> Shown:
+def _comparisons(report: Report) -> TextTable:
     rows = [
         {
             "Per": one.level,
@@ -84,11 +97,12 @@ def _comparisons(report: Report) -> Shown:
         }
         for one in report.metric_comparisons
     ]
-    words = ["Per", "Best", "Other", "Differ"]
-    return show("The best metric against the others", "metric_comparisons", rows, words=words)
+    return text_table(
+        "The best metric against the others", "metric_comparisons", rows, "Per", "Best", "Other", "Differ"
+    )
 
 
-def _regressions(report: Report) -> Shown:
+def _regressions(report: Report) -> TextTable:
     rows = [
         {
             "Per": one.level,
@@ -96,9 +110,7 @@ def _regressions(report: Report) -> Shown:
             "n": str(one.n),
             "R²": number(one.r2),
             "Best alone": one.best and f"{number(one.r2_best)} ({one.best})",
-            "F of the gain": MISSING
-            if one.f is None
-            else f"F({one.df_gain}, {one.df_error}) = {number(one.f)}",
+            "F of the gain": MISSING if one.f is None else f"F({one.df_gain}, {one.df_error}) = {one.f:z.2f}",
             "Classical p": p_value(one.p),
             "Held-out R²": _held_out(one.cv_r2, one.holds),
             "Held-out, best alone": _held_out(one.cv_r2_best, one.best_holds),
@@ -106,7 +118,7 @@ def _regressions(report: Report) -> Shown:
         }
         for one in report.regressions
     ]
-    return show("Metrics combined", "regressions", rows, words=["Per", "Best alone"])
+    return text_table("Metrics combined", "regressions", rows, "Per", "Best alone")
 
 
 def _held_out(figure: float | None, holds: bool | None) -> str:
@@ -117,25 +129,21 @@ def _sides_with_majority(one: Agreement) -> dict[str, str | None]:
     return {
         "With the majority": f"{one.n_agree} of {one.n_majority}",
         "Share": percent(one.share_agree),
-        "95 % interval": MISSING
-        if one.ci_low is None
-        else f"{percent(one.ci_low)} to {percent(one.ci_high)}",
+        "95 % interval": percent_interval(one.ci_low, one.ci_high),
         "Note": one.reason,
     }
 
 
-def _agreement(report: Report) -> Shown:
-    overall = sorted(
-        (one for one in report.agreement if one.a is None), key=lambda one: -(one.share_agree or 0)
-    )
+def _agreement(report: Report) -> TextTable:
+    overall = sorted((one for one in report.agreement if not one.a), key=lambda one: -(one.share_agree or 0))
     rows = [
         {"Metric": one.metric, "No majority": str(one.n - one.n_majority), **_sides_with_majority(one)}
         for one in overall
     ]
-    return show("Does the metric choose as the listeners do?", "agreement", rows, words=["Metric"])
+    return text_table("Does the metric choose as the listeners do?", "agreement", rows, "Metric")
 
 
-def _agreement_per_pair(report: Report) -> Shown:
+def _agreement_per_pair(report: Report) -> TextTable:
     def shares(*parts: float | None) -> str:
         return " / ".join(percent(part).removesuffix(" %") for part in parts)
 
@@ -153,10 +161,10 @@ def _agreement_per_pair(report: Report) -> Shown:
         for one in report.agreement
         if one.a is not None
     ]
-    return show("Choices for each pair", "agreement", rows, words=["Metric", "A", "B"])
+    return text_table("Choices for each pair", "agreement", rows, "Metric", "A", "B")
 
 
-def _fits(report: Report) -> Shown:
+def _fits(report: Report) -> TextTable:
     rows = [
         {
             "Metric": fit.metric,
@@ -171,9 +179,56 @@ def _fits(report: Report) -> Shown:
         }
         for fit in sorted(report.fits, key=lambda fit: (not fit.weight_fitted, -(fit.r_curved or -1)))
     ]
-    return show("Fitted maps, on held-out sentences", "fits", rows, words=["Metric"])
+    return text_table("Fitted maps, on held-out sentences", "fits", rows, "Metric")
 
 
-def _unjoined(report: Report) -> Shown:
+def _unjoined(report: Report) -> TextTable:
     rows = [{"Name": one.name, "Row": number(one.row, 0), "Why": one.reason} for one in report.unjoined]
-    return show("Scores and ratings that did not join", "unjoined", rows, words=["Name", "Why"])
+    return text_table("Scores and ratings that did not join", "unjoined", rows, "Name", "Why")
+
+
+def _articulation(found: Articulations) -> dict[str, TextTable]:
+    by_system = group_by(found.articulators, lambda row: row.system)
+    channels = dict.fromkeys(row.channel for row in found.articulators)
+    changes: list[Cells] = [
+        {"System": system, **dict.fromkeys(channels), **{row.channel: _change(row) for row in rows}}
+        for system, rows in by_system.items()
+    ]
+    errors: list[Cells] = [
+        {
+            "System": row.system,
+            "Channel": row.channel,
+            "RMSE tt": number(row.rmse_tt),
+            "SD tt": number(row.sd_tt),
+            "RMSE tv": number(row.rmse_tv),
+            "SD tv": number(row.sd_tv),
+            "Change (%)": _change(row),
+        }
+        for row in found.articulators
+    ]
+    bits: list[Cells] = [
+        {
+            "System": row.system,
+            "Codes": number(row.codes, 0),
+            "Frames": number(row.frames, 0),
+            "Before": number(row.before, 3),
+            "After": number(row.after, 3),
+            "Plain before": number(row.plain_before, 3),
+            "Plain after": number(row.plain_after, 3),
+            "Note": row.reason,
+        }
+        for row in found.mutual_information
+    ]
+    return {
+        "articulator_changes": text_table(
+            "Change of each articulator's RMSE (%)", "articulators", changes, "System"
+        ),
+        "articulators": text_table(
+            "RMSE of each articulator (mm)", "articulators", errors, "System", "Channel"
+        ),
+        "mutual_information": text_table("Mutual information (bits)", "mutual_information", bits, "System"),
+    }
+
+
+def _change(row: Articulator) -> str:
+    return ("* " if row.largest else "") + number(row.change_percent, 1)

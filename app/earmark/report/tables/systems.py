@@ -3,30 +3,34 @@
 from dataclasses import replace
 
 from earmark.methods.analysing.findings import Findings
-from earmark.report.analysis.articulation import articulation_tables
-from earmark.report.analysis.standings import leading, ranked
 from earmark.report.model import Report
 from earmark.report.tables.metrics import metric_tables
-from earmark.report.text_table import YES_NO, Cells, Shown, show
-from earmark.report.wording import interval, number, p_value, percent, verdict
+from earmark.report.wording import (
+    YES_NO,
+    Cells,
+    TextTable,
+    interval,
+    number,
+    p_value,
+    percent,
+    text_table,
+    verdict,
+)
 
 
-def shown_tables(report: Report) -> dict[str, Shown]:
+def text_tables(report: Report) -> dict[str, TextTable]:
     """Those that have rows, by name."""
-    findings = report.findings
-    own = (_systems, _rates, _preferences, _bradley_terry, _discriminations, _comparisons, _post_hoc)
-    tables = {shown.source: shown for shown in (make(findings) for make in own)}
-    tables |= (
-        metric_tables(report) | articulation_tables(report.articulation) | {"listeners": _listeners(report)}
-    )
+    makers = (_systems, _rates, _preferences, _bradley_terry, _discriminations, _comparisons, _post_hoc)
+    tables = {table.source: table for table in (make(report.findings) for make in makers)}
+    tables |= metric_tables(report) | {"listeners": _listeners(report)}
     about = f": {report.question}" if report.question else ""
     return {name: replace(table, title=table.title + about) for name, table in tables.items() if table.rows}
 
 
-def _systems(findings: Findings) -> Shown:
+def _systems(findings: Findings) -> TextTable:
     rows = []
-    for s in ranked(findings):
-        mean, low, high = leading(findings, s)
+    for s in findings.ranked():
+        mean, low, high = findings.leading(s)
         row = {"System": s.system, "n": number(s.n, 0), findings.measure: number(mean)}
         row["95 % interval"] = interval(low, high)
         if findings.rescaled_leads:
@@ -36,12 +40,12 @@ def _systems(findings: Findings) -> Shown:
             row["Rescaled mean"] = number(s.rescaled_mean)
         rows.append({**row, "Note": s.reason})
     title = f"Systems ({findings.terms.direction})" if findings.terms.direction else "Systems"
-    return show(title, "systems", rows, words=["System"])
+    return text_table(title, "systems", rows, "System")
 
 
-def _rates(findings: Findings) -> Shown:
+def _rates(findings: Findings) -> TextTable:
     if (terms := findings.rate_terms) is None:
-        return show("", "rates", [], words=())
+        return text_table("", "rates", [])
     rates = {rate.system: rate for rate in findings.rates}
     rows = [
         {
@@ -52,12 +56,12 @@ def _rates(findings: Findings) -> Shown:
             "95 % interval": interval(rate.ci_low, rate.ci_high, 1),
             "Note": rate.reason,
         }
-        for rate in (rates[system.system] for system in ranked(findings))
+        for rate in (rates[system.system] for system in findings.ranked())
     ]
-    return show(terms.measure, "rates", rows, words=["System"])
+    return text_table(terms.measure, "rates", rows, "System")
 
 
-def _preferences(findings: Findings) -> Shown:
+def _preferences(findings: Findings) -> TextTable:
     rows = [
         {
             "A": p.a,
@@ -72,10 +76,10 @@ def _preferences(findings: Findings) -> Shown:
         }
         for p, test in zip(findings.preferences, findings.comparisons, strict=False)
     ]
-    return show("Preferences", "preferences", rows, words=["A", "B", "Verdict"])
+    return text_table("Preferences", "preferences", rows, "A", "B", "Verdict")
 
 
-def _bradley_terry(findings: Findings) -> Shown:
+def _bradley_terry(findings: Findings) -> TextTable:
     rows = [
         {
             "System": one.system,
@@ -85,10 +89,10 @@ def _bradley_terry(findings: Findings) -> Shown:
         }
         for one in findings.bradley_terry
     ]
-    return show("Bradley-Terry scale", "bradley_terry", rows, words=["System"])
+    return text_table("Bradley-Terry scale", "bradley_terry", rows, "System")
 
 
-def _discriminations(findings: Findings) -> Shown:
+def _discriminations(findings: Findings) -> TextTable:
     undecided = any(d.n_undecided for d in findings.discriminations)
     rows = [
         {
@@ -105,10 +109,10 @@ def _discriminations(findings: Findings) -> Shown:
         }
         for d in findings.discriminations
     ]
-    return show("Discrimination", "discriminations", rows, words=["A", "B", "Verdict"])
+    return text_table("Discrimination", "discriminations", rows, "A", "B", "Verdict")
 
 
-def _comparisons(findings: Findings) -> Shown:
+def _comparisons(findings: Findings) -> TextTable:
     rows = [
         {
             "A": c.a,
@@ -122,10 +126,10 @@ def _comparisons(findings: Findings) -> Shown:
         }
         for c in findings.comparisons
     ]
-    return show("Differences", "comparisons", rows, words=["A", "B", "Verdict"])
+    return text_table("Differences", "comparisons", rows, "A", "B", "Verdict")
 
 
-def _post_hoc(findings: Findings) -> Shown:
+def _post_hoc(findings: Findings) -> TextTable:
     rows = [
         {
             "A": one.a,
@@ -139,10 +143,10 @@ def _post_hoc(findings: Findings) -> Shown:
         }
         for one in findings.post_hoc
     ]
-    return show("Wilcoxon tests", "post_hoc", rows, words=["A", "B", "Differ on these sentences"])
+    return text_table("Wilcoxon tests", "post_hoc", rows, "A", "B", "Differ on these sentences")
 
 
-def _listeners(report: Report) -> Shown:
+def _listeners(report: Report) -> TextTable:
     rows: list[Cells] = [
         {
             "Listener": listener.listener,
@@ -154,5 +158,12 @@ def _listeners(report: Report) -> Shown:
         for listener in report.listeners
         if listener.reason or not listener.finished
     ]
-    words = ["Listener", "Finished", "Included", "Reason"]
-    return show("Excluded, flagged and unfinished listeners", "listeners", rows, words=words)
+    return text_table(
+        "Excluded, flagged and unfinished listeners",
+        "listeners",
+        rows,
+        "Listener",
+        "Finished",
+        "Included",
+        "Reason",
+    )

@@ -23,15 +23,13 @@ def methods_paragraph(report: Report, kept: Sequence[Rating], study: Study) -> s
     if report.n_ratings is None:
         test = [f"The mean ratings of {counted(len(report.findings.systems), 'system')} are from [source]."]
     else:
-        test = [*_panel(report, kept), _task(report, kept, study), *_tests(report)]
+        test = [*_listeners(report, kept), _task(report, kept, study), *_tests(report)]
     return " ".join([*test, *_metrics(report), f"The analysis was made with Earmark {version('earmark')}."])
 
 
-def _panel(report: Report, kept: Sequence[Rating]) -> list[str]:
+def _listeners(report: Report, kept: Sequence[Rating]) -> list[str]:
     screening, included = report.screening, [one.n for one in report.listeners if one.included]
-    systems = counted(
-        len({system for rating in kept if not rating.control for system in rating.systems}), "system"
-    )
+    systems = counted(len({s for rating in kept if not rating.control for s in rating.systems}), "system")
     sentences = f" on {counted(report.n_sentences, 'sentence')}" if report.n_sentences else ""
     simulated = sum(one.simulated for one in report.listeners)
     origin = f"{simulated} of them simulated" if simulated else "[who they were and how they were recruited]"
@@ -40,7 +38,7 @@ def _panel(report: Report, kept: Sequence[Rating]) -> list[str]:
     return [
         f"The listening test ({report.method.title}) covered {systems}{sentences} and had "
         f"{counted(len(report.listeners), 'listener')}, {origin}.",
-        *[stopped] * bool(screening.n_stopped),
+        *([stopped] if screening.n_stopped else []),
         rule if screening.applied and screening.rule else "Listeners were not screened.",
         f"The analysis rests on {counted(len(kept), 'answer')} from {counted(len(included), 'listener')} "
         f"(median {median(included):g} each).",
@@ -56,9 +54,8 @@ def _task(report: Report, kept: Sequence[Rating], study: Study) -> str:
         return f"{asked} and chose from {labels or '[the choices]'}."
     values = np.array([rating.value for rating in kept])
     step = study.step or next((step for step in (1, 0.5) if not (values % step).any()), None)
-    scale = f"a scale from {report.scale[0]:g} to {report.scale[1]:g}" + (
-        f" in steps of {step:g}" if step else ""
-    )
+    steps = f" in steps of {step:g}" if step else ""
+    scale = f"a scale from {report.scale[0]:g} to {report.scale[1]:g}{steps}"
     labelled = "without labels" if study.exported and not labels else f"labelled {labels or '[the labels]'}"
     return f"{asked} and answered on {scale}, {labelled}."
 
@@ -74,9 +71,8 @@ def _tests(report: Report) -> list[str]:
     if findings.discriminations:
         lines.append("The share of correct answers was tested against one half.")
     by = "both listener and sentence" if (report.n_sentences or 1) > 1 else "listener"
-    holm = ", Holm-corrected across the pairs" * (
-        len(findings.comparisons) + len(findings.discriminations) > 1
-    )
+    n_pairs = len(findings.comparisons) + len(findings.discriminations)
+    holm = ", Holm-corrected across the pairs" if n_pairs > 1 else ""
     lines.append(
         f"Intervals (95 %) and tests use leverage-corrected variances clustered by {by}, with Student's t on "
         f"Satterthwaite's degrees of freedom; tests are two-sided at 5 %{holm}."
@@ -84,12 +80,11 @@ def _tests(report: Report) -> list[str]:
     if not report.method.graded:
         lines.append("Where the exact binomial test or interval was more cautious, it was used instead.")
     if findings.friedman.chi2 is not None:
-        after = ", followed by Holm-corrected Wilcoxon signed-rank tests on the listeners' means" * bool(
-            findings.post_hoc
-        )
+        wilcoxon = ", followed by Holm-corrected Wilcoxon signed-rank tests on the listeners' means"
+        after = wilcoxon if findings.post_hoc else ""
         lines.append(f"A {findings.friedman.test} test took listeners as blocks{after}.")
     if any(one.worth for one in findings.bradley_terry):
-        ties = ", with Davidson's term for ties" * any(one.n_equal for one in findings.preferences)
+        ties = ", with Davidson's term for ties" if any(p.n_equal for p in findings.preferences) else ""
         lines.append(f"Systems were scaled with the Bradley-Terry model{ties}.")
     return lines
 
@@ -100,9 +95,8 @@ def _metrics(report: Report) -> list[str]:
         return []
     levels = list(dict.fromkeys(c.level for c in defined))
     without = ", without the reference" if report.reference else ""
-    without += ", with identical controls scored as such" * any(
-        c.n_without_controls is not None for c in defined
-    )
+    if any(c.n_without_controls is not None for c in defined):
+        without += ", with identical controls scored as such"
     lines = [f"Metrics were correlated with the listeners' means per {' and per '.join(levels)}{without}."]
     if "stimulus" in levels:
         lines.append(f"Intervals per stimulus come from {RESAMPLES:,} bootstrap resamples of the sentences.")
@@ -117,17 +111,17 @@ def _metrics(report: Report) -> list[str]:
             f"The ceiling on r is the root of the Spearman-Brown reliability over {SPLITS} random "
             "halvings of the listeners."
         )
-    if any(one.holds is not None for own in (report.regressions, report.fits) for one in own):
+    if any(one.holds is not None for found in (report.regressions, report.fits) for one in found):
         lines.append(
             f"Fitted models were cross-validated in up to {FOLDS} folds of whole sentences or systems."
         )
-    if signatures := {metric: own[0] for metric, own in report.signatures.items() if len(own) == 1}:
+    if signatures := {metric: found[0] for metric, found in report.signatures.items() if len(found) == 1}:
         lines.append(f"Metric signatures: {_listed(signatures)}.")
     return lines
 
 
 def _listed(signatures: dict[str, str]) -> str:
-    """Many are written as one, as in a table of scores, if that loses nothing."""
+    """Joins many signatures into one, as in scores.csv, if they can all be read back from it."""
     joined = join_signatures(signatures.values())
     if len(signatures) > _MOST_SIGNATURES and signatures_in(joined) == signatures:
         return joined

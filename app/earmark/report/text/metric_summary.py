@@ -3,13 +3,15 @@
 from earmark.report.analysis.correlations import Correlation, ranking
 from earmark.report.analysis.fits import BASELINE
 from earmark.report.analysis.points import LEVELS, Level
+from earmark.report.ingest.metric_facts import only_describes
 from earmark.report.model import Report
-from earmark.report.wording import counted, interval, listing, number, percent
+from earmark.report.wording import counted, interval, listing, number, percent, percent_interval
 
 _POINTS = {"stimulus": ("stimulus", "stimuli"), "system": ("system", "systems")}
 _FEW_POINTS = 8
 _CLEAR = 0.05
 _WORTHWHILE = 0.01  # in R²
+_NO_DIRECTION = " only describes a clip and has no better direction, so do not rank systems by it."
 
 
 def metric_sentences(report: Report) -> list[str]:
@@ -21,15 +23,14 @@ def metric_sentences(report: Report) -> list[str]:
     for at, (level, found) in enumerate(rankings.items()):
         more = [*_rivals(report, level), *_together(report, level)] if at == 0 and _follows(found[0]) else []
         lines.append(" ".join([_best(report, found), *more]))
+    leaders = dict.fromkeys(found[0].metric for found in rankings.values() if _follows(found[0]))
+    lines += [metric + _NO_DIRECTION for metric in leaders if only_describes(metric)]
     lines += [*_agreement(report), *_fits(report)]
     defined = {c.metric for found in rankings.values() for c in found}
-    silent = {
-        c.metric: c.reason for c in reversed(report.correlations) if c.metric not in defined and not c.group
-    }
-    if rankings and silent:
-        lines.append(
-            f"There is no correlation for {listing([f'{m} ({why})' for m, why in silent.items()], 3)}."
-        )
+    undefined = (c for c in reversed(report.correlations) if c.metric not in defined and not c.group)
+    reasons = [f"{metric} ({why})" for metric, why in {c.metric: c.reason for c in undefined}.items()]
+    if rankings and reasons:
+        lines.append(f"There is no correlation for {listing(reasons, 3)}.")
     return [*lines, *_groups(report), *join_sentences(report)]
 
 
@@ -62,7 +63,7 @@ def _best(report: Report, found: list[Correlation]) -> str:
 
 
 def _limit(report: Report, best: Correlation) -> str:
-    ceiling = next((own.ceiling for own in report.ceilings if own.level == best.level), None)
+    ceiling = next((one.ceiling for one in report.ceilings if one.level == best.level), None)
     if ceiling is None:
         return ""
     if ceiling <= abs(best.pearson or 0):
@@ -74,12 +75,9 @@ def _rivals(report: Report, level: Level) -> list[str]:
     tested = [one for one in report.metric_comparisons if one.level == level and one.significant is not None]
     beaten = [one.other for one in tested if one.significant and (one.difference or 0) > 0]
     level_with = [one.other for one in tested if not one.significant]
-    parts = [
-        beaten and f"beats {listing(beaten)}",
-        level_with and f"cannot be shown to beat {listing(level_with)}",
-    ]
-    said = [part for part in parts if isinstance(part, str)]
-    return [f"{tested[0].best} {', but '.join(said)}."] if said else []
+    verdicts = {"beats": beaten, "cannot be shown to beat": level_with}
+    parts = [f"{verb} {listing(others)}" for verb, others in verdicts.items() if others]
+    return [f"{tested[0].best} {', but '.join(parts)}."] if parts else []
 
 
 def _together(report: Report, level: Level) -> list[str]:
@@ -112,7 +110,7 @@ def _agreement(report: Report) -> list[str]:
     return [
         f"{best.metric} sides with the listeners' majority{' most often' if overall[1:] else ''}: "
         f"{best.n_agree} times in {best.n_majority} ({percent(best.share_agree)}, 95 % interval "
-        f"{percent(best.ci_low)} to {percent(best.ci_high)})."
+        f"{percent_interval(best.ci_low, best.ci_high)})."
     ]
 
 

@@ -5,10 +5,18 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from earmark.methods.analysing.findings import Comparison, Discrimination, Findings
-from earmark.report.analysis.standings import leading, ranked, wins
 from earmark.report.model import Report
 from earmark.report.text.metric_summary import metric_sentences
-from earmark.report.wording import counted, interval, listing, measure_in_words, number, p_is, percent
+from earmark.report.wording import (
+    counted,
+    listing,
+    measure_in_words,
+    number,
+    p_is,
+    percent,
+    percent_interval,
+    with_interval,
+)
 from earmark.stats import twoway
 
 _MOST_LISTED, _LEADERS = 6, 3
@@ -32,16 +40,16 @@ def summarise(report: Report) -> list[str]:
 
 
 def _leader(findings: Findings) -> str:
-    order = [system for system in ranked(findings) if leading(findings, system)[0] is not None]
+    order = [system for system in findings.ranked() if findings.leading(system)[0] is not None]
     if not order:
         return "No system has a listener who gave two different answers, so none has a rescaled score."
-    mean, low, high = leading(findings, order[0])
-    spread = "" if low is None else f" (95 % interval {interval(low, high)})"
+    mean, low, high = findings.leading(order[0])
+    spread = with_interval(low, high)
     figure = f"{measure_in_words(findings)}: {number(mean)}{findings.terms.unit}"
     if len(order) == 1:
         return f"There is one system, {order[0].system}, so nothing can be compared. Its {figure}{spread}."
     best = "highest" if findings.high_is_close else "lowest"
-    level = [system.system for system in order if leading(findings, system)[0] == mean]
+    level = [system.system for system in order if findings.leading(system)[0] == mean]
     if len(level) > 1:
         return f"{listing(level)} share the {best} {figure}."
     return f"Of the {len(order)} systems, {order[0].system} has the {best} {figure}{spread}."
@@ -49,13 +57,13 @@ def _leader(findings: Findings) -> str:
 
 def _standings(report: Report) -> list[str]:
     """Who leads, which systems differ, and which cannot be told apart."""
-    findings, won = report.findings, wins(report.findings)
-    order = [system.system for system in ranked(findings)]
+    findings, won = report.findings, report.findings.wins()
+    order = [system.system for system in findings.ranked()]
     tested = [c for c in findings.comparisons if c.significant is not None]
     if 2 < len(order) <= _MOST_LISTED and won == set(combinations(order, 2)):
         top = "best" if findings.terms.judges else "highest"
         return [_leader(findings), f"Every pair differs. From the {top} down: {listing(order)}."]
-    differ = [f"Pairs of systems that differ: {len(won):,} of {len(tested):,}."] * (len(tested) > 1)
+    differ = [f"Pairs of systems that differ: {len(won):,} of {len(tested):,}."] if tested[1:] else []
     for system in order if len(order) <= _MOST_LISTED else order[:_LEADERS]:
         if beaten := [other for other in order if (system, other) in won]:
             others = listing(beaten) if len(beaten) <= _MOST_LISTED else f"{len(beaten)} systems"
@@ -70,10 +78,10 @@ def _rates(findings: Findings) -> list[str]:
     rates = {rate.system: rate for rate in findings.rates}
     if not rates:
         return []
-    order = [rates[system.system] for system in ranked(findings)]
-    shown = order if len(order) <= _MOST_LISTED else order[:_LEADERS]
-    figures = ", ".join(f"{rate.system} {number(rate.percent, 1)} %" for rate in shown)
-    return [f"{order[0].measure}{' (the leaders)' * (len(shown) < len(order))}: {figures}."]
+    order = [rates[system.system] for system in findings.ranked()]
+    listed, which = (order, "") if len(order) <= _MOST_LISTED else (order[:_LEADERS], " (the leaders)")
+    figures = ", ".join(f"{rate.system} {number(rate.percent, 1)} %" for rate in listed)
+    return [f"{order[0].measure}{which}: {figures}."]
 
 
 def _alike(tests: Sequence[Comparison], order: Sequence[str], findings: Findings) -> list[str]:
@@ -94,7 +102,7 @@ def _size(test: Comparison, findings: Findings) -> str:
     low, high = (test.ci_low, test.ci_high) if test.difference >= 0 else (-test.ci_high, -test.ci_low)
     corrected = ", which may be chance among so many pairs" if low > 0 and not test.significant else ""
     gap = number(abs(test.difference)) + findings.terms.gap_unit
-    return f"{gap} (95 % interval {interval(low, high)}){corrected}"
+    return gap + with_interval(low, high) + corrected
 
 
 def _discrimination(findings: Findings) -> list[str]:
@@ -106,7 +114,7 @@ def _discrimination(findings: Findings) -> list[str]:
     return [
         f"Listeners {'can' if test.significant else 'cannot be shown to'} tell {test.a} from {test.b}: "
         f"{percent(test.share_correct)} correct "
-        f"(95 % interval {percent(test.ci_low)} to {percent(test.ci_high)})."
+        f"(95 % interval {percent_interval(test.ci_low, test.ci_high)})."
         for test in tests
     ]
 
@@ -137,7 +145,7 @@ def screening_sentence(report: Report) -> str:
     if not screening.applied:
         return "Screening was turned off."
     if not screening.n_excluded:
-        return f"No listener{' who rated' * bool(screening.n_stopped)} was excluded."
+        return "No listener who rated was excluded." if screening.n_stopped else "No listener was excluded."
     changed = listing([" against ".join(pair) for pair in screening.changed_verdicts])
     effect = f"changes the verdict on {changed}" if changed else "changes no verdict"
     return f"Screening excluded {screening.n_excluded} of {total} listeners. Putting them back {effect}."
@@ -158,10 +166,7 @@ def side_sentence(report: Report) -> str | None:
         return f"Side bias is unknown: {bias.reason}."
     test = bias.reason if bias.p is None else p_is(bias.p)
     if bias.advantage is not None:
-        spread = "" if bias.ci_low is None else f" (95 % interval {interval(bias.ci_low, bias.ci_high)})"
-        return (
-            f"Side bias: being played as B is worth {bias.advantage:+z.2f} points to a clip{spread}; {test}."
-        )
-    return (
-        f"Side bias: the clip labelled A was chosen {bias.n_first} times and B {bias.n_second} times; {test}."
-    )
+        worth = f"{bias.advantage:+z.2f} points to a clip{with_interval(bias.ci_low, bias.ci_high)}"
+        return f"Side bias: being played as B is worth {worth}; {test}."
+    chosen = f"the clip labelled A was chosen {bias.n_first} times and B {bias.n_second} times"
+    return f"Side bias: {chosen}; {test}."

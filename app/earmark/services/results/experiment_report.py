@@ -1,12 +1,11 @@
 """An experiment's ratings, scores and report."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
 
 from earmark.formats.tables.table import write_csv
-from earmark.metrics import all_metrics
+from earmark.metrics import Score, all_metrics
 from earmark.metrics.reference.ee_evidence import EVIDENCE
-from earmark.metrics.table import ScoreRow, signatures_in
+from earmark.metrics.table import NOT_SCORED_YET
 from earmark.report.build import build_report
 from earmark.report.ingest.scores import SWEEP, ScoredRow, ScoreSet
 from earmark.report.model import Report
@@ -36,7 +35,7 @@ def report(context: Context, experiment_id: str) -> Report:
         experiment = load_experiment(connection, experiment_id)
         ratings = StoredRatings(connection, experiment)
         intakes, notes = ratings.intakes(), playback_notes(connection, experiment)
-        scores = _score_set(*experiment_scores.score_table(connection, experiment))
+        scores = _score_set(_scored_rows(connection, experiment), experiment.reference)
     return build_report([(intake, [scores]) for intake in intakes], ratings.sources(), notes)
 
 
@@ -47,20 +46,41 @@ def report_file(context: Context, experiment_id: str, name: str) -> str:
     return export(report(context, experiment_id), name, title=title)
 
 
-def _score_set(columns: Sequence[str], rows: Sequence[ScoreRow]) -> ScoreSet:
-    metrics = [c for c in columns if c in all_metrics() and all_metrics()[c].judges_test]
-    metrics += [c for c in columns if SWEEP.fullmatch(c) and any(row[c] is not None for row in rows)]
-    signatures = cache(signatures_in)
-    typed = [
-        ScoredRow(
-            (str(row["system"]), str(row["utterance"])),
-            f"{row['system']}/{row['utterance']}",
-            line,
-            {metric: float(value) for metric in metrics if (value := row[metric]) is not None},
-            signatures(row["signature"]),
-            note=str(row["note"]),
-            evidence=str(row.get(EVIDENCE) or ""),
+def _score_set(clips: Sequence[tuple[str, str, Mapping[str, Score]]], reference: str | None) -> ScoreSet:
+    rows: list[ScoredRow] = []
+    metrics: dict[str, str] = {}
+    for line, (system, utterance, scores) in enumerate(clips, 2):
+        details = {column: cell for score in scores.values() for column, cell in score.details.items()}
+        values = {name: score.value for name, score in scores.items() if all_metrics()[name].judges_test}
+        values |= {column: float(cell) for column, cell in details.items() if SWEEP.fullmatch(column)}
+        metrics |= {name: name for name in values}
+        rows.append(
+            ScoredRow(
+                (system, utterance),
+                f"{system}/{utterance}",
+                line,
+                {name: round(value, 6) for name, value in values.items() if value is not None},  # as exported
+                {name: score.signature for name, score in scores.items() if score.signature},
+                waiting=[name for name, score in scores.items() if score.reason == NOT_SCORED_YET],
+                is_reference=system == reference,
+                evidence=str(details.get(EVIDENCE, "")),
+            )
         )
-        for line, row in enumerate(rows, 2)
+    return ScoreSet("scores.csv", metrics, rows)
+
+
+def _scored_rows(connection, experiment):  # TEMPORARY
+    from earmark.formats.names import natural_key
+    from earmark.metrics.table import unscored, without_inputs
+
+    planned = experiment_scores.with_scores(connection, experiment, whole=True)
+    return [
+        (
+            c.system,
+            c.utterance,
+            unscored(planned.metrics, NOT_SCORED_YET)
+            | without_inputs(planned.metrics, c.task.at_hand, is_reference=c.system == experiment.reference)
+            | {n: Score(r.value, r.reason, r.details, r.signature, r.failed) for n, r in c.stored.items()},
+        )
+        for c in sorted(planned.clips, key=lambda c: (natural_key(c.system), natural_key(c.utterance)))
     ]
-    return ScoreSet("scores.csv", {metric: metric for metric in metrics}, typed)

@@ -15,8 +15,9 @@ from earmark.services.core import erasure
 from earmark.services.core.context import Context
 from earmark.services.core.queries import load_experiment
 from earmark.services.core.records import Experiment, unpack_clips
-from earmark.services.listening import participants, pool, screening
+from earmark.services.listening import pool, screening
 from earmark.services.listening.crowd import Arrival, ending
+from earmark.services.listening.queries.listeners import matching_ids
 from earmark.services.results import queries
 from earmark.storage.schema import timestamp
 
@@ -76,13 +77,6 @@ class Member:
     answers: dict[str, Any]  # to the questions before and after
 
 
-answer_counts, present, standing = queries.answer_counts, queries.present, queries.standing  # for status.py
-
-
-def listener_name(number: int, *, simulated: bool) -> str:
-    return f"{'simulated-' if simulated else 'L'}{number:03}"
-
-
 def name_of(listener: sa.Row[Any]) -> str:
     return f"{'simulated-' if listener.simulated else 'L'}{listener.number:03}"
 
@@ -92,7 +86,7 @@ def members(context: Context, experiment_id: str) -> list[Member]:
         experiment = load_experiment(connection, experiment_id)
         faults, answers = screening.faults(connection, experiment), _survey_answers(connection, experiment)
         traps = _checks(connection, experiment, [Kind.TRAP])
-        rows = queries.listeners_with_progress(connection, experiment)
+        rows = queries.latest_listeners(connection, experiment)[::-1]
     failed = Counter(trap.listener_id for trap, passed in traps if not passed)
     return [_member(experiment, row, faults.get(row.id, []), failed[row.id], answers[row.id]) for row in rows]
 
@@ -149,7 +143,7 @@ def _only_match(
     """An erased listener's name still counts, or repeating the call would erase its other match."""
     rows = queries.all_listeners(connection, experiment_id)
     named = next((row for row in rows if name_of(row) == name), None)
-    ids = participants.matching_ids(connection, experiment_id, participant) if participant else []
+    ids = matching_ids(connection, experiment_id, participant) if participant else []
     if named and participant not in ids:
         ids = []  # an exact match wins
     if len(ids) > 1:

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Lane:
-    """One process. Jobs take turns, and wait without a thread, of which listeners have only so many."""
+    """One process. Jobs take turns. They wait without holding a thread, since listeners' calls need those."""
 
     def __init__(self, work: str, most_seconds: int) -> None:
         cause = f"{work} ran out of memory, or took over {most_seconds // 60} minutes"
@@ -26,15 +26,14 @@ class Lane:
 
     async def run(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         with self._process.pool() as pool:
-            return await asyncio.wrap_future(
-                pool.submit(_within, self._most_seconds, partial(job, *args, **kwargs))
-            )
+            future = pool.submit(_within, self._most_seconds, partial(job, *args, **kwargs))
+            return await asyncio.wrap_future(future)
 
     async def run_in(
         self, context: Context, job: Callable[Concatenate[Context, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """The job gets its own connection to the same installation."""
-        return await self.run(_in_context, context.settings, job, args, kwargs)
+        return await self.run(_in_context, context.settings, job, *args, **kwargs)
 
 
 _reports = Lane("the report", MOST_SECONDS)
@@ -44,7 +43,7 @@ tables = Lane("the table", MOST_SECONDS)
 
 
 def packed_table(context: Context, make: Callable[[Context, str], str], experiment_id: str) -> bytes:
-    """Not a file, so that ratings can be fetched when the disk is full."""
+    """In memory, not in a file, so that ratings can be fetched when the disk is full."""
     return gzip.compress(make(context, experiment_id).encode(), compresslevel=1)
 
 
@@ -53,9 +52,7 @@ def _within(seconds: int, job: Callable[[], T]) -> T:
         return job()
 
 
-def _in_context(
-    settings: Settings, job: Callable[..., T], args: tuple[object, ...], kwargs: dict[str, object]
-) -> T:
+def _in_context(settings: Settings, job: Callable[..., T], /, *args: object, **kwargs: object) -> T:
     context = Context.connect(settings)
     try:
         return job(context, *args, **kwargs)

@@ -10,9 +10,9 @@ from earmark.methods.running.trials import Kind
 from earmark.services.core.queries import ratings_of
 from earmark.services.core.records import Experiment
 from earmark.services.listening import pool
-from earmark.storage.schema import listeners, trials
+from earmark.storage.schema import items, listeners, stimuli, trials
 
-Rows = Sequence[sa.Row[Any]]
+Rows = Sequence[sa.Row[*tuple[Any, ...]]]
 
 
 def ratings(connection: sa.Connection, experiment_id: str) -> Iterable[sa.Row[Any]]:
@@ -26,7 +26,29 @@ def listeners_who_rated(connection: sa.Connection, experiment_id: str) -> set[in
     return set(connection.scalars(ratings_of(experiment_id, listeners.c.id).distinct()))
 
 
-def standing(experiment: Experiment) -> sa.Label[str]:
+def count_ratings(connection: sa.Connection, experiment_id: str) -> int:
+    return int(connection.execute(ratings_of(experiment_id, sa.func.count())).scalar_one())
+
+
+def count_stimuli(connection: sa.Connection, experiment_id: str) -> int:
+    return connection.execute(
+        sa.select(sa.func.count()).where(stimuli.c.experiment_id == experiment_id)
+    ).scalar_one()
+
+
+def coverage(connection: sa.Connection, experiment_id: str) -> Rows:
+    """For each system or pair (as JSON): its items, its ratings, and an item's fewest and most ratings."""
+    counts = ratings_of(experiment_id, trials.c.item_id, sa.func.count().label("n"))
+    counts = counts.where(listeners.c.state != "screened", trials.c.part == 0)
+    rated = counts.group_by(trials.c.item_id).subquery()
+    systems, n = sa.cast(items.c.systems, sa.Text), sa.func.coalesce(rated.c.n, 0)
+    figures = (sa.func.count(), sa.cast(sa.func.sum(n), sa.Integer), sa.func.min(n), sa.func.max(n))
+    query = sa.select(systems, *figures).select_from(items.outerjoin(rated, rated.c.item_id == items.c.id))
+    query = query.where(items.c.experiment_id == experiment_id, ~items.c.control)
+    return connection.execute(query.group_by(systems)).all()
+
+
+def _standing(experiment: Experiment) -> sa.Label[str]:
     return sa.case(
         (listeners.c.state == "finished", "finished"),
         (listeners.c.state == "screened", "screened out"),
@@ -35,21 +57,24 @@ def standing(experiment: Experiment) -> sa.Label[str]:
     ).label("standing")
 
 
-def present(experiment_id: str) -> sa.ColumnElement[bool]:
+def _present(experiment_id: str) -> sa.ColumnElement[bool]:
     return sa.and_(listeners.c.experiment_id == experiment_id, listeners.c.state != "erased")
 
 
-def answer_counts() -> list[sa.Label[int]]:
+def standings(connection: sa.Connection, experiment: Experiment) -> Rows:
+    query = sa.select(_standing(experiment), listeners.c.simulated).where(_present(experiment.id))
+    return connection.execute(query).all()
+
+
+def latest_listeners(connection: sa.Connection, experiment: Experiment, most: int | None = None) -> Rows:
+    """The newest first, with their `standing`, and how many trials they have `answered` of a `total`."""
     scored = (trials.c.listener_id == listeners.c.id, trials.c.kind == Kind.SCORED)
-    return [
+    counts = (
         sa.select(sa.func.count(column)).where(*scored).scalar_subquery().label(name)
         for name, column in (("answered", trials.c.answered_at), ("total", trials.c.id))
-    ]
-
-
-def listeners_with_progress(connection: sa.Connection, experiment: Experiment) -> Rows:
-    query = sa.select(listeners, standing(experiment), *answer_counts()).where(present(experiment.id))
-    return connection.execute(query.order_by(listeners.c.number)).all()
+    )
+    query = sa.select(listeners, _standing(experiment), *counts).where(_present(experiment.id))
+    return connection.execute(query.order_by(listeners.c.number.desc()).limit(most)).all()
 
 
 def all_listeners(connection: sa.Connection, experiment_id: str) -> Rows:
@@ -60,7 +85,7 @@ def all_listeners(connection: sa.Connection, experiment_id: str) -> Rows:
 def trials_of_kinds(connection: sa.Connection, experiment_id: str, kinds: Collection[Kind]) -> Rows:
     """Answered or not, each with its listener's `number` and `simulated`."""
     query = sa.select(trials, listeners.c.number, listeners.c.simulated).join(listeners)
-    query = query.where(present(experiment_id), trials.c.kind.in_(kinds))
+    query = query.where(_present(experiment_id), trials.c.kind.in_(kinds))
     return connection.execute(query.order_by(trials.c.id)).all()
 
 
@@ -86,3 +111,7 @@ def blank_listener(connection: sa.Connection, experiment: Experiment, listener: 
         seen_at=experiment.created_at,
     )
     connection.execute(blank.where(listeners.c.id == listener.id))
+
+
+def ping(connection: sa.Connection) -> None:
+    connection.execute(sa.select(listeners.c.id).limit(1))

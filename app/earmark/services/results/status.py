@@ -5,14 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-import sqlalchemy as sa
-
 from earmark.formats.names import natural_key
 from earmark.services.core.context import Context
-from earmark.services.core.records import Experiment, has_ratings, load_experiment, ratings_of
-from earmark.services.results.listener_review import answer_counts, listener_name, present, standing
-from earmark.services.scoring import experiment_scores, workers
-from earmark.storage.schema import items, listeners, stimuli, trials
+from earmark.services.core.queries import has_ratings, load_experiment, load_settings
+from earmark.services.core.records import Experiment
+from earmark.services.results import queries
+from earmark.services.results.listener_review import name_of
+from earmark.services.scoring import workers
+from earmark.services.scoring.progress import Progress, progress
 
 _RECENT = 20
 
@@ -37,7 +37,7 @@ class ListenerProgress:
 
 @dataclass(frozen=True)
 class Coverage:
-    """Of one system, or one pair of systems."""
+    """Of one system, or one pair of systems. Screened-out listeners do not count."""
 
     systems: list[str]
     items: int
@@ -69,7 +69,7 @@ class Status(Summary):
     listeners: ListenerCounts
     recent_listeners: list[ListenerProgress]
     coverage: list[Coverage]
-    scoring: experiment_scores.Progress
+    scoring: Progress
     workers: int
 
 
@@ -84,62 +84,32 @@ def status(context: Context, experiment_id: str) -> Status:
     running = len(workers.alive(context))
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
-        clips = sa.select(sa.func.count()).where(stimuli.c.experiment_id == experiment.id)
+        standings = queries.standings(connection, experiment)
+        counts = Counter(row.standing for row in standings)
+        by_state = (counts[state] for state in ("finished", "active", "dropped out", "screened out"))
+        coverage = [
+            Coverage(json.loads(s), *figures) for s, *figures in queries.coverage(connection, experiment.id)
+        ]
         return Status(
             **vars(summary(context, experiment)),
             link_advice=context.settings.link_advice,
             reference=experiment.reference,
-            settings=experiment.design.model_dump(),
-            n_stimuli=connection.execute(clips).scalar_one(),
-            n_ratings=connection.execute(ratings_of(experiment.id, sa.func.count())).scalar_one(),
+            settings=load_settings(connection, experiment),
+            n_stimuli=queries.count_stimuli(connection, experiment.id),
+            n_ratings=queries.count_ratings(connection, experiment.id),
             locked=has_ratings(connection, experiment.id),
-            listeners=_count_listeners(connection, experiment),
-            recent_listeners=_recent_listeners(connection, experiment),
-            coverage=_coverage(connection, experiment),
-            scoring=experiment_scores.progress(connection, experiment),
+            listeners=ListenerCounts(len(standings), *[*by_state, sum(row.simulated for row in standings)]),
+            recent_listeners=[
+                ListenerProgress(name_of(row), row.standing, row.answered, row.total)
+                for row in queries.latest_listeners(connection, experiment, _RECENT)
+            ],
+            coverage=sorted(coverage, key=lambda one: [*map(natural_key, one.systems)]),
+            scoring=progress(connection, experiment),
             workers=running,
         )
-
-
-def _count_listeners(connection: sa.Connection, experiment: Experiment) -> ListenerCounts:
-    query = sa.select(standing(experiment), listeners.c.simulated).where(present(experiment.id))
-    rows = connection.execute(query).all()
-    counts = Counter(row.standing for row in rows)
-    by_state = (counts[state] for state in ("finished", "active", "dropped out", "screened out"))
-    return ListenerCounts(len(rows), *[*by_state, sum(row.simulated for row in rows)])
-
-
-def _recent_listeners(connection: sa.Connection, experiment: Experiment) -> list[ListenerProgress]:
-    query = sa.select(listeners.c.number, listeners.c.simulated, standing(experiment), *answer_counts())
-    latest = query.where(present(experiment.id)).order_by(listeners.c.number.desc()).limit(_RECENT)
-    return [
-        ListenerProgress(
-            listener_name(row.number, simulated=row.simulated), row.standing, row.answered, row.total
-        )
-        for row in connection.execute(latest)
-    ]
-
-
-def _coverage(connection: sa.Connection, experiment: Experiment) -> list[Coverage]:
-    """Of the listeners who are not screened out."""
-    kept = ratings_of(experiment.id, trials.c.item_id, sa.func.count().label("n"))
-    rated = (
-        kept.where(listeners.c.state != "screened", trials.c.part == 0).group_by(trials.c.item_id).subquery()
-    )
-    systems, n = sa.cast(items.c.systems, sa.Text), sa.func.coalesce(rated.c.n, 0)
-    query = (
-        sa.select(
-            systems, sa.func.count(), sa.cast(sa.func.sum(n), sa.Integer), sa.func.min(n), sa.func.max(n)
-        )
-        .select_from(items.outerjoin(rated, rated.c.item_id == items.c.id))
-        .where(items.c.experiment_id == experiment.id, ~items.c.control)
-        .group_by(systems)
-    )
-    coverage = [Coverage(json.loads(own), *counts) for own, *counts in connection.execute(query)]
-    return sorted(coverage, key=lambda own: [*map(natural_key, own.systems)])
 
 
 def check_ready(context: Context) -> None:
     """Raises if the database does not answer."""
     with context.db.read() as connection:
-        connection.execute(sa.select(listeners.c.id).limit(1))
+        queries.ping(connection)

@@ -8,7 +8,6 @@ from earmark.web.api import (
     inversion_models,
     listeners,
     listening,
-    plans,
     reports,
     scores,
 )
@@ -20,9 +19,7 @@ ROUTERS = (
     experiment_files.router,
     experiments.router,
     accounts.router,
-    plans.router,
     reports.router,
     scores.router,
     inversion_models.router,
-    plans.pages,
 )

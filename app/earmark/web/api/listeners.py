@@ -10,7 +10,7 @@ from earmark.services.core import erasure
 from earmark.services.experiments import sharing
 from earmark.services.results import listener_review
 from earmark.services.results.processes import tables
-from earmark.web import downloads
+from earmark.web import responses
 from earmark.web.guards import Ctx, Me, experimenter_router
 
 
@@ -31,13 +31,13 @@ async def list_listeners(id: str, context: Ctx) -> list[listener_review.Member]:
 
 @router.get("/experiments/{id}/listeners.csv")
 async def listeners_table(id: str, context: Ctx) -> Response:
-    return await downloads.csv_table(context, listener_review.listeners_csv, id, "listeners.csv")
+    return await responses.csv_table(context, listener_review.listeners_csv, id, "listeners.csv")
 
 
 @router.get("/experiments/{id}/checks.csv")
 async def checks_table(id: str, context: Ctx) -> Response:
     """The answers to headphone, gold and trapping trials."""
-    return await downloads.csv_table(context, listener_review.checks_csv, id, "checks.csv")
+    return await responses.csv_table(context, listener_review.checks_csv, id, "checks.csv")
 
 
 @router.delete("/experiments/{id}/listeners", status_code=204)

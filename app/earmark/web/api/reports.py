@@ -1,20 +1,23 @@
-"""The REST calls for reports."""
+"""The REST calls for reports and plans."""
 
 from typing import Annotated
 
-from fastapi import Form, Response, UploadFile
+from fastapi import Form, Query, Response, UploadFile
 from pydantic import Field
 
 from earmark.errors import BadInput
 from earmark.formats.tables.sheets import File, check_table_size
+from earmark.offline import analyze as offline
 from earmark.offline.ratings import preview, reading
 from earmark.offline.ratings.options import Options
-from earmark.services.results import experiment_report
+from earmark.report.power.plan import Goal
+from earmark.services.results import experiment_report, planning
 from earmark.services.results.processes import apart, apart_in
 from earmark.web import responses
 from earmark.web.guards import Ctx, experimenter_router
 
 router = experimenter_router()
+Difference = Annotated[float | None, Query(gt=0, allow_inf_nan=False)]
 
 
 class Upload(Options):
@@ -63,11 +66,31 @@ async def report_of(upload: Upload, output: str) -> Response:
         raise BadInput("send a file of ratings")
     if output == "reading.json":
         return responses.report_file(await apart(preview.preview, ratings, options), output)
-    return responses.report_file(
-        await apart(reading.report_file, ratings, scores, options, output, *utterances), output
-    )
+    made = await apart(reading.report_file, ratings, scores, options, output, *utterances)
+    return responses.report_file(made, output)
 
 
 async def _received(uploads: list[UploadFile]) -> list[File]:
     """A form sends an empty file without a name where none was chosen."""
     return [File(one.filename or "upload", await one.read()) for one in uploads if one.filename or one.size]
+
+
+class PlanQuery(Goal):
+    method: str | None = None
+    scale: str | None = None
+
+
+@router.get("/experiments/{id}/plan")
+async def plan_experiment(
+    id: str, context: Ctx, difference: Difference = None, question: str | None = None
+) -> Response:
+    """The listeners and sentences that it takes, by the ratings so far: for every question, or one."""
+    made = await apart_in(context, planning.plan_experiment, id, difference, question)
+    return responses.report_file(made.to_json(), "plan.json")
+
+
+@router.get("/plan")
+async def plan(asked: Annotated[PlanQuery, Query()]) -> Response:
+    """The listeners and sentences that it takes, from typical variances."""
+    made = await apart(offline.plan, **asked.model_dump())
+    return responses.report_file(made.to_json(), "plan.json")

@@ -1,12 +1,11 @@
 """The HTML pages. What they change, they change through the REST calls."""
 
-from earmark.web.pages import accounts, experiments, listeners, listening, reports, scores
+from earmark.web.pages import accounts, experiments, listening, results, scores
 
 ROUTERS = (
     listening.public,
     listening.private,
-    listeners.router,
-    reports.router,
+    results.router,
     scores.router,
     accounts.public,
     accounts.private,

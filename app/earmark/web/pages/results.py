@@ -1,0 +1,50 @@
+"""The pages about results: ratings from elsewhere, an experiment's listeners, and the size that it needs."""
+
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import APIRouter, Form, Response
+
+from earmark.errors import BadInput
+from earmark.methods import all_methods
+from earmark.report.power.plan_text import plan_sentences, plan_table
+from earmark.services.core import erasure
+from earmark.services.core.context import Context
+from earmark.services.experiments import lifecycle
+from earmark.services.results import listener_review, planning
+from earmark.services.results.processes import apart_in, tables
+from earmark.web.api.reports import Difference, Upload, report_of
+from earmark.web.guards import Ctx, PrivateRoute
+from earmark.web.responses import page
+
+router = APIRouter(route_class=PrivateRoute, include_in_schema=False)
+
+
+@router.get("/analyze")
+def upload_page() -> Response:
+    return page("analyze.html", methods=all_methods().values())
+
+
+@router.post("/analyze")
+async def uploaded_report(upload: Annotated[Upload, Form()]) -> Response:
+    return await report_of(upload, "report.html")
+
+
+@router.get("/experiments/{id}/plan")
+async def plan_section(id: str, context: Ctx, difference: Difference = None) -> Response:
+    try:
+        plan = await apart_in(context, planning.plan_experiment, id, difference)
+    except BadInput as problem:
+        return page("plan.html", problem=str(problem))
+    return page("plan.html", problem=None, lines=plan_sentences(plan), sizes=plan_table(plan))
+
+
+@router.get("/experiments/{id}/listeners")
+async def listeners(id: str, context: Ctx) -> Response:
+    members = await tables.run_in(context, listener_review.members, id)
+    return await to_thread.run_sync(_listeners_page, context, id, members)
+
+
+def _listeners_page(context: Context, experiment_id: str, members: list[listener_review.Member]) -> Response:
+    experiment = lifecycle.get(context, experiment_id)
+    return page("listeners.html", experiment=experiment, members=members, erasing=erasure.is_pending(context))
