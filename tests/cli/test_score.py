@@ -113,3 +113,9 @@ def test_a_crash_or_a_hang_costs_one_file(tmp_path, jobs):
         (True, ""),
     ]
     assert (result.returncode, result.stderr.count("is left out")) == (0, 2)
+
+
+def test_scoring_loads_nothing_slow_that_it_does_not_need():
+    code = "import sys, earmark.cli.score_output, earmark.offline.score; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"scipy.stats", "pydantic", "yaml", "regex", "earmark.methods"}.intersection(loaded)

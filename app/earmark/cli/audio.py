@@ -23,7 +23,7 @@ def score(
     audio: Annotated[
         list[str],
         Argument(
-            metavar="FOLDER | REFERENCE TEST...",
+            metavar="AUDIO",
             help="A folder or zip of systems. Or the reference, then each system: a file, a folder or a "
             "wav.scp, which NAME=PATH names. F0 contours and cepstra may stand in for audio.",
         ),
@@ -79,7 +79,13 @@ def score(
         bool, Option("--sweep", help="Add tangent and warp at seven time weights, for `analyze` to fit one.")
     ] = False,
 ) -> None:
-    """Print a CSV of objective scores, with or without a reference."""
+    """Print a CSV of objective scores, with or without a reference.
+
+    \b
+    earmark score FOLDER                     a folder of systems
+    earmark score REFERENCE TEST...          each system against the reference
+    earmark score --no-reference TEST...     every argument is a system
+    """
     options = _options_set(locals(), "audio", "jobs")
     from earmark.cli.score_output import progress_bar, summary_lines
     from earmark.formats.tables.table import write_csv

@@ -10,9 +10,8 @@ from functools import reduce
 
 from earmark.metrics import all_metrics
 from earmark.metrics.reference.ee_evidence import EVIDENCE, articulation_of
-from earmark.metrics.signatures import signatures_in
 from earmark.metrics.summary import mcd_over_frames, mean_score
-from earmark.metrics.table import IS_REFERENCE, ScoreRow
+from earmark.metrics.table import IS_REFERENCE, ScoreRow, signatures_in
 
 _MOST_NOTES = 10
 

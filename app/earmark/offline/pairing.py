@@ -162,7 +162,9 @@ def _reference_lines(inputs: Inputs) -> list[str]:
     unpaired = [file.utterance for file in tests if file.utterance not in inputs.references]
     lines = [f"The reference is the system `{inputs.reference_system}`."]
     if unpaired:
-        lines.append(f"It has no file for {len(unpaired)} of the other systems' {len(tests)} clips.")
+        lines.append(
+            f"{len(unpaired)} of the other {len(tests)} clips have no reference to be compared with."
+        )
     if tests and len(unpaired) == len(tests) and (advice := strip_advice(unpaired, inputs.references)):
         lines.append(f"They would pair with {advice}")
     return lines

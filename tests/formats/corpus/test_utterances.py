@@ -41,6 +41,7 @@ def test_a_quote_that_spans_two_sentences_joins_nothing():
 
 def test_a_quoted_cell_may_have_two_lines():
     assert texts(File("p.csv", b'id,text\na,"Well, one\ntwo"')) == {"a": "Well, one\ntwo"}
+    assert texts(File("p.csv", b'id,text\na,"One\nWell, two"')) == {"a": "One\nWell, two"}
 
 
 def test_json():
@@ -70,6 +71,7 @@ def test_a_workbook(header):
         ("The first sentence\nThe second", "line 2: 'The' has another text on line 1"),
         ('( a "One" )\n( b "Two )', "line 2: expected"),
         ("a\tOne\ntwo\nb\tThree", "line 2: .* keep each sentence on one line"),
+        ('a, "One\nb, two"', "line 1: broken quoting"),
         ("a,One\n,Two", "line 2: the utterance's name is empty"),
         ("utterance,text\n", "no texts found"),
         ("utterance,text,Text\na,b,c", "line 1: two columns are named text"),

@@ -48,10 +48,6 @@ class Corpus:
             lines.append(f"The folders in the systems' folders are speakers: {some_of(speakers)}.")
         if steps := [f"{s.name} = {s.step}" for s in self.systems.values() if s.step is not None]:
             lines.append(f"Taken for checkpoints, with these training steps: {some_of(steps)}.")
-        if len(clips) > 1 and len(self.files) == len(self.utterances):
-            lines.append(
-                "No two systems share an utterance. If they are speakers, give their folder as NAME=PATH."
-            )
         return lines
 
     def _table_lines(self, table: UtteranceTable) -> list[str]:

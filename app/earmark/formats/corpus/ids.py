@@ -3,13 +3,15 @@
 import math
 import re
 import time
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
-
-import regex
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.archives import MAX_PATH_LENGTH
 from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES
+
+if TYPE_CHECKING:
+    import regex
 
 _FIELDS = ("system", "utterance", "listener", "group", "question")
 # A pattern's time limit: these seconds, plus an allowance for each name, which is about ten times what an
@@ -46,6 +48,8 @@ class Pattern:
     """A template such as {system}_{utterance}, or a regular expression with groups of those names."""
 
     def __init__(self, text: str) -> None:
+        import regex  # slow to import, and scoring needs no pattern
+
         self.text, self._seconds_left = text, _SPARE_SECONDS
         expression = text if "(?P<" in text else _template_regex(text)
         counts = (max(1, int(count)) for count in re.findall(r"\{\s*(\d{1,12})", expression))
@@ -69,7 +73,7 @@ class Pattern:
                 return found.groupdict()
         return None
 
-    def _search(self, name: str) -> regex.Match[str] | None:
+    def _search(self, name: str) -> "regex.Match[str] | None":
         start = time.process_time()
         try:
             return self._regex.search(name, timeout=max(self._seconds_left, _SECONDS_A_NAME))

@@ -24,12 +24,10 @@ from earmark.formats.corpus.stimuli import (
     is_audio,
     name_utterances,
 )
-from earmark.formats.corpus.utterances import UtteranceTable, is_table_name, read_utterances
+from earmark.formats.corpus.utterances import TABLE_SUFFIXES, UtteranceTable, is_table_name, read_utterances
 from earmark.formats.names import clean_name, default_reference, in_order, natural_key
-from earmark.formats.tables.sheets import TABLES
 from earmark.formats.tables.table import some_of
 
-_TABLE_SUFFIXES = {*TABLES, ".txt", ".lst", ".json", ".jsonl", ".ndjson", ".yaml", ".yml"}
 _PROMPT_FOLDER = re.compile(r"prompts?([-_ ]?(wavs?|audios?))?", re.I)
 
 
@@ -97,6 +95,10 @@ def _read_tree(
         files += arrange_one_system(audio, clean_name(system), strip)
     elif audio:
         files += arrange_systems(audio, name, table.utterances if table else {}, strip)
+        if len({file.system for file in files}) > 1 and len({file.utterance for file in files}) == len(files):
+            notes.append(
+                "No two systems share an utterance. If they are speakers, give their folder as NAME=PATH."
+            )
     used = {entry.location() for entry in (*lists, table and table.entry) if entry}
     ignored = [str(e.path) for e in entries if not is_audio(e) and e.location() not in used]
     if not files and not (is_upload and table):
@@ -114,7 +116,7 @@ def _read_single_file(
         return Corpus(scp_files(system or "test", entry, source, ()), table=table)
     if system:
         return Corpus([StimulusFile(clean_name(system), utterance_name(entry.path), entry)], table=table)
-    if is_upload and not table and (suffix in _TABLE_SUFFIXES or entry.path.name == "text"):
+    if is_upload and not table and (suffix in TABLE_SUFFIXES or entry.path.name == "text"):
         return Corpus([], table=replace(read_utterances(entry), source=None))
     advice = "Send a zip of SYSTEM/UTTERANCE.wav, or name this file's `system`" if is_upload else LAYOUT
     raise BadInput(f"{source.name}: not a zip{'' if is_upload else ' or a folder'}. {advice}")

@@ -14,7 +14,6 @@ from pathlib import PurePath
 
 from earmark.errors import BadInput
 from earmark.formats.corpus.ids import is_clip
-from earmark.formats.experiment import documents
 from earmark.formats.tables.limits import check_shape
 from earmark.formats.tables.sheets import HEADER_WITHIN_ROWS, WORKBOOKS, File, find_sheet
 from earmark.formats.tables.table import column_name
@@ -48,8 +47,8 @@ def read_records(file: File) -> Records:
     if suffix in WORKBOOKS:
         sheet = find_sheet(file, _sheet_rank)
         return _table_records(file, [row for row in sheet.rows if any(row[1])] if sheet else [])
-    if suffix in documents.SUFFIXES and not _is_json_table(file.data):
-        return _document_records(documents.read_document(file))
+    if suffix in {".yaml", ".yml", ".json"} and not _is_json_table(file.data):
+        return _document_records(file)
     lines = file.lines()
     filled = filled_lines(lines)
     if suffix in {".json", ".jsonl", ".ndjson"} or _is_json_table(file.data):
@@ -130,7 +129,10 @@ def _json_records(file: File, lines: Sequence[tuple[int, str]]) -> Records:
     return records
 
 
-def _document_records(document: documents.Document) -> Records:
+def _document_records(file: File) -> Records:
+    from earmark.formats.experiment.documents import read_document  # slow to import, and seldom needed
+
+    document = read_document(file)
     if odd := [name for name, text in document.values.items() if not isinstance(text, str | None)]:
         raise document.error((odd[0],), f"{odd[0]}: expected `utterance: text`")
     return [
@@ -215,7 +217,9 @@ def _comma_cells(file: File, lines: Sequence[str], start: int, mark: str) -> Ite
         return f"{mark} " in _QUOTED.sub("_", row).strip().partition(mark)[2]
 
     for at, cells, row in _csv_cells(file, lines, start, mark):
-        if not file.delimiter and any(re.search(rf"\n[^\s{mark}]+{mark}(?! )", cell) for cell in cells):
+        # After a line break, `b,` starts a row. So does `b, ` if this row starts in that way.
+        next_row = rf"\n[^\s{mark}]+{mark}" + ("" if row.partition(mark)[2].startswith(" ") else "(?! )")
+        if not file.delimiter and any(re.search(next_row, cell) for cell in cells):
             raise _quoting_error(file, at, "a quote runs on into the next row")
         if is_spaced(row) and not is_spaced(lines[start - 1]):
             cause = f"the {mark!r} before a space may be the sentence's; put that in quotes"

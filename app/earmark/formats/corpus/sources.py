@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -66,11 +67,12 @@ class Uploaded:
 
     def linked(self, path: str, origin: Entry | None = None) -> Entry:
         """The file that `origin` names by this path. Folders that enclose the path are ignored."""
-        candidates = self._by_name.get(slashed(path).name, [])
-        exact = posixpath.normpath(origin.path.parent / slashed(path) if origin else slashed(path))
-        ending = "/" + posixpath.normpath(slashed(path)).replace("../", "")
-        found = [entry for entry in candidates if str(entry.path) == exact]
-        found = found or [entry for entry in candidates if f"/{entry.path}".endswith(ending)]
+        exact = PurePosixPath(
+            posixpath.normpath(origin.path.parent / slashed(path) if origin else slashed(path))
+        )
+        found = [entry for entry in self._ending_in(exact.parts) if entry.path == exact]
+        inner = PurePosixPath(posixpath.normpath(slashed(path))).parts
+        found = found or self._ending_in(tuple(part for part in inner if part != ".."))
         if len(found) != 1:
             raise NoSuchFile(f"{path}: {'several such files' if found else 'no such file'} in {self.name}")
         return found[0]
@@ -79,12 +81,18 @@ class Uploaded:
         """The files directly in this folder."""
         return [entry for entry in self.entries if f"/{entry.path.parent}".endswith(f"/{slashed(path)}")]
 
+    def _ending_in(self, parts: tuple[str, ...]) -> list[Entry]:
+        """Up to two files whose paths end so. One that has exactly this path comes first."""
+        at = bisect_left(self._by_ending, parts[::-1], key=_backwards)
+        return [entry for entry in self._by_ending[at : at + 2] if entry.path.parts[-len(parts) :] == parts]
+
     @cached_property
-    def _by_name(self) -> dict[str, list[Entry]]:
-        entries: dict[str, list[Entry]] = {}
-        for entry in self.entries:
-            entries.setdefault(entry.path.name, []).append(entry)
-        return entries
+    def _by_ending(self) -> list[Entry]:
+        return sorted(self.entries, key=_backwards)
+
+
+def _backwards(entry: Entry) -> tuple[str, ...]:
+    return entry.path.parts[::-1]
 
 
 class OnDisk:

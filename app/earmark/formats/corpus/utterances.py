@@ -14,10 +14,11 @@ from earmark.formats.corpus.records import Utterance, speaker_and_stem
 from earmark.formats.corpus.rows import Records, line_error, name_and_text, name_column, read_records, trim
 from earmark.formats.corpus.sources import Entry, NoSuchFile, OnDisk, Source
 from earmark.formats.names import clean_name, in_order
-from earmark.formats.tables.sheets import File, TableSource
+from earmark.formats.tables.sheets import TABLES, File, TableSource
 from earmark.formats.tables.table import is_missing, some_of
 from earmark.formats.text import check_size
 
+TABLE_SUFFIXES = {*TABLES, ".txt", ".lst", ".json", ".jsonl", ".ndjson", ".yaml", ".yml"}
 _HEADINGS = {  # the likeliest first
     "speaker": ("speaker", "speaker_id", "speaker_name", "spk", "spk_id"),
     "prompt": ("prompt", "prompt_audio", "prompt_wav", "prompt_path", "prompt_file", "prompt_speech"),
@@ -63,11 +64,13 @@ class UtteranceTable:
 
     def utterances_by_prompt(self) -> dict[PurePosixPath, set[str]]:
         """By the location of each prompt that exists."""
-        found = defaultdict(set)
+        by_path: dict[str | None, set[str]] = defaultdict(set)
+        found: dict[PurePosixPath, set[str]] = defaultdict(set)
         for name, utterance in self.utterances.items():
-            if utterance.prompt:
-                with suppress(NoSuchFile):
-                    found[self.prompt_entry(utterance.prompt).location()].add(name)
+            by_path[utterance.prompt].add(name)
+        for prompt in filter(None, by_path):
+            with suppress(NoSuchFile):
+                found[self.prompt_entry(prompt).location()] |= by_path[prompt]
         return found
 
 
@@ -92,7 +95,7 @@ def is_table_name(path: PurePath, *, texts: bool = False) -> bool:
     name = path.name.lower()
     if texts and name.startswith(("texts.", "prompts.")):
         return not is_clip(name)
-    return name == "meta.lst" or (name.startswith("utterances.") and not is_clip(name))
+    return name == "meta.lst" or name in {f"utterances{suffix}" for suffix in TABLE_SUFFIXES}
 
 
 def _table(name: str, records: Records, source: Source | None, entry: Entry | None) -> UtteranceTable:
