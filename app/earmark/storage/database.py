@@ -54,6 +54,7 @@ class Database:
             self._lock = FileLock(Path(f"{file}.lock"), wait_seconds=_WAIT_SECONDS)
         else:
             self._writer = _engine(url, connections=10, pool_pre_ping=True)
+            sa.event.listen(self._writer, "connect", _prefer_indexes)
             self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
 
     @contextmanager
@@ -157,6 +158,16 @@ def _engine(url: sa.URL, *, connections: int, **options: Any) -> sa.Engine:
         hide_parameters=True,
         **options,
     )
+
+
+def _prefer_indexes(connection: Any, _: object) -> None:
+    """A launch multiplies the tables' sizes in seconds, and PostgreSQL's statistics follow a minute later.
+
+    Until then it would read whole tables for every call. It would also compile each query that has to read
+    a whole table, since it now takes those for very slow.
+    """
+    connection.execute("SET enable_seqscan = off; SET jit = off")
+    connection.commit()
 
 
 def _sqlite_engine(url: sa.URL, begin: str, *pragmas: str, connections: int) -> sa.Engine:

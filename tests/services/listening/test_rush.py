@@ -92,3 +92,13 @@ def test_a_read_keeps_postgresqls_prepared_statements(install):
         with db.read() as connection:
             prepared = connection.scalar(sa.text("SELECT count(*) FROM pg_prepared_statements"))
     assert prepared > 0
+
+
+def test_after_a_pilot_postgresql_still_finds_a_listener_by_index(install):
+    site = install("data", "postgresql")
+    opened(site.client, "mos").join().answer()
+    with site.context.db.write() as connection:
+        connection.exec_driver_sql("ANALYZE")
+    with site.context.db.read() as connection:
+        plan = connection.exec_driver_sql("EXPLAIN SELECT * FROM trials WHERE listener_id = 1").scalar()
+    assert "Seq Scan" not in plan
