@@ -10,8 +10,8 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.simulation import SPREADS, Layout, ratings, votes
-from earmark.stats.binomial import binomial_p
 from earmark.stats.bradley_terry import bradley_terry
+from earmark.stats.significance import binomial_p
 from earmark.stats.twoway import TwoWay, usual_interval
 
 LAYOUTS = [

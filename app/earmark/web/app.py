@@ -20,8 +20,7 @@ from earmark.services.scoring.single_pair import PairScorer
 from earmark.web import api, pages
 from earmark.web.api import listening
 from earmark.web.middleware import PublicPaths, SafeHeaders
-from earmark.web.responses import explain
-from earmark.web.static_files import static_files
+from earmark.web.responses import explain, static_files
 
 _ROUTERS = (*api.ROUTERS, *pages.ROUTERS)
 

@@ -8,7 +8,7 @@ from earmark.methods.base import Method
 from earmark.methods.running.attention import HEADPHONE_MISSES, HEADPHONE_TRIALS
 from earmark.methods.running.design import Design
 from earmark.methods.running.trials import Answer, Expected, Kind
-from earmark.stats.binomial import binomial_p
+from earmark.stats.significance import binomial_p
 
 RULE_SETTINGS = frozenset({"failures_allowed", "flag_fast", "min_seconds", "flag_same", "flag_side"})
 _FEWEST = 8  # answers, before a habit can be told from chance
