@@ -16,7 +16,7 @@ from piper import PiperVoice
 from scipy import ndimage, signal
 
 from earmark.dsp.arrays import Floats
-from earmark.dsp.native import world
+from earmark.dsp.pitch.f0 import world
 
 OUT = Path(__file__).parents[1] / "app/earmark/services/demo/audio"
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"

@@ -17,9 +17,9 @@ from earmark.services.core.context import Context
 from earmark.services.core.queries import find_by_id, has_ratings, load_setup, set_experiment
 from earmark.services.core.records import Setup
 from earmark.services.experiments import queries
-from earmark.services.listening import screening
-from earmark.services.listening.pool import NewPool, possible_items
-from earmark.services.listening.queries.pool import delete_pool, has_pool
+from earmark.services.listening import examples, screening
+from earmark.services.listening.pool import possible_items
+from earmark.services.listening.queries.pool import has_pool, load_items
 from earmark.services.playback.levels import with_new_levels
 from earmark.storage.files.audio_store import Staging
 from earmark.storage.files.file_uses import lock_files
@@ -32,18 +32,13 @@ def edit(
     while True:
         with context.db.read() as connection:
             before = load_setup(connection, experiment_id)
-            pooled, rated = has_pool(connection, experiment_id), has_ratings(connection, experiment_id)
-        after, pool = change(before), None
-        if new_trials := _changes_to_trials(before, after):
-            if rated:
-                raise fixed_by_ratings(new_trials)
-            after = with_new_levels(with_reference(after))
-            pool = NewPool(after) if after.experiment.state == "open" else None
-        elif pooled and (after.experiment.design, after.utterances) != (
-            before.experiment.design,
-            before.utterances,
-        ):
-            possible_items(after.experiment, after.grid)  # raises if the test no longer works
+            after, restart = change(before), None
+            if changes := _changes_to_trials(before, after):
+                require_no_ratings(connection, experiment_id, changes)
+                after = with_new_levels(with_reference(after))
+                restart = _Restart(connection, after, changes)
+            elif has_pool(connection, experiment_id) and _changes_rules(before, after):
+                possible_items(after.experiment, after.grid)  # raises if the test no longer works
         rows = queries.RowChanges(before, after)
         unused = (_audio(before) | (staging.added if staging else set())) - _audio(after)
         with context.db.write() as connection:
@@ -51,8 +46,8 @@ def edit(
                 continue
             set_experiment(connection, experiment_id, **queries.experiment_cells(after.experiment))
             rows.store(connection)
-            if new_trials:
-                _replace_pool(connection, experiment_id, pool, new_trials)
+            if restart:
+                restart.store(connection)
             elif _correct_gold_answers(connection, before, after) or _changes_screening(before, after):
                 screening.make_reviews_due(connection, experiment_id)
             if unused:
@@ -64,6 +59,31 @@ def edit(
         if unused:
             erasure.finish(context)
         return before, after
+
+
+class _Restart:
+    """When the trials change, those who have joined must start again, and an open test needs a new pool."""
+
+    def __init__(self, connection: sa.Connection, setup: Setup, changes: str) -> None:
+        self._id, self._changes = setup.experiment.id, changes
+        is_open = setup.experiment.state == "open"
+        self._pool = pool_changes(connection, setup) if is_open else None
+        self._examples = examples.choose_packed(setup) if is_open else None
+
+    def store(self, connection: sa.Connection) -> None:
+        require_no_ratings(connection, self._id, self._changes)  # again: a rating does not raise the revision
+        queries.delete_listeners(connection, self._id)
+        set_experiment(connection, self._id, examples=self._examples)
+        if self._pool is None:
+            queries.delete_items(connection, self._id)
+        while self._pool and not self._pool.done:
+            self._pool.store_some(connection)
+
+
+def pool_changes(connection: sa.Connection, setup: Setup) -> queries.PoolChanges:
+    """Raises with the reason if the setup makes no test."""
+    wanted = possible_items(setup.experiment, setup.grid)
+    return queries.PoolChanges(setup.experiment.id, load_items(connection, setup.experiment.id), wanted)
 
 
 def lock_if_unchanged(connection: sa.Connection, setup: Setup) -> bool:
@@ -79,17 +99,11 @@ def with_reference(setup: Setup) -> Setup:
     return replace(setup, experiment=replace(setup.experiment, reference=reference))
 
 
-def fixed_by_ratings(what: str) -> Conflict:
-    return Conflict(f"this experiment has ratings, so its {what} cannot change; copy it and change the copy")
-
-
-def _replace_pool(connection: sa.Connection, experiment_id: str, pool: NewPool | None, changes: str) -> None:
-    if has_ratings(connection, experiment_id):  # a rating does not raise the revision
-        raise fixed_by_ratings(changes)
-    delete_pool(connection, experiment_id)
-    set_experiment(connection, experiment_id, examples=None)
-    if pool:
-        pool.store(connection)
+def require_no_ratings(connection: sa.Connection, experiment_id: str, what: str) -> None:
+    if has_ratings(connection, experiment_id):
+        raise Conflict(
+            f"this experiment has ratings, so its {what} cannot change; copy it and change the copy"
+        )
 
 
 def _changes_to_trials(before: Setup, after: Setup) -> str:
@@ -107,6 +121,10 @@ def _trial_inputs(setup: Setup) -> dict[str, object]:
         "texts": setup.grid.texts if experiment.shows_texts else {},
         "speakers": setup.grid.speakers if speakers_matter else {},
     }
+
+
+def _changes_rules(before: Setup, after: Setup) -> bool:
+    return (before.experiment.design, before.grid.texts) != (after.experiment.design, after.grid.texts)
 
 
 def _changes_screening(before: Setup, after: Setup) -> bool:

@@ -20,11 +20,10 @@ from earmark.services.core.queries import (
 from earmark.services.core.records import Experiment, Setup
 from earmark.services.core.score_settings import ScoreSettings
 from earmark.services.experiments import queries
-from earmark.services.experiments.editing import edit, lock_if_unchanged, with_reference
+from earmark.services.experiments.editing import edit, lock_if_unchanged, pool_changes, with_reference
 from earmark.services.experiments.grid import require_ready
 from earmark.services.experiments.settings import validated, with_settings
-from earmark.services.listening.pool import NewPool
-from earmark.services.listening.queries.pool import has_pool
+from earmark.services.listening import examples
 from earmark.services.playback.levels import with_new_levels
 from earmark.services.scoring.inversion_models import ready_digest
 from earmark.storage.files.file_uses import lock_files
@@ -84,17 +83,30 @@ def update_scoring(context: Context, experiment_id: str, changes: Mapping[str, A
 
 
 def open_test(context: Context, experiment_id: str) -> None:
-    while True:
-        with context.db.read() as connection:
-            setup = load_setup(connection, experiment_id)
-            require_ready(connection, setup)
-            pool = None if has_pool(connection, experiment_id) else NewPool(setup)
-        with context.db.write() as connection:
-            if lock_if_unchanged(connection, setup):
-                if pool:
-                    pool.store(connection)
-                set_experiment(connection, experiment_id, state="open")
-                return
+    while not _try_to_open(context, experiment_id):
+        pass
+
+
+def _try_to_open(context: Context, experiment_id: str) -> bool:
+    """Returns False if the experiment changed meanwhile.
+
+    A large pool is stored in steps, so that other tests' listeners get their turn. Nobody draws from it
+    before the test is open, and the next attempt completes one that was left half stored.
+    """
+    with context.db.read() as connection:
+        setup = load_setup(connection, experiment_id)
+        require_ready(connection, setup)
+        pool = None if queries.has_listeners(connection, experiment_id) else pool_changes(connection, setup)
+    cells = {"examples": examples.choose_packed(setup)} if pool else {}
+    while pool and not pool.done:
+        with context.db.write_step() as connection:
+            if not (lock_if_unchanged(connection, setup) and pool.is_current(connection)):
+                return False
+            pool.store_some(connection)
+    with context.db.write() as connection:
+        if unchanged := lock_if_unchanged(connection, setup):
+            set_experiment(connection, experiment_id, state="open", **cells)
+    return unchanged
 
 
 def close_test(context: Context, experiment_id: str) -> None:

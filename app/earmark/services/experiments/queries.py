@@ -3,13 +3,14 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
 
 from earmark.methods.grouping import group_by
-from earmark.methods.running.trials import PROMPT, Expected, Kind
+from earmark.methods.running.trials import PROMPT, Expected, Item, Kind
 from earmark.services.core import queries as core
 from earmark.services.core.records import Experiment, Setup, Stimulus
 from earmark.storage import score_rows
@@ -17,6 +18,7 @@ from earmark.storage.copying import insert_undecoded
 from earmark.storage.schema import (
     annotations,
     experiments,
+    items,
     listeners,
     prompts,
     shares,
@@ -28,6 +30,7 @@ from earmark.storage.schema import (
 )
 
 _CLIP_TABLES = (stimuli, prompts)
+_ITEMS_A_STEP = 5000
 
 
 def experiment_cells(experiment: Experiment) -> dict[str, Any]:
@@ -104,6 +107,52 @@ class RowChanges:
         """Returns the records to insert, and notes the rows to delete first."""
         self._deleted[table] = [{"key_name": name} for name in before if before[name] != after.get(name)]
         return [record for name, record in after.items() if record != before.get(name)]
+
+
+class PoolChanges:
+    """The writes that turn the stored items into the wanted ones. Items that stay are not written again."""
+
+    def __init__(self, experiment_id: str, stored: Mapping[int, Item], wanted: Sequence[Item]) -> None:
+        present, staying, as_json = set(stored.values()), set(wanted), cache(json.dumps)
+        self._id, self._n_stored = experiment_id, len(stored)
+        self._stale = [id for id, item in stored.items() if item not in staying]
+        self._rows = [
+            (experiment_id, as_json(item.systems), item.utterance, item.control, 0, 0)
+            for item in wanted
+            if item not in present
+        ]
+
+    @property
+    def done(self) -> bool:
+        return not (self._stale or self._rows)
+
+    def is_current(self, connection: sa.Connection) -> bool:
+        """False if someone else has stored items since they were read."""
+        count = sa.select(sa.func.count()).where(items.c.experiment_id == self._id)
+        return connection.scalar(count) == self._n_stored
+
+    def store_some(self, connection: sa.Connection) -> None:
+        stale, self._stale = self._stale[:_ITEMS_A_STEP], self._stale[_ITEMS_A_STEP:]
+        rows, self._rows = self._rows[:_ITEMS_A_STEP], self._rows[_ITEMS_A_STEP:]
+        connection.execute(items.delete().where(items.c.id.in_(stale)))
+        columns = ["experiment_id", "systems", "utterance", "control", "load", "lean"]
+        insert_undecoded(connection, items, columns, rows)
+        self._n_stored += len(rows) - len(stale)
+
+
+def has_listeners(connection: sa.Connection, experiment_id: str) -> bool:
+    return bool(connection.scalar(sa.select(sa.exists().where(listeners.c.experiment_id == experiment_id))))
+
+
+def delete_listeners(connection: sa.Connection, experiment_id: str) -> None:
+    """Their trials go with them, so the items' totals return to 0."""
+    connection.execute(listeners.delete().where(listeners.c.experiment_id == experiment_id))
+    drawn = items.update().where(items.c.experiment_id == experiment_id, items.c.load != 0)
+    connection.execute(drawn.values(load=0, lean=0))
+
+
+def delete_items(connection: sa.Connection, experiment_id: str) -> None:
+    connection.execute(items.delete().where(items.c.experiment_id == experiment_id))
 
 
 def copy_rows(connection: sa.Connection, source_id: str, target_id: str) -> None:

@@ -17,10 +17,9 @@ from earmark.formats.tables.sheets import File
 from earmark.methods.running.trials import PROMPT
 from earmark.report.ingest.ratings import MAX_SYSTEMS
 from earmark.services.core.context import Context
-from earmark.services.core.queries import has_ratings
 from earmark.services.core.records import Key, Measures, Prompt, Setup, Stimulus, known
 from earmark.services.experiments import lifecycle, utterances
-from earmark.services.experiments.editing import edit, fixed_by_ratings
+from earmark.services.experiments.editing import edit, require_no_ratings
 from earmark.services.experiments.settings import MAX_UTTERANCES, with_attribute
 from earmark.services.playback.measuring import measure
 from earmark.storage.files.audio_store import Staging
@@ -195,9 +194,9 @@ def _refuse_early(context: Context, setup: Setup, files: Sequence[StimulusFile])
     Corpus(stimuli, prompts=prompts).check_limits(
         max_files=limits.max_files, max_bytes=limits.max_upload_bytes
     )
-    with context.db.read() as connection:
-        if stimuli and has_ratings(connection, setup.experiment.id):
-            raise fixed_by_ratings("stimuli")
+    if stimuli:
+        with context.db.read() as connection:
+            require_no_ratings(connection, setup.experiment.id, "stimuli")
     _check_room(setup.clips.keys() | {(file.system, file.utterance) for file in files}, ())
 
 

@@ -14,7 +14,7 @@ from earmark.services.experiments import creation, experiment_files, lifecycle, 
 from earmark.services.experiments import utterances as tables
 from earmark.services.experiments.experiment_schema import file_schema
 from earmark.services.results import status
-from earmark.web import downloads
+from earmark.web import responses
 from earmark.web.guards import Ctx, Me, OneFile, experimenter_router
 
 router = experimenter_router()
@@ -77,7 +77,7 @@ def add_utterances(id: str, file: OneFile, context: Ctx) -> uploads.Added:
 
 @router.get("/experiments/{id}/utterances.csv")
 async def utterances_table(id: str, context: Ctx) -> Response:
-    return await downloads.csv_table(context, tables.utterances_csv, id, "utterances.csv")
+    return await responses.csv_table(context, tables.utterances_csv, id, "utterances.csv")
 
 
 @router.delete("/experiments/{id}/utterances", status_code=204)

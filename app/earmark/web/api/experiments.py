@@ -18,7 +18,7 @@ from earmark.services.listening import clips, preview
 from earmark.services.listening.pages import Page
 from earmark.services.results import experiment_report, status
 from earmark.services.scoring import progress
-from earmark.web import downloads, responses
+from earmark.web import responses
 from earmark.web.api.experiment_files import as_source, read_upload
 from earmark.web.guards import Ctx, FormText, Me, Name, OneFile, experimenter_router
 
@@ -151,9 +151,9 @@ def retry_failed_scores(id: str, context: Ctx) -> None:
 
 @router.get("/experiments/{id}/ratings.csv")
 async def ratings_table(id: str, context: Ctx) -> Response:
-    return await downloads.csv_table(context, experiment_report.ratings_csv, id, "ratings.csv")
+    return await responses.csv_table(context, experiment_report.ratings_csv, id, "ratings.csv")
 
 
 @router.get("/experiments/{id}/scores.csv")
 async def scores_table(id: str, context: Ctx) -> Response:
-    return await downloads.csv_table(context, experiment_report.scores_csv, id, "scores.csv")
+    return await responses.csv_table(context, experiment_report.scores_csv, id, "scores.csv")
