@@ -13,6 +13,7 @@ from earmark import Scorer
 from earmark.metrics import Metric, all_metrics
 from earmark.services.results import processes
 from earmark.services.scoring import progress, tasks
+from earmark.services.scoring.jobs import _engine
 from earmark.storage.schema import scores
 from earmark.worker import jobs
 from tests.metrics import plug_in
@@ -54,7 +55,7 @@ def events(tmp_path, monkeypatch):
     monkeypatch.setenv("PLUG_IN_LOG", str(log := tmp_path / "log"))
 
     def forget():
-        for cached in (all_metrics, tasks._computable, progress._metric_versions):
+        for cached in (all_metrics, tasks._computable, progress._metric_versions, _engine):
             cached.cache_clear()
         plug_in.PEAK._loaded.clear()
         processes.tables._process.close()  # it writes scores.csv, with the metrics that it started with

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from earmark.services.scoring import workers
+from earmark.services.scoring import queries, workers
 from earmark.services.scoring.progress import to_do
 from earmark.storage import schema
 from earmark.worker import jobs
@@ -56,6 +56,6 @@ def test_audio_that_is_away_is_scored_when_it_is_back(context, experiment):
 def test_a_heartbeat_goes_by_the_databases_clock(context, monkeypatch):
     workers.report_alive(context, "punctual")
     tomorrow = schema.now() + timedelta(days=1)
-    monkeypatch.setattr(workers, "now", lambda: tomorrow)
+    monkeypatch.setattr(queries, "now", lambda: tomorrow)
     workers.report_alive(context, "ahead")
     assert workers.alive(context) == ({"ahead"} if context.db.is_sqlite else {"ahead", "punctual"})

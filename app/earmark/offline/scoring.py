@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
@@ -11,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 from earmark.errors import BadInput
 from earmark.formats.model_files import read_model_bytes
-from earmark.methods.grouping import group_by
 from earmark.metrics import Metric, Score
 from earmark.metrics.engine import Engine, Request, requests_at_once
 from earmark.metrics.options import DIGEST_LENGTH, Options
@@ -100,13 +100,15 @@ def _batches(requests: Sequence[Request], processes: int, at_once: int) -> list[
     """Each batch goes to one process. Clips of one reference stay together, so that it is analysed once."""
     most = math.ceil(len(requests) / processes)  # or some processes would be idle
     ordered = sorted(enumerate(requests), key=lambda entry: (str(entry[1].prompt), entry[1].is_reference))
-    groups = group_by(ordered, lambda entry: entry[1].reference or entry[1].test).values()
+    groups: dict[object, _Task] = defaultdict(list)
+    for index, request in ordered:
+        groups[request.reference or request.test].append((index, request))
     if at_once > 1:
-        entries, size = [entry for group in groups for entry in group], min(at_once, most)
+        entries, size = [entry for group in groups.values() for entry in group], min(at_once, most)
         return [[entries[start : start + size]] for start in range(0, len(entries), size)]
     return [
         [[entry] for entry in group[start : start + most]]
-        for group in groups
+        for group in groups.values()
         for start in range(0, len(group), most)
     ]
 

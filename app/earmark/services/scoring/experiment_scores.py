@@ -116,6 +116,21 @@ def with_scores(connection: sa.Connection, experiment: Experiment, *, whole: boo
     return planned
 
 
+def scored_rows(connection: sa.Connection, experiment: Experiment) -> list[tuple[str, str, dict[str, Score]]]:
+    """Each system, utterance and its scores, in the order of scores.csv."""
+    return list(_scored_rows(with_scores(connection, experiment, whole=True), experiment.reference))
+
+
+def _scored_rows(planned: Plan, reference: str | None) -> Iterator[tuple[str, str, dict[str, Score]]]:
+    waiting = unscored(planned.metrics, NOT_SCORED_YET)
+    for clip in sorted(planned.clips, key=lambda c: (natural_key(c.system), natural_key(c.utterance))):
+        lacking = without_inputs(planned.metrics, clip.task.at_hand, is_reference=clip.system == reference)
+        known = {
+            n: Score(r.value, r.reason, r.details, r.signature, r.failed) for n, r in clip.stored.items()
+        }
+        yield clip.system, clip.utterance, waiting | lacking | known
+
+
 def score_table(connection: sa.Connection, experiment: Experiment) -> tuple[list[str], list[ScoreRow]]:
     """The columns and rows of scores.csv."""
     return table_of(connection, experiment, with_scores(connection, experiment, whole=True))
@@ -134,17 +149,9 @@ def table_of(
     groups = {system.name: system.group for system in systems.values() if system.group}
     carried = ["group", *metadata.columns] if groups else metadata.columns
     columns = score_columns(planned.metrics, sweep=planned.options.sweep, metadata=carried)
-    rows, waiting = [], unscored(planned.metrics, NOT_SCORED_YET)
-    for clip in sorted(planned.clips, key=lambda c: (natural_key(c.system), natural_key(c.utterance))):
-        system, utterance = clip.system, clip.utterance
-        lacking = without_inputs(
-            planned.metrics, clip.task.at_hand, is_reference=system == experiment.reference
-        )
-        known = {
-            n: Score(r.value, r.reason, r.details, r.signature, r.failed) for n, r in clip.stored.items()
-        }
-        row = score_row(system, utterance, waiting | lacking | known, columns)
-        rows.append(row | metadata.cells(utterance, system))
+    rows = []
+    for system, utterance, scores in _scored_rows(planned, experiment.reference):
+        rows.append(score_row(system, utterance, scores, columns) | metadata.cells(utterance, system))
         if groups:
             rows[-1]["group"] = groups.get(system)
     return columns, rows
@@ -156,9 +163,3 @@ def rows_for_export(connection: sa.Connection, experiment: Experiment) -> Iterat
     used = list({clip.task.keys[name]: row for clip in clips for name, row in clip.stored.items()}.items())
     for start in range(0, len(used), _ROWS_A_BATCH):
         yield [row._asdict() | key._asdict() for key, row in used[start : start + _ROWS_A_BATCH]]
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY, until callers switch
-    from earmark.services.scoring import progress
-
-    return getattr(progress, name)
