@@ -23,7 +23,7 @@ from earmark.services.archives import backups, exporting
 from earmark.services.core.context import Context
 from earmark.services.demo.experiments import open_demo
 from earmark.services.demo.simulation import simulate_listener
-from earmark.services.experiments import lifecycle
+from earmark.services.experiments import lifecycle, utterances
 from earmark.services.results import experiment_report
 from earmark.services.startup import open_context
 from earmark.settings import Settings
@@ -39,6 +39,11 @@ FOLDER = Path(__file__).parents[1] / "tests/releases" / version("earmark")
 SPEAKERS = {"reference": 0, "near": 2, "far": 1}
 CLOSENESS = {"reference": 0.95, "near": 0.65, "far": 0.25}
 SENTENCES = {11: "The ferry leaves at noon", 12: "Lemons grow in the garden"}
+TABLE = """utterance,speaker,prompt,language,emotion
+s11,ann,prompts/ann.flac,en,calm
+s12,bob,prompts/bob.flac,en-GB,3
+"""
+SYSTEMS = {"groups": {"near": "neural", "far": "neural"}, "steps": {"near": 50_000, "far": 5000}}
 LISTENERS = 4
 WITH_MODEL = "preference"
 EVERYTHING = {
@@ -78,10 +83,11 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
     for system, files in recorded.items():
         small = {f"s{number}.flac": _small(files[f"s{number}.wav"]) for number in SENTENCES}
         write_folder(audio / system, small)
+    write_folder(audio, _table_and_prompts())
     made, rng = {}, Random(1)
     for name in all_methods():
         texts = {"texts": {f"s{n}": text for n, text in SENTENCES.items()}}
-        design = {"practice_trials": 0} | texts | (EVERYTHING if name == "dmos" else {})
+        design = {"practice_trials": 0} | SYSTEMS | texts | (EVERYTHING if name == "dmos" else {})
         created = open_demo(context, audio, f"Fixture: {name}", name, design)
         experiment = Experiment(client, created.id)
         if name == WITH_MODEL:
@@ -94,6 +100,12 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
         waiting = [trial["id"] for trial in halfway.page()["trials"]]
         made[name] = {"id": created.id, "code": created.code, "listener": halfway.url, "trials": waiting}
     return made
+
+
+def _table_and_prompts() -> dict[str, bytes]:
+    clips = articulated_corpus([13, 14], seconds=0.6)
+    prompts = {"prompts/ann.flac": _small(clips["s13.wav"]), "prompts/bob.flac": _small(clips["s14.wav"])}
+    return prompts | {"utterances.csv": TABLE.encode()}
 
 
 def _small(clip: bytes) -> bytes:
@@ -119,10 +131,11 @@ def _exports(context: Context, made: dict[str, dict]) -> dict[str, str]:
     account = {"name": "anna", "password": PASSWORD, "headers": colleague(context, "anna", PASSWORD)}
     about = {"exported": WITH_MODEL, "experiments": made, "account": account}
     files = {"experiments.json": json.dumps(about, indent=2)}
-    for name, own in made.items():
-        files[f"{name}/ratings.csv"] = experiment_report.ratings_csv(context, own["id"])
-        files[f"{name}/scores.csv"] = experiment_report.scores_csv(context, own["id"])
-        files[f"{name}/report.json"] = experiment_report.report_file(context, own["id"], "report.json")
+    for name, experiment in made.items():
+        files[f"{name}/ratings.csv"] = experiment_report.ratings_csv(context, experiment["id"])
+        files[f"{name}/scores.csv"] = experiment_report.scores_csv(context, experiment["id"])
+        files[f"{name}/report.json"] = experiment_report.report_file(context, experiment["id"], "report.json")
+        files[f"{name}/utterances.csv"] = utterances.utterances_csv(context, experiment["id"])
     return files
 
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.support.api import Experiment, rows_of
 from tests.support.browsing import DESKTOP, PHONE, Taker, assert_usable, sign_in
 from tests.support.processes import Server
-from tests.support.sounds import corpus, wav, write_folder, zipped
+from tests.support.sounds import corpus, voice, wav, write_folder, zipped
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +66,7 @@ def test_from_a_dropped_folder_to_the_report(server, open_page, tmp_path, viewpo
     assert page.evaluate("navigator.clipboard.readText()") == f"{server.url}/listen/{experiment.code}"
     rank = {}  # a rating that follows the clip, so that no order of trials makes all means equal
     for listener in (experiment.join() for _ in range(3)):
-        listener.answer(lambda trial, own=listener: rank.setdefault(own.hear(trial)[0], len(rank)) % 5 + 1)
+        listener.answer(lambda trial, who=listener: rank.setdefault(who.hear(trial)[0], len(rank)) % 5 + 1)
     assert len(rank) == 6
     expect(page.locator(".figures dd")).to_have_text(["3", "0", "0", "18"])
     assert_usable(page)
@@ -104,6 +104,42 @@ def test_a_bad_zip_is_named_and_a_good_one_follows(server, open_page, tmp_path):
     settings = experiment.status()["settings"]
     assert settings["examples"] == [{"system": "beta", "utterance": "utt1", "score": 3}]
     assert settings["groups"] == {"alpha": "neural"}
+
+
+def choose(page, button, name, data):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=button).click()
+    chooser.value.set_files({"name": name, "mimeType": "application/octet-stream", "buffer": data})
+
+
+def test_a_folder_with_its_table_and_prompts_and_then_single_clips(server, open_page, tmp_path):
+    page = open_page(PHONE)
+    experiment = create(server, page, "Speaker similarity")
+    files = {f"audio/{path}": data for path, data in corpus(("alpha", "beta"), 2).items()}
+    table = b"utterance,speaker,prompt\nutt0,<i>ann</i>,prompts/a.wav\nutt1,bob,"
+    drop(
+        page, write_folder(tmp_path / "set", files | {"prompts/a.wav": wav(voice()), "utterances.csv": table})
+    )
+    expect(page.locator("#drop")).to_contain_text("Read 2 speakers, 1 prompt from set/utterances.csv")
+    expect(page.locator("#grid")).to_contain_text("speaker <i>ann</i>")
+    assert_usable(page)
+
+    choose(page, "Add (prompt)/utt1", "b.wav", b"words")
+    expect(page.get_by_role("alert")).to_contain_text("b.wav: not audio")
+    choose(page, "Add (prompt)/utt1", "b.wav", wav(voice(seconds=0.7)))
+    expect(page.locator("#utterances-summary")).to_contain_text("2 prompts")
+    page.wait_for_load_state()
+    choose(page, "Replace beta/utt0", "take2.wav", wav(voice(seconds=0.9)))
+    expect(page.locator("#grid")).to_contain_text("0.9 s")
+    page.wait_for_load_state()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Remove alpha/utt1").click()
+    expect(page.get_by_role("button", name="Add alpha/utt1")).to_be_visible()
+    page.wait_for_load_state()
+    choose(page, "Choose a table", "more.csv", b"utterance,emotion\nutt0,glad")
+    expect(page.locator("#utterances")).to_contain_text("Read the column emotion from more.csv")
+    rows = experiment.call("GET", "/stimuli").json()["rows"]
+    assert [[cell["seconds"] for cell in row] for row in rows] == [[1, 0.3, 0.9], [0.7, None, 0.31]]
 
 
 def test_deleting_asks_first(server, open_page):

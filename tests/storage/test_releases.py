@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from earmark.services.archives import backups, importing
+from earmark.services.experiments import utterances
 from earmark.services.results import experiment_report
 from earmark.storage import revisions
 from tests.support.accounts import sign_in_as, who
@@ -37,6 +38,12 @@ def assert_same_tables(context, experiment_id, method, files):
         assert len(kept) > 5 and all(new[column] == old[column] for column in kept)
 
 
+def assert_same_utterances(context, experiment_id, method, files):
+    """Releases before 0.3.0 had no such table."""
+    if then := files.get(f"{method}/utterances.csv"):
+        assert rows_of(utterances.utterances_csv(context, experiment_id)) == rows_of(then)
+
+
 def assert_same_report(context, experiment_id, method, files):
     then, now = (
         json.loads(files[f"{method}/report.json"]),
@@ -51,6 +58,7 @@ def assert_goes_on(own, release):
     about, files = expected(release)
     for method, made in about["experiments"].items():
         assert_same_tables(own.context, made["id"], method, files)
+        assert_same_utterances(own.context, made["id"], method, files)
         listener = Listener(own.client, made["listener"].rpartition("/")[2])
         waiting = listener.page()["trials"]
         assert [trial["id"] for trial in waiting] == made["trials"] != []
@@ -114,6 +122,7 @@ def test_its_exported_experiment(release, context):
     about, files = expected(release)
     new_id = importing.import_experiment(context, release / "experiment.zip", "experiment.zip")
     assert_same_report(context, new_id, about["exported"], files)
+    assert_same_utterances(context, new_id, about["exported"], files)
 
 
 @ALL

@@ -84,7 +84,9 @@ def test_an_unnamed_speaker_is_never_given_another_sentence(client):
 @pytest.mark.parametrize("systems", [("tts", "other"), ("reference", "tts")])
 def test_every_kind_of_trial_plays_the_utterances_prompt(client, systems):
     settings = {"max_trials": 4, "gold_trials": 2, "trapping_trials": 2, "other_sentence": True}
-    found = pairs(Experiment.opened(client, "similarity", speech(systems) | prompted(), **settings), 2)
+    experiment = Experiment.opened(client, "similarity", speech(systems) | prompted(), **settings)
+    found = pairs(experiment, 2)
+    assert experiment.status()["n_ratings"] == 8
     assert len(found) == 2 * (2 + 4 + 2 + 2)
     assert all(reference == (sample[0], PROMPT_SECONDS) for reference, sample in found)
     assert sum(sample[1] == PROMPT_SECONDS for _, sample in found) == 2 * 2  # gold: the prompt twice
