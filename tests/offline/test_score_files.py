@@ -275,6 +275,8 @@ def test_without_a_reference(systems):
         (["all"], {"reference": "gt"}, "no such system; choose from reference, run_1000, run_3000"),
         (["all"], {"reference": "run_1000", "no_reference": True}, "not both"),
         (["all"], {"no_reference": True}, "seems to be a folder of systems"),
+        (["x" * 300], {}, "no such file or folder"),
+        (["all"], {"utterances": "x" * 300}, "too long"),
         (["all/run_1000"], {"metrics": "mcd"}, "mcd needs a reference"),
         (["all/run_1000"], {"plot": "plots"}, "no clip has one"),
         (["all/run_1000"], {"labels": "all"}, "describe the reference, and there is none"),
@@ -285,6 +287,17 @@ def test_without_a_reference(systems):
 def test_mistakes(systems, arguments, options, cause):
     with pytest.raises(BadInput, match=cause):
         earmark.score(*arguments, **options)
+
+
+def test_one_folder_without_a_reference_may_hold_systems_or_speakers(tmp_path):
+    write_folder(tmp_path, dict.fromkeys(["ann/u.wav", "ben/u.wav"], wav(tone(0.2))))
+    with pytest.raises(BadInput, match="ann, ben could be systems, or one system's speakers"):
+        earmark.score(tmp_path, no_reference=True)
+    rows = earmark.score(f"mine={tmp_path}", metrics="duration")
+    assert [pick(row, "system utterance speaker") for row in rows] == [
+        ["mine", "ann_u", "ann"],
+        ["mine", "ben_u", "ben"],
+    ]
 
 
 def test_a_bad_file_in_a_zip_is_named_as_in_the_zip(tmp_path):

@@ -12,6 +12,7 @@ from earmark.formats.audio.decoding import read_audio
 from earmark.formats.corpus.arguments import is_single_file, name_systems, read_systems, split_argument
 from earmark.formats.corpus.corpus import Corpus, corpus_of
 from earmark.formats.corpus.files import files_by_utterance, strip_advice, utterance_name
+from earmark.formats.corpus.folders import check_speakers
 from earmark.formats.corpus.reader import read_corpus
 from earmark.formats.corpus.sources import Entry, OnDisk
 from earmark.formats.corpus.stimuli import StimulusFile
@@ -100,6 +101,8 @@ def read_inputs(
     if arguments[1:] or no_reference or name or is_single_file(path):
         systems = name_systems(source, arguments)
         files = read_systems(source, systems, strip=strip, stand_ins=partial(_ready_tracks, strip=strip))
+        if not arguments[1:] and not name:
+            check_speakers(files, path, {u.speaker for u in table.utterances.values()} if table else ())
         corpus, single_files = corpus_of(files, table, require_prompts=False), {path for _, path in systems}
     else:
         single_files = set()

@@ -35,9 +35,9 @@ def is_single_file(path: Path) -> bool:
 def split_argument(source: OnDisk, argument: str) -> tuple[str | None, Path]:
     """NAME=PATH, or a path alone. A path that exists, such as `lr=0.1`, is never split."""
     name, equals, path = argument.partition("=")
-    if not (equals and name.strip() and path) or "/" in name or source.resolve(argument).exists():
+    if not (equals and name.strip() and path) or "/" in name or source.exists(argument):
         name, path = "", argument
-    if not source.resolve(path).exists():
+    if not source.exists(path):
         raise BadInput(f"{source.resolve(path)}: no such file or folder")
     return clean_name(name) or None, source.resolve(path)
 

@@ -3,7 +3,8 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 
 from earmark.errors import BadInput, Unclear
 from earmark.formats.corpus.files import utterance_name
@@ -75,6 +76,16 @@ def check_upload_is_one_system(entries: Sequence[Entry], source: str, system: st
                 f"{source}: its folders name the systems, such as {names[-1]}, but `system` says {system}. "
                 f"Leave out `system`; or, if they are speakers, put them in a folder called {system}"
             )
+
+
+def check_speakers(files: Sequence[StimulusFile], source: Path, known: Collection[str | None]) -> None:
+    """For a lone folder that is said to be a system: the folders in it may be the systems instead."""
+    speakers = in_order(file.speaker for file in files if file.speaker)
+    if any(speaker not in known and not _SPEAKER.fullmatch(speaker) for speaker in speakers):
+        raise Unclear(
+            f"{source}: {some_of(speakers, 3)} could be systems, or one system's speakers. For systems, leave "
+            f"out --no-reference; for speakers, give NAME={source}"
+        )
 
 
 def _is_inner(name: str) -> bool:

@@ -1,5 +1,8 @@
 """Where a user's paths lead: to the disk, or only into an upload."""
 
+# pathlib raises for a name that is too long and for ~nobody, where os.path does not.
+# ruff: noqa: PTH110, PTH111, PTH112, PTH113
+
 import os
 import posixpath
 from bisect import bisect_left
@@ -7,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from os.path import exists, expanduser, isdir, isfile
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
@@ -102,8 +106,8 @@ class OnDisk:
         self._folder, self._closing = folder, closing or ExitStack()
 
     def entry(self, path: str) -> Entry:
-        if not os.path.isfile(file := self.resolve(path)):  # noqa: PTH113 (pathlib raises for a long name)
-            cause = "not a file" if os.path.exists(file) else "No such file or directory"  # noqa: PTH110
+        if not isfile(file := self.resolve(path)):
+            cause = "not a file" if exists(file) else "No such file or directory"
             raise NoSuchFile(f"{file}: {cause}")
         return Entry.on_disk(slashed(path), file)
 
@@ -113,14 +117,17 @@ class OnDisk:
 
     def folder(self, path: str) -> list[Entry]:
         """The files directly in this folder; none if it is no folder."""
-        files = sorted(file for file in self.resolve(path).glob("*") if file.is_file())
+        files = sorted(filter(isfile, self.resolve(path).glob("*"))) if isdir(self.resolve(path)) else []
         return [Entry.on_disk(slashed(path) / file.name, file) for file in files]
+
+    def exists(self, path: str) -> bool:
+        return exists(self.resolve(path))
 
     def open_zip(self, path: Path) -> Uploaded:
         return Uploaded(self._closing.enter_context(path.open("rb")), str(path))
 
     def resolve(self, path: str) -> Path:
-        return self._folder / os.path.expanduser(slashed(path))  # noqa: PTH111 (pathlib raises for ~nobody)
+        return self._folder / expanduser(slashed(path))
 
 
 Source = OnDisk | Uploaded

@@ -80,7 +80,8 @@ def read_utterances(table: TableSource | File | Entry, source: Source | None = N
         table, source = fspath(table), source or OnDisk()
         if folder := source.folder(table):
             return _table(table, read_data_folder(folder, table), source, folder[0])
-        if isinstance(source, OnDisk) and not source.resolve(table).is_file():  # a pipe, or a mistake
+        if isinstance(source, OnDisk) and not (source.exists(table) and source.resolve(table).is_file()):
+            # A pipe, or a mistake that File.read names.
             return read_utterances(File.read(source.resolve(table)), source)
         table = source.linked(table)
     if isinstance(table, Entry):
