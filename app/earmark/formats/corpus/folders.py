@@ -83,8 +83,8 @@ def check_speakers(files: Sequence[StimulusFile], source: Path, known: Collectio
     speakers = in_order(file.speaker for file in files if file.speaker)
     if any(speaker not in known and not _SPEAKER.fullmatch(speaker) for speaker in speakers):
         raise Unclear(
-            f"{source}: {some_of(speakers, 3)} could be systems, or one system's speakers. For systems, leave "
-            f"out --no-reference; for speakers, give NAME={source}"
+            f"{source}: {some_of(speakers, 3)} could be systems, or one system's speakers. For systems, "
+            f"leave out --no-reference; for speakers, give NAME={source}"
         )
 
 
