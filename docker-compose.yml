@@ -1,4 +1,4 @@
-# Needs POSTGRES_PASSWORD, in the environment or in a file .env beside this one. See docs/deployment.md.
+# Needs POSTGRES_PASSWORD, in the environment or in a file .env beside this one. See docs/guides/server.md.
 
 x-earmark: &earmark
   build: .

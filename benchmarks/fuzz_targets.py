@@ -18,7 +18,9 @@ from benchmarks.mutation import packed
 from earmark.dsp.loudness import Meter
 from earmark.errors import BadInput
 from earmark.formats.audio.decoding import decode_audio
-from earmark.formats.corpus.stimuli import find_in_upload
+from earmark.formats.corpus.reader import read_corpus
+from earmark.formats.corpus.sources import Uploaded
+from earmark.formats.corpus.utterances import read_utterances
 from earmark.formats.ema.haskins import read_embedded_audio
 from earmark.formats.ema.reader import decode_ema
 from earmark.formats.model_files import ModelFile
@@ -168,6 +170,16 @@ def _score_seeds() -> Seeds:
     ]
 
 
+def _utterance_seeds() -> Seeds:
+    return [
+        *_text(".csv", _rows("utterance,text,speaker,prompt,emotion", 'u{i},"Yes, {i}.",s{i},p/{i}.wav,sad')),
+        *_text(".jsonl", _rows("", '{{"utterance": "u{i}", "text": "Yes {i}.", "speaker": {i}, "x": {x}}}')),
+        *_text(".lst", _rows("", "u{i}|What the prompt says.|prompts/{i}.wav|Yes, {i}.")),
+        *_text(".data", _rows("", '( u{i} "Yes, {i}." )')),
+        *_text(".txt", _rows("", "u{i} Yes, {i}.")),
+    ]
+
+
 def _workbook_seeds() -> Seeds:
     book = openpyxl.Workbook()
     for line in _RATINGS.splitlines()[:7]:
@@ -202,6 +214,10 @@ def _labels(data: bytes, name: str) -> None:
     _storable([astuple(event) for event in decode_events(data, name)])
 
 
+def _utterances(data: bytes, name: str) -> None:
+    _storable([astuple(utterance) for utterance in read_utterances(File(name, data)).utterances.values()])
+
+
 def _contour(data: bytes, name: str) -> None:
     track = decode_contour(data, name)
     times = track.times_within(0.2, frame_ms=10, name=name)
@@ -225,7 +241,7 @@ def _report(ratings: File, *scores: File, output: str = "report.json") -> None:
 
 def _archive(data: bytes, name: str) -> None:
     try:
-        found = find_in_upload(io.BytesIO(data), name, None)
+        found = read_corpus(Uploaded(io.BytesIO(data), name))
         found.check_limits(max_files=10, max_bytes=2**40)
         for file in found.files:
             file.entry.read()
@@ -255,6 +271,7 @@ TARGETS = {
         lambda data, name: _report(File("r.csv", _RATINGS.encode()), File(name, data)), _score_seeds
     ),
     "html": Target(lambda data, name: _report(File(name, data), output="report.html"), _rating_seeds),
+    "utterances": Target(_utterances, _utterance_seeds),
     "archives": Target(_archive, _archive_seeds),
     "audio": Target(_audio, _audio_seeds, (".wav",)),
 }

@@ -14,7 +14,7 @@ from tests.support.api import rows_of
 from tests.support.processes import earmark, environment
 from tests.support.sounds import corpus, voice, wav, write_folder
 
-DOCS = "".join(path.read_text() for path in (Path(__file__).parents[2] / "docs").glob("*.md"))
+DOCS = "".join(path.read_text() for path in (Path(__file__).parents[2] / "docs").rglob("*.md"))
 
 
 def test_score_then_analyze(tmp_path):

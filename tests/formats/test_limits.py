@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md that a reader keeps. One that is costly to reach is lowered first."""
+"""Each limit of docs/reference/limits.md that a reader keeps. One that is costly to reach is lowered first."""
 
 import io
 import json
@@ -12,7 +12,8 @@ from scipy.io import savemat
 from earmark.errors import BadInput, TooLarge
 from earmark.formats import archives, model_files
 from earmark.formats.audio import decoding
-from earmark.formats.corpus.stimuli import find_in_folder, find_in_upload, upload_entries
+from earmark.formats.corpus.reader import read_corpus
+from earmark.formats.corpus.sources import OnDisk, Uploaded, upload_entries
 from earmark.formats.ema import corpus, matlab
 from earmark.formats.ema.reader import decode_ema
 from earmark.formats.ratings.columns import Layout
@@ -43,7 +44,7 @@ def entries(data, name):
 
 
 def clips(data, name):
-    return find_in_upload(io.BytesIO(data), name, None)
+    return read_corpus(Uploaded(io.BytesIO(data), name))
 
 
 def model(data, name):
@@ -122,7 +123,7 @@ def test_a_folders_entries_count_though_ignored(monkeypatch, tmp_path):
     monkeypatch.setattr(archives, "MAX_ENTRIES", 3)
     write_folder(tmp_path, dict.fromkeys(["tts/u.wav", "tts/.hidden", "tts/notes.txt"], b""))
     with pytest.raises(TooLarge, match="limit of 3 files and folders"):
-        find_in_folder(tmp_path)
+        read_corpus(OnDisk(), str(tmp_path))
     with pytest.raises(TooLarge, match="limit of 3 files and folders"), corpus.corpus_entries(tmp_path):
         pass
 

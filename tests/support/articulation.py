@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from earmark.formats.corpus.stimuli import Entry
+from earmark.formats.corpus.sources import Entry
 from tests.support.sounds import wav
 
 RATE = 16_000

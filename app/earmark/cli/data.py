@@ -12,7 +12,7 @@ from earmark.cli.service import Owner
 from earmark.errors import BadInput, file_errors, storage_cause
 
 if TYPE_CHECKING:
-    from earmark.services.archives.archive_files import Contents
+    from earmark.services.archives.queries import Contents
     from earmark.services.core.context import Context
 
 Experiment = Annotated[str, Argument(help="Its id, its name, or the code in its link.")]

@@ -18,7 +18,6 @@ from earmark.cli import (
     conversion_study,
     convert,
     data,
-    experiment_files,
     inversion,
     service,
 )

@@ -15,6 +15,7 @@ from earmark.errors import BadInput
 from earmark.offline.isolation import usable_cores
 from earmark.services.core.erasure import finishing
 from earmark.services.demo.experiments import ensure_demos
+from earmark.services.listening.preparing import preparing
 from earmark.services.startup import open_context
 from earmark.settings import load_settings
 from earmark.web.app import create_app
@@ -38,7 +39,7 @@ def run_service(
     context = open_context(settings)
     app = create_app(context)
     _stop_on_sigterm()
-    with suppress(KeyboardInterrupt), running_workers(context, _worker_count(workers)):
+    with suppress(KeyboardInterrupt), running_workers(context, _worker_count(workers)), preparing(context):
         lines = [f"Earmark is at {settings.public_url}, with its data in {settings.data}"]
         if demo:
             lines += ["", "Take a test:"]

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from earmark.errors import BadInput, TooLarge, undefined_as_bad_input
-from earmark.formats.corpus.stimuli import Entry
+from earmark.formats.corpus.sources import Entry
 from earmark.formats.ema.corpus import MIN_SENTENCES, Corpus, pair_files, sentences_of
 from earmark.offline.isolation import Progress, no_progress
 from earmark.voice.inversion import INVERTERS

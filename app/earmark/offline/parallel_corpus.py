@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from earmark.errors import BadInput
 from earmark.formats.corpus.files import files_by_utterance
-from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES, Entry
+from earmark.formats.corpus.sources import Entry
+from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES
 from earmark.formats.ema.corpus import sentences_of
 from earmark.formats.ema.reader import EMA_SUFFIXES
 from earmark.formats.names import clean_name, in_order

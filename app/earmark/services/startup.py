@@ -34,8 +34,7 @@ def open_context(settings: Settings) -> Context:
 
 def resume(context: Context) -> None:
     hiding.delete_due(context)
-    for experiment_id in screening.with_reviews_due(context):
-        screening.review_due(context, experiment_id)
+    screening.review_due(context)
 
 
 @contextmanager

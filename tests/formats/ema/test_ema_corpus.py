@@ -3,7 +3,7 @@ from pathlib import PurePosixPath
 import pytest
 
 from earmark.errors import BadInput, TooLarge
-from earmark.formats.corpus.stimuli import Entry
+from earmark.formats.corpus.sources import Entry
 from earmark.formats.ema.corpus import pair_files, sentences_of
 
 

@@ -13,7 +13,8 @@ from earmark.errors import BadInput, TooLarge, file_errors
 from earmark.formats.archives import check_entry_count
 from earmark.formats.audio.decoding import MAX_FILE_BYTES, Audio, check_file_size, decode_audio
 from earmark.formats.corpus.files import pick_by_utterance
-from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES, Entry, is_hidden, upload_entries
+from earmark.formats.corpus.sources import Entry, is_hidden, upload_entries
+from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES
 from earmark.formats.ema.haskins import read_embedded_audio
 from earmark.formats.ema.reader import EMA_SUFFIXES, MAX_EMA_BYTES, Ema, decode_ema
 from earmark.formats.names import in_order

@@ -248,6 +248,10 @@ def _escape(value: object) -> str:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else _as_text(value)
 
 
-def _clean(cell: str) -> str:
-    cell = clean_name(cell.translate(_INVISIBLE))
+def unescape(cell: str) -> str:
+    """Removes the apostrophe that `write_csv` puts before what looks like a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _clean(cell: str) -> str:
+    return unescape(clean_name(cell.translate(_INVISIBLE)))
