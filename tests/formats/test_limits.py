@@ -1,4 +1,4 @@
-"""Each limit of docs/reference/limits.md that a reader keeps. One that is costly to reach is lowered first."""
+"""Each limit of docs/reference/limits.md on files. A limit that is costly to reach is lowered first."""
 
 import io
 import json

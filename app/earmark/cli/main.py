@@ -26,7 +26,7 @@ from earmark.errors import EarmarkError
 # The sections of --help. A command is named after its function.
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Start here": [service.demo, service.create, service.serve, audio.score, analysis.analyze],
-    "Prepare a test": [analysis.plan, audio.resynth, experiment_files.describe, experiment_files.schema],
+    "Prepare a test": [analysis.plan, audio.resynth, service.describe, service.schema],
     "Run the service": [accounts.app, service.worker, data.health],
     "Manage data": [data.export, data.import_, data.backup, data.restore, data.erase],
     "Voice conversion and articulation": [convert.app, inversion.app, conversion_study.recipe],
