@@ -12,13 +12,12 @@ from random import Random
 import numpy as np
 from scipy import optimize, stats
 
-from earmark.formats.names import default_reference
 from earmark.methods import find_method
 from earmark.methods.analysing.findings import Study
 from earmark.methods.running.dealing import Dealing
 from earmark.methods.running.pool import Pool
 from earmark.methods.running.trials import Grid, Trial
-from earmark.report.ingest.ratings import Intake, default_anchor, in_one_order
+from earmark.report.ingest.ratings import Intake
 from earmark.report.power.plan import Goal, make_plan
 from earmark.stats.twoway import codes, crossing
 
@@ -82,16 +81,11 @@ class Scene:
     def ratings(self, dealt, rng):
         """Those of a test with new listeners and new sentences, as the service hands them to the report."""
         method = self.method
-        ratings = in_one_order(
+        ratings = (
             replace(method.to_rating(trial, self._answer(trial, value), self.design), listener=f"L{listener}")
             for (listener, trial), value in zip(dealt, self._values(dealt, rng), strict=True)
         )
-        systems = {system for rating in ratings for system in rating.systems}
-        reference, anchor = default_reference(systems), default_anchor(method, systems)
-        study = Study(
-            method.scale, reference, anchor=anchor, reference_is_rated=bool(reference), exported=True
-        )
-        return Intake(method, study, ratings, systems)
+        return Intake.of(method, Study(method.scale, exported=True), ratings)
 
     def run(self, listeners, runs, seed=0):
         """For each run, whether the report found the pair's difference, and how large it came out."""

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import earmark
 from earmark.errors import BadInput
 from earmark.methods import find_method
 from earmark.methods.analysing.findings import Rating
@@ -135,3 +136,11 @@ def test_a_metric_follows_the_scores_and_each_listener_has_one_voice(analyze):
 def test_what_is_not_plainly_a_comparison_is_refused(analyze, values, options, cause):
     with pytest.raises(BadInput, match=rf"ratings\.csv.*{cause}"):
         analyze(PAIRS, [("L", "x", "y", u, value) for u, value in enumerate(values)], **options)
+
+
+def test_an_anchor_is_left_out_of_the_plot_of_distributions(write, tmp_path):
+    rows = [(who, "base", system, 2 - who) for who in range(4) for system in ("small", "large")]
+    ratings = write("ratings.csv", [["listener,system_a,system_b,rating"], *rows])
+    earmark.analyze(ratings, positive="b", svg=tmp_path)
+    plot = (tmp_path / "distributions.svg").read_text()
+    assert ">small<" in plot and ">base<" not in plot

@@ -20,7 +20,10 @@ _PREFIX = "meta_"  # of a user's column whose name is taken
 
 
 class MetadataColumns:
-    """For writing. `taken`: the names that the table's other columns have, or could have."""
+    """For writing. `taken`: the names that the table's other columns have, or could have.
+
+    Each of `system`, `system_a` and `system_b` among them gets a column for its step.
+    """
 
     def __init__(
         self, utterances: Iterable[Utterance], systems: Iterable[System], *, taken: Collection[str]

@@ -6,7 +6,7 @@ from random import Random
 from statistics import fmean
 
 from earmark.errors import BadInput, Unclear, Way
-from earmark.formats.ratings.columns import no_column
+from earmark.formats.ratings.ways import no_column
 from earmark.formats.tables.table import Row, Table, parse_number
 from earmark.methods.analysing.analysis import two_way
 from earmark.methods.analysing.figures import distributions

@@ -5,11 +5,10 @@ from dataclasses import replace
 from random import Random
 
 from earmark.methods.analysing.findings import Terms
-from earmark.methods.analysing.null_pairs import NullPairMethod
-from earmark.methods.base import Impression, nearest
+from earmark.methods.analysing.scaled import NullPairMethod
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.scales import numbered
-from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.trials import Choice, Clip, Expected, Gold, Grid, Item
 
 
 class DmosDesign(Design):
@@ -57,9 +56,6 @@ class Dmos(NullPairMethod[DmosDesign]):
         sample, answer = rng.choice([(clean, 5), (ruined, 1)])
         clips = [replace(clean, label="Reference", first=True), replace(sample, label="Sample")]
         return Gold(clips, Expected(answer, 1))
-
-    def simulate(self, trial: Trial, design: DmosDesign, impression: Impression, rng: Random) -> Answer:
-        return nearest(self.choices(design), impression(trial.item.systems[0]))
 
 
 METHOD = Dmos()

@@ -6,10 +6,9 @@ from random import Random
 
 from earmark.methods.analysing.findings import Findings, Rating, Study
 from earmark.methods.analysing.scaled import ScaledMethod
-from earmark.methods.base import Impression, nearest
 from earmark.methods.running.design import WORDS, Design, Line, setting
 from earmark.methods.running.scales import numbered
-from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.trials import Choice, Clip, Expected, Gold, Grid, Item
 
 
 class MosDesign(Design):
@@ -47,15 +46,9 @@ class Mos(ScaledMethod[MosDesign]):
     def items(self, grid: Grid, design: MosDesign) -> list[Item]:
         return grid.single(grid.systems if design.include_reference else grid.others)
 
-    def clips(self, item: Item, side: int, grid: Grid, design: MosDesign, rng: Random) -> list[Clip]:
-        return [Clip("Play", item.systems[0])]
-
     def gold(self, clean: Clip, ruined: Clip, text: str, design: MosDesign, rng: Random) -> Gold:
         """Not the clean clip: honest listeners give natural speech a 3 too."""
         return Gold([ruined], Expected(1, 1))
-
-    def simulate(self, trial: Trial, design: MosDesign, impression: Impression, rng: Random) -> Answer:
-        return nearest(self.choices(design), impression(trial.item.systems[0]))
 
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         findings = super().analyse(ratings, study)

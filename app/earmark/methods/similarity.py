@@ -7,11 +7,10 @@ from random import Random
 from earmark.errors import Conflict
 from earmark.methods.analysing.figures import rates
 from earmark.methods.analysing.findings import Findings, RateTerms, Rating, Study, Terms
-from earmark.methods.analysing.null_pairs import NullPairMethod
-from earmark.methods.base import Impression, nearest
+from earmark.methods.analysing.scaled import NullPairMethod
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.scales import numbered
-from earmark.methods.running.trials import PROMPT, Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.trials import PROMPT, Choice, Clip, Expected, Gold, Grid, Item
 from earmark.stats.components import Spread
 
 _SAME_FROM = 3
@@ -93,9 +92,6 @@ class Similarity(NullPairMethod[SimilarityDesign]):
     def gold(self, clean: Clip, ruined: Clip, text: str, design: SimilarityDesign, rng: Random) -> Gold:
         """Listeners are told to overlook the quality, so only an identical pair has a sure answer."""
         return Gold([replace(clean, label="Reference"), replace(clean, label="Sample")], Expected(4, 1))
-
-    def simulate(self, trial: Trial, design: SimilarityDesign, impression: Impression, rng: Random) -> Answer:
-        return nearest(self.choices(design), impression(trial.item.systems[0]))
 
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         findings = super().analyse(ratings, study)

@@ -7,7 +7,7 @@ from random import Random
 
 from earmark.errors import BadInput, Conflict, Unclear, Way
 from earmark.formats.names import in_order
-from earmark.formats.ratings.columns import passing_over
+from earmark.formats.ratings.ways import passing_over
 from earmark.formats.tables.table import Row, Table, parse_number, some_of
 from earmark.methods.analysing.figures import rates
 from earmark.methods.analysing.findings import Findings, RateTerms, Rating, Screened, Study, Terms
@@ -97,11 +97,6 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
         n_traps = 0 if design.trapping_clips else design.n_traps
         budget = min(design.max_trials, max(1, pool.n_sentences - n_gold - n_traps))
         return [[(item, 1)] for item in assign_once(pool, budget=budget, rng=rng)]
-
-    def clips(
-        self, item: Item, side: int, grid: Grid, design: TranscriptionDesign, rng: Random
-    ) -> list[Clip]:
-        return [Clip("Play", item.systems[0])]
 
     def gold(self, clean: Clip, ruined: Clip, text: str, design: TranscriptionDesign, rng: Random) -> Gold:
         return Gold([clean], Expected(text, _GOLD_ERROR_RATE))

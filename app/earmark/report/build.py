@@ -42,7 +42,7 @@ def build_report(
 
 def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> Report:
     # The scores may show which system is the reference, and that changes the screening too.
-    twins = [system for system in same_as_reference(scores) if system in intake.systems]
+    twins = [system for system in same_as_reference(scores) if any(system == s for s, _ in intake.stimuli)]
     unnamed_twins = [system for system in twins if system != intake.study.reference]
     if twins and not intake.study.reference_is_rated:
         intake = intake.with_reference(twins[0])

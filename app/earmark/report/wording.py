@@ -1,10 +1,8 @@
 """Figures, verdicts and tables as text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-
-from earmark.methods.analysing.findings import Comparison, Discrimination, Findings
 
 MISSING = "–"
 YES_NO = {True: "yes", False: "no", None: MISSING}
@@ -55,21 +53,6 @@ def listing(names: Sequence[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
 
 
-def measure_in_words(findings: Findings) -> str:
-    """For the middle of a sentence, where the unit follows the figure."""
-    return findings.measure.lower().removesuffix(f" ({findings.terms.unit.strip()})")
-
-
-def verdict(test: Comparison | Discrimination, findings: Findings) -> str:
-    if test.significant is None:
-        return "no verdict"
-    if not test.significant:
-        return "cannot be told apart"
-    if isinstance(test, Discrimination):
-        return "can be told apart"
-    return findings.terms.a_above if test.difference > 0 else findings.terms.b_above
-
-
 @dataclass(frozen=True)
 class TextTable:
     """Ready for HTML, LaTeX or a terminal."""
@@ -82,8 +65,9 @@ class TextTable:
     note: str | None  # one that holds for every row
 
 
-def text_table(title: str, source: str, rows: Sequence[Cells], *words: str) -> TextTable:
+def text_table(title: str, source: str, cells: Iterable[Cells], *words: str) -> TextTable:
     """A column without a single figure is left out. `words` are the columns that hold no numbers."""
+    rows = list(cells)
     notes = {row.get("Note") for row in rows}
     note = notes.pop() if len(notes) == 1 else None
     headings = [
@@ -91,6 +75,6 @@ def text_table(title: str, source: str, rows: Sequence[Cells], *words: str) -> T
         for heading in (rows[0] if rows else ())
         if any(row[heading] not in {None, MISSING} for row in rows) and not (note and heading == "Note")
     ]
-    cells = [[row[heading] or "" for heading in headings] for row in rows]
+    texts = [[row[heading] or "" for heading in headings] for row in rows]
     numeric = [heading not in {*words, "Note"} for heading in headings]
-    return TextTable(title, source, headings, cells, numeric, note)
+    return TextTable(title, source, headings, texts, numeric, note)

@@ -40,6 +40,8 @@ def test_an_upload_gives_the_report_of_analyze(client, tmp_path):
         422,
         "r.csv, row 2: the rating 20.5 is off",
     )
+    files["utterances"] = ("u.csv", b"utterance,speaker\nu2,19\n")
+    assert upload().json()["utterances"] == [{"utterance": "u2", "speaker": "19"}]
     assert upload(output="other.svg").status_code == 404
     assert client.post("/api/v1/analyze", files=files).status_code == 401
 
@@ -76,9 +78,10 @@ def test_names_come_back_through_export_and_analyze(client, tmp_path):
     assert experiment.call("GET", "/plan").json()["from_pilot"] is False
     for _ in range(3):
         experiment.join().answer(lambda trial: trial["id"] % 5 + 1)
-    (tmp_path / "ratings.csv").write_bytes(experiment.call("GET", "/ratings.csv").content)
+    for name in ("ratings.csv", "scores.csv"):
+        (tmp_path / name).write_bytes(experiment.call("GET", f"/{name}").content)
     report = experiment.report()
-    assert_analyze_agrees(report, tmp_path / "ratings.csv")
+    assert_analyze_agrees(report, tmp_path / "ratings.csv", tmp_path / "scores.csv")
     assert {system["system"] for system in report["systems"]} == {"=1+1", "<script>", "001"}
     assert (
         "“=Natural?” and answered on a scale from 1 to 5 in steps of 1, labelled 1 = Bad, 2"

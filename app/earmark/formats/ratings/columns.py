@@ -1,13 +1,14 @@
 """Finds the column for each role: the one that the user names, else one with a usual heading."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from earmark.errors import BadInput, Unclear, Way
+from earmark.errors import BadInput, Unclear
 from earmark.formats.corpus.ids import Pattern, is_clip
 from earmark.formats.ratings.vocabulary import ABOUT_TEST, ROLES, TIERS, is_bookkeeping, squashed
-from earmark.formats.tables.table import Table, column_name, some_of
+from earmark.formats.ratings.ways import each_as, in_words
+from earmark.formats.tables.table import Table, column_name
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,6 @@ class Layout:
 
 SOURCE_FILE = "source_file"  # where several files are read together: the file that each row comes from
 _BESIDE_A_RATING = {"system_a", "system_b", "control", "x"}  # in a wide table, these are systems
-_MOST_LISTED = 8  # more columns than this, side by side, are written FIRST..LAST
-
-
-def by_place(place: int) -> str:
-    """The name of a column without a heading. Options accept it for any column."""
-    return f"column{place + 1}"
 
 
 def find_column(table: Table, name: str) -> str:
@@ -67,49 +62,6 @@ def _column_or_none(table: Table, name: str) -> str | None:
     if (place := re.fullmatch(r"column([1-9]\d{0,5})", wanted)) and wanted not in by_heading:
         wanted = column_name("".join(table.typed[int(place[1]) - 1 : int(place[1])]))
     return by_heading.get(wanted) or (wanted if wanted in table.columns else None)
-
-
-def option_name(heading: str, typed: Sequence[str]) -> str:
-    """A heading that cannot be written in a list, for a comma in it, is named by its place."""
-    return by_place(typed.index(heading)) if re.search(r"[,\n]|\.\.", heading) else heading
-
-
-def as_option(table: Table, column: str) -> str:
-    return option_name(table.heading(column), table.typed)
-
-
-def as_list(table: Table, columns: Sequence[str]) -> str:
-    """The reverse of `find_columns`, in a form that `lists_columns` knows even for one column."""
-    names = [as_option(table, column) for column in columns]
-    headings = [*map(table.heading, columns)]
-    start = table.typed.index(headings[0]) if headings[0] in table.typed else 0
-    if len(columns) > _MOST_LISTED and headings == list(table.typed[start : start + len(columns)]):
-        return f"{names[0]}..{names[-1]}"
-    return ",".join(names) if names[1:] else f"{names[0]},"
-
-
-def each_as(table: Table, roles: str | Iterable[str], columns: Sequence[str]) -> list[Way]:
-    """A way for each role and each column."""
-    return [
-        Way({role: as_option(table, column)}, f"{table.heading(column)} is the {in_words(role)}")
-        for role in ([roles] if isinstance(roles, str) else roles)
-        for column in columns
-    ]
-
-
-def passing_over(table: Table, columns: Sequence[str], meaning: str) -> Way:
-    return Way({"ignore": as_list(table, columns).removesuffix(",")}, meaning)
-
-
-def in_words(role: str) -> str:
-    return (
-        "question" if role.startswith("question") else role.replace("utterance", "sentence").replace("_", " ")
-    )
-
-
-def no_column(table: Table, role: str, ways: Sequence[Way] = ()) -> Unclear:
-    doubt = f"{table.source}: no column is plainly the {in_words(role)}, of {some_of(table.typed, 20)}"
-    return Unclear(doubt if ways else f"{doubt}; name it with --{role.replace('_', '-')}", ways)
 
 
 def unexplained(table: Table) -> list[str]:

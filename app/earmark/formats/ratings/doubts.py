@@ -8,26 +8,16 @@ from dataclasses import replace
 from earmark.errors import Unclear, Way
 from earmark.formats.ratings.columns import (
     SOURCE_FILE,
-    as_option,
     count_distinct,
-    each_as,
     holds_clips,
-    in_words,
     lacking,
-    no_column,
-    passing_over,
     present,
     unexplained,
     varying,
 )
 from earmark.formats.ratings.shapes import are_single_ratings, number_columns
-from earmark.formats.ratings.vocabulary import (
-    MAX_QUESTIONS,
-    QUESTION_NAME,
-    names_a_circumstance,
-    squashed,
-)
-from earmark.formats.ratings.wide import across
+from earmark.formats.ratings.vocabulary import MAX_QUESTIONS, QUESTION_NAME, names_a_circumstance, squashed
+from earmark.formats.ratings.ways import across, as_option, each_as, in_words, no_column, passing_over
 from earmark.formats.tables.table import UNNAMED, Table, some_of, words
 
 _TRIAL = ("listener", "system", "system_a", "system_b", "utterance", "control", QUESTION_NAME)

@@ -7,8 +7,8 @@ from functools import cache
 from itertools import chain, islice
 
 from earmark.formats.corpus.ids import is_clip
-from earmark.formats.ratings.columns import by_place
 from earmark.formats.ratings.vocabulary import ABOUT_TEST, RECORDED, TIERS, is_bookkeeping, squashed
+from earmark.formats.ratings.ways import by_place
 from earmark.formats.tables.sheets import File, HeaderRank, find_sheet
 from earmark.formats.tables.table import Row, Table, is_missing, parse_number, some_of, table_under
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from earmark.errors import Unclear, Way
 from earmark.formats.corpus.ids import Pattern, path_parts, without_system
-from earmark.formats.ratings.columns import count_distinct, each_as, holds_clips, no_column, present
+from earmark.formats.ratings.columns import count_distinct, holds_clips, present
 from earmark.formats.ratings.splits import likely_splits, plain_split, sentence_in, system_folders
 from earmark.formats.ratings.vocabulary import QUESTION_NAME
+from earmark.formats.ratings.ways import each_as, no_column
 from earmark.formats.tables.table import Table, column_name, some_of
 
 ONE_SYSTEM = "all"

@@ -11,17 +11,16 @@ from earmark.formats.metadata import without_metadata
 from earmark.formats.ratings import batches, crowd, doubts, shapes, webmushra, wide
 from earmark.formats.ratings.columns import (
     Layout,
-    each_as,
     find_column,
     find_columns,
     lists_columns,
     name_roles,
-    no_column,
     unexplained,
 )
 from earmark.formats.ratings.headers import read_table, without_summaries
 from earmark.formats.ratings.naming import with_stimuli
 from earmark.formats.ratings.vocabulary import ABOUT_TEST, MAX_QUESTIONS, QUESTION_NAME, squashed
+from earmark.formats.ratings.ways import each_as, no_column
 from earmark.formats.tables.sheets import File
 from earmark.formats.tables.table import Row, Table, column_name, parse_number, some_of, stack
 

@@ -6,17 +6,7 @@ from statistics import fmean
 from earmark.errors import Unclear, Way
 from earmark.formats.corpus.ids import Pattern
 from earmark.formats.ratings import wide
-from earmark.formats.ratings.columns import (
-    SOURCE_FILE,
-    Layout,
-    as_option,
-    each_as,
-    lacking,
-    no_column,
-    present,
-    unexplained,
-    varying,
-)
+from earmark.formats.ratings.columns import SOURCE_FILE, Layout, lacking, present, unexplained, varying
 from earmark.formats.ratings.headers import has_header
 from earmark.formats.ratings.splits import likely_splits
 from earmark.formats.ratings.vocabulary import (
@@ -26,6 +16,7 @@ from earmark.formats.ratings.vocabulary import (
     names_no_metric,
     speaks_of_ratings,
 )
+from earmark.formats.ratings.ways import across, as_option, each_as, no_column
 from earmark.formats.tables.table import UNNAMED, Row, Table, parse_number
 
 _ROUNDING = 0.051
@@ -80,7 +71,7 @@ def _as_means(table: Table) -> Table:
         raise Unclear(
             f"{table.source}: {table.listed(asked)} may be means of further questions, or metrics",
             [
-                wide.across(table, "questions", ["rating", *asked]),
+                across(table, "questions", ["rating", *asked]),
                 Way({"rating": as_option(table, "rating")}, "they are metrics"),
             ],
         )
@@ -196,16 +187,16 @@ def _ways(table: Table, numbers: Sequence[str]) -> list[Way]:
         roles.remove("listener")
     if has & {"file"} or ("system" not in has and "listener" in has):
         roles = [role for role in roles if role != "utterance"]
-    across = [wide.across(table, role, numbers) for role in roles]
+    offers = [across(table, role, numbers) for role in roles]
     if labels and not has & set(wide.KEYS):
         rows_are = {"system": "listener", "listener": "system"}
-        across = [
+        offers = [
             Way({rows_are[role]: as_option(table, labels), **way.options}, way.meaning)
-            for role, way in zip(roles, across, strict=True)
+            for role, way in zip(roles, offers, strict=True)
             if role in rows_are
         ]
     asked = [column for column in numbers if names_a_question(table.heading(column))]
-    questions = wide.across(table, "questions", asked if asked[1:] else numbers)
+    questions = across(table, "questions", asked if asked[1:] else numbers)
     if asked or (labels and not are_single_ratings(table, numbers)):
-        return [questions, *each, *across]
-    return [*across, questions, *each]
+        return [questions, *each, *offers]
+    return [*offers, questions, *each]

@@ -7,8 +7,8 @@ from itertools import pairwise
 from statistics import mode
 
 from earmark.errors import Unclear
-from earmark.formats.ratings.columns import each_as, name_roles, present
-from earmark.formats.ratings.wide import across
+from earmark.formats.ratings.columns import name_roles, present
+from earmark.formats.ratings.ways import across, each_as
 from earmark.formats.tables.table import Row, Table, column_name
 
 # By the column that tells each kind of file.

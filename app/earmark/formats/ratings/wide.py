@@ -7,19 +7,10 @@ from dataclasses import replace
 from earmark.errors import BadInput, Unclear, Way
 from earmark.formats.corpus.ids import Pattern, path_parts
 from earmark.formats.names import in_order
-from earmark.formats.ratings.columns import (
-    as_list,
-    count_distinct,
-    each_as,
-    in_words,
-    lacking,
-    passing_over,
-    present,
-    unexplained,
-    varying,
-)
+from earmark.formats.ratings.columns import count_distinct, lacking, present, unexplained, varying
 from earmark.formats.ratings.splits import likely_splits, plain_patterns
 from earmark.formats.ratings.vocabulary import ABOUT_TEST, QUALITIES, ROLES
+from earmark.formats.ratings.ways import across, each_as, passing_over
 from earmark.formats.tables.limits import check_shape
 from earmark.formats.tables.table import Row, Table, some_of
 
@@ -72,10 +63,6 @@ def refuse_headings_with_sentences(table: Table, columns: Sequence[str]) -> None
             f"{table.source}: the headings ({some_of(headings, 2)}) may hold sentences as well as systems",
             [*(Way({"pattern": split.pattern}) for split in splits), across(table, "system", columns)],
         )
-
-
-def across(table: Table, role: str, columns: Sequence[str]) -> Way:
-    return Way({role: as_list(table, columns)}, f"each of these columns is a {in_words(role)}")
 
 
 def lengthen(table: Table, headings: Headings) -> Table:

@@ -263,4 +263,5 @@ def within(estimate: Estimate, low: float, high: float) -> Estimate:
     """No true value lies off the scale, so the interval may stop at its ends."""
     if estimate.ci_low is None or estimate.ci_high is None:
         return estimate
-    return replace(estimate, ci_low=max(estimate.ci_low, low), ci_high=min(estimate.ci_high, high))
+    low, high = max(estimate.ci_low, low), min(estimate.ci_high, high)
+    return replace(estimate, ci_low=float(low), ci_high=float(high))

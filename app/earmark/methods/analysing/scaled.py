@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
+from random import Random
 from statistics import fmean
 from typing import ClassVar
 
@@ -16,6 +17,7 @@ from earmark.methods.analysing.findings import (
     Findings,
     Judged,
     Rating,
+    Screened,
     StimulusSummary,
     Study,
     SystemSummary,
@@ -23,15 +25,16 @@ from earmark.methods.analysing.findings import (
     compare,
     within,
 )
-from earmark.methods.base import D, Method
+from earmark.methods.base import D, Impression, Method, nearest
 from earmark.methods.grouping import group_by
-from earmark.methods.running.trials import Answer, Trial
+from earmark.methods.running.trials import Answer, Clip, Grid, Item, Trial
 from earmark.stats.components import Spread
 from earmark.stats.friedman import Friedman, friedman
 from earmark.stats.rescale import rescale
 from earmark.stats.twoway import usual_interval
 
 MEANS_ONLY = "a table of means holds no single ratings"
+_FEWEST_NULL_PAIRS = 3  # to exclude a listener: anyone can make one mistake
 _USUAL_SCALES = ((1, 5), (0, 4), (0, 5), (1, 7), (-3, 3), (1, 9), (1, 10), (0, 10), (0, 100))
 
 
@@ -46,6 +49,12 @@ class ScaledMethod(Method[D]):
     high_is_close: ClassVar[bool] = True
     # A count of errors, unlike an opinion, has no upper limit and is not rescaled for each listener.
     counts_errors: ClassVar[bool] = False
+
+    def clips(self, item: Item, side: int, grid: Grid, design: D, rng: Random) -> list[Clip]:
+        return [Clip("Play", item.systems[0])]
+
+    def simulate(self, trial: Trial, design: D, impression: Impression, rng: Random) -> Answer:
+        return nearest(self.choices(design), impression(trial.item.systems[0]))
 
     def has_usual_scale(self, study: Study) -> bool:
         """If not, nothing is known of what the ratings mean."""
@@ -160,6 +169,37 @@ class ScaledMethod(Method[D]):
             judged=_judged(means.ratings, means.stimuli, study),
             high_is_close=self.high_is_close,
             notes=notes,
+        )
+
+
+class NullPairMethod(ScaledMethod[D]):
+    """It plays the reference against itself too, and screens listeners on those trials."""
+
+    lowest_for_reference: ClassVar[int]
+
+    def _screens(self, study: Study) -> bool:
+        return study.reference_is_rated and self.has_usual_scale(study)
+
+    def screening_rule(self, study: Study) -> str | None:
+        if not self._screens(study):
+            return None
+        return (
+            f"rated the reference itself below {self.lowest_for_reference} on at most half of its trials "
+            f"(if they had {_FEWEST_NULL_PAIRS} or more)"
+        )
+
+    def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
+        if not self._screens(study):
+            return super().screen(listeners, study)
+        return {name: self._verdict(ratings, study) for name, ratings in listeners.items()}
+
+    def _verdict(self, ratings: Sequence[Rating], study: Study) -> Screened:
+        lowest = self.lowest_for_reference
+        low = [rating.value < lowest for rating in ratings if rating.systems[0] == study.reference]
+        if len(low) < _FEWEST_NULL_PAIRS or sum(low) <= len(low) / 2:
+            return Screened()
+        return Screened(
+            False, f"rated the reference itself below {lowest} on {sum(low)} of {len(low)} trials"
         )
 
 

@@ -14,7 +14,7 @@ from earmark.methods.analysing.findings import Study
 from earmark.methods.base import Method
 from earmark.methods.grouping import group_by
 from earmark.offline.ratings.options import Options
-from earmark.report.ingest.ratings import MAX_SYSTEMS, Intake, default_anchor, in_one_order
+from earmark.report.ingest.ratings import MAX_SYSTEMS, Intake
 
 Scale = tuple[float, float]
 _SCALE = re.compile(r"from (\S+) to (\S+)(?: in steps of (\S+))?")
@@ -41,8 +41,7 @@ def take_in(
         scale,
         reference,
         options.drop_narrow_range or any(row.flag("test_drop_narrow_range") for row in table.rows[:1]),
-        options.anchor or default_anchor(method, systems),
-        reference_is_rated=reference in systems,
+        options.anchor or None,
         positive=options.positive or None,
         exported=_cell(table, "test_method") == method.name,
         question=_cell(table, QUESTION_NAME),
@@ -62,12 +61,11 @@ def take_in(
     if not (of_means or options.no_screening):
         for name, fault in _failed_checks(checks).items():
             faults[name] = f"{fault}; {faults[name]}" if name in faults else fault
-    return TableIntake(
+    return TableIntake.of(
         method,
         study,
-        in_one_order(method.read(row, study) for row in is_check.get(False, [])),
-        systems,
-        metadata,
+        (method.read(row, study) for row in is_check.get(False, [])),
+        metadata=metadata,
         of_means=of_means,
         names_utterances="utterance" in table.columns,
         notes=answered.notes,

@@ -10,8 +10,9 @@ from earmark.errors import BadInput
 from earmark.formats.corpus.ids import is_clip
 from earmark.formats.metadata import listed_columns
 from earmark.formats.ratings import crowd
-from earmark.formats.ratings.columns import find_columns, lists_columns, name_roles, option_name
+from earmark.formats.ratings.columns import find_columns, lists_columns, name_roles
 from earmark.formats.ratings.vocabulary import ABOUT_TEST, QUESTION_NAME, ROLES
+from earmark.formats.ratings.ways import option_name
 from earmark.formats.tables.sheets import File
 from earmark.formats.tables.table import Table
 from earmark.offline.ratings.advice import Undecided

@@ -9,10 +9,10 @@ from earmark.errors import BadInput
 from earmark.formats.corpus.ids import without_suffix
 from earmark.formats.corpus.utterances import UtteranceTable, read_utterances
 from earmark.formats.metadata import Metadata
-from earmark.formats.ratings.columns import in_words
 from earmark.formats.ratings.reader import as_saved, by_question, read_ratings
 from earmark.formats.ratings.scores import read_scores
 from earmark.formats.ratings.vocabulary import ABOUT_TEST, QUESTION_NAME, ROLES
+from earmark.formats.ratings.ways import in_words
 from earmark.formats.tables.sheets import File
 from earmark.formats.tables.table import some_of
 from earmark.methods import find_method, method_of

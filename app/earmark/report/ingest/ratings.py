@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from earmark.formats.metadata import Metadata
-from earmark.formats.names import in_order
+from earmark.formats.names import default_reference, in_order
 from earmark.methods.analysing.findings import Rating, Screened, Study
 from earmark.methods.base import Method
 from earmark.methods.grouping import group_by
@@ -31,8 +31,7 @@ class Intake:
 
     method: Method[Any]
     study: Study
-    ratings: Sequence[Rating]  # excluded listeners' too; see `in_one_order`
-    systems: Collection[str] = ()
+    ratings: Sequence[Rating]  # excluded listeners' too
     metadata: Metadata = field(default_factory=Metadata)
     of_means: bool = False  # there are no listeners, and each rating is a mean
     names_utterances: bool = True
@@ -45,6 +44,16 @@ class Intake:
     has_attention_checks: bool = False
     faults: Mapping[str, str] = field(default_factory=dict)  # by listener
     n_stopped: int = 0  # listeners who were stopped before their first rating
+
+    @classmethod
+    def of(cls, method: Method[Any], study: Study, ratings: Iterable[Rating], **facts: Any) -> Self:
+        """Sorts the ratings, so that the order of rows changes no figure, and completes `study` from them."""
+        ratings = sorted(ratings, key=lambda r: (r.listener, r.systems, r.utterance, r.value))
+        systems = {system for rating in ratings for system in rating.systems}
+        reference = study.reference or default_reference(systems)
+        anchor = study.anchor or (_MID_ANCHOR if method.compares_means and _MID_ANCHOR in systems else None)
+        study = replace(study, reference=reference, anchor=anchor, reference_is_rated=reference in systems)
+        return cls(method, study, ratings, **facts)
 
     @cached_property
     def listeners(self) -> list[ListenerSummary]:
@@ -84,12 +93,3 @@ class Intake:
 
     def with_reference(self, system: str) -> Self:
         return replace(self, study=replace(self.study, reference=system, reference_is_rated=True))
-
-
-def in_one_order(ratings: Iterable[Rating]) -> list[Rating]:
-    """So that the order of the rows changes no figure."""
-    return sorted(ratings, key=lambda r: (r.listener, r.systems, r.utterance, r.value))
-
-
-def default_anchor(method: Method[Any], systems: Collection[str]) -> str | None:
-    return _MID_ANCHOR if method.compares_means and _MID_ANCHOR in systems else None

@@ -1,169 +1,137 @@
-"""The report's tables on the systems and the listeners."""
+"""The report's tables on the systems and the listeners. Each function makes the cells of one row."""
 
 from dataclasses import replace
+from functools import partial
 
-from earmark.methods.analysing.findings import Findings
+from earmark.methods.analysing import findings as found
+from earmark.report.ingest.ratings import ListenerSummary
 from earmark.report.model import Report
 from earmark.report.tables.metrics import metric_tables
-from earmark.report.wording import (
-    YES_NO,
-    Cells,
-    TextTable,
-    interval,
-    number,
-    p_value,
-    percent,
-    text_table,
-    verdict,
-)
+from earmark.report.wording import YES_NO, Cells, TextTable, interval, number, p_value, percent, text_table
+from earmark.stats.bradley_terry import Worth
+
+_DIFFER = "Differ on these sentences"
+_NO_DIFFERENCE = {None: "no verdict", False: "cannot be told apart"}  # by `significant`
 
 
 def text_tables(report: Report) -> dict[str, TextTable]:
     """Those that have rows, by name."""
-    makers = (_systems, _rates, _preferences, _bradley_terry, _discriminations, _comparisons, _post_hoc)
-    tables = {table.source: table for table in (make(report.findings) for make in makers)}
-    tables |= metric_tables(report) | {"listeners": _listeners(report)}
+    findings, ranked = report.findings, report.findings.ranked()
+    direction = f" ({findings.terms.direction})" if findings.terms.direction else ""
+    tables = [text_table(f"Systems{direction}", "systems", (_system(s, findings) for s in ranked), "System")]
+    if terms := findings.rate_terms:
+        rates = {rate.system: _rate(rate, terms) for rate in findings.rates}
+        tables.append(text_table(terms.measure, "rates", (rates[s.system] for s in ranked), "System"))
+    differences = [_comparison(test, findings.terms) for test in findings.comparisons]
+    undecided = any(test.n_undecided for test in findings.discriminations)
+    discriminations = map(partial(_discrimination, with_undecided=undecided), findings.discriminations)
+    pair = ("A", "B", "Verdict")
+    tables += [
+        text_table("Preferences", "preferences", map(_preference, findings.preferences, differences), *pair),
+        text_table("Bradley-Terry scale", "bradley_terry", map(_worth, findings.bradley_terry), "System"),
+        text_table("Discrimination", "discriminations", discriminations, *pair),
+        text_table("Differences", "comparisons", differences, *pair),
+        text_table("Wilcoxon tests", "post_hoc", map(_post_hoc, findings.post_hoc), "A", "B", _DIFFER),
+    ]
+    flagged = (_listener(one) for one in report.listeners if one.reason or not one.finished)
+    words = ("Listener", "Finished", "Included", "Reason")
+    listeners = text_table("Excluded, flagged and unfinished listeners", "listeners", flagged, *words)
+    by_name = {table.source: table for table in tables} | metric_tables(report) | {"listeners": listeners}
     about = f": {report.question}" if report.question else ""
-    return {name: replace(table, title=table.title + about) for name, table in tables.items() if table.rows}
+    return {name: replace(table, title=table.title + about) for name, table in by_name.items() if table.rows}
 
 
-def _systems(findings: Findings) -> TextTable:
-    rows = []
-    for s in findings.ranked():
-        mean, low, high = findings.leading(s)
-        row = {"System": s.system, "n": number(s.n, 0), findings.measure: number(mean)}
-        row["95 % interval"] = interval(low, high)
-        if findings.rescaled_leads:
-            row |= {"Raw mean": number(s.mean), "Raw interval": interval(s.ci_low, s.ci_high)}
-        row["Usual interval"] = interval(s.usual_ci_low, s.usual_ci_high)
-        if not findings.rescaled_leads:
-            row["Rescaled mean"] = number(s.rescaled_mean)
-        rows.append({**row, "Note": s.reason})
-    title = f"Systems ({findings.terms.direction})" if findings.terms.direction else "Systems"
-    return text_table(title, "systems", rows, "System")
+def _system(s: found.SystemSummary, findings: found.Findings) -> Cells:
+    (mean, low, high), rescaled = findings.leading(s), findings.rescaled_leads
+    return {
+        "System": s.system,
+        "n": number(s.n, 0),
+        findings.measure: number(mean),
+        "95 % interval": interval(low, high),
+        "Raw mean": number(s.mean) if rescaled else None,
+        "Raw interval": interval(s.ci_low, s.ci_high) if rescaled else None,
+        "Usual interval": interval(s.usual_ci_low, s.usual_ci_high),
+        "Rescaled mean": None if rescaled else number(s.rescaled_mean),
+        "Note": s.reason,
+    }
 
 
-def _rates(findings: Findings) -> TextTable:
-    if (terms := findings.rate_terms) is None:
-        return text_table("", "rates", [])
-    rates = {rate.system: rate for rate in findings.rates}
-    rows = [
-        {
-            "System": rate.system,
-            terms.count: str(rate.count),
-            terms.total: str(rate.total),
-            "Per cent": number(rate.percent, 1),
-            "95 % interval": interval(rate.ci_low, rate.ci_high, 1),
-            "Note": rate.reason,
-        }
-        for rate in (rates[system.system] for system in findings.ranked())
-    ]
-    return text_table(terms.measure, "rates", rows, "System")
+def _rate(rate: found.Rate, terms: found.RateTerms) -> Cells:
+    return {
+        "System": rate.system,
+        terms.count: str(rate.count),
+        terms.total: str(rate.total),
+        "Per cent": number(rate.percent, 1),
+        "95 % interval": interval(rate.ci_low, rate.ci_high, 1),
+        "Note": rate.reason,
+    }
 
 
-def _preferences(findings: Findings) -> TextTable:
-    rows = [
-        {
-            "A": p.a,
-            "B": p.b,
-            "Chose A": f"{percent(p.share_a)} ({p.n_a})",
-            "Equal": f"{percent(p.share_equal)} ({p.n_equal})",
-            "Chose B": f"{percent(p.share_b)} ({p.n_b})",
-            "Binomial p": p_value(p.p_binomial),
-            "p (Holm)": p_value(test.p_adjusted),
-            "Verdict": verdict(test, findings),
-            "Note": "every answer was equal" if p.p_binomial is None else None,
-        }
-        for p, test in zip(findings.preferences, findings.comparisons, strict=False)
-    ]
-    return text_table("Preferences", "preferences", rows, "A", "B", "Verdict")
+def _preference(p: found.Preference, difference: Cells) -> Cells:
+    return {
+        "A": p.a,
+        "B": p.b,
+        "Chose A": f"{percent(p.share_a)} ({p.n_a})",
+        "Equal": f"{percent(p.share_equal)} ({p.n_equal})",
+        "Chose B": f"{percent(p.share_b)} ({p.n_b})",
+        "Binomial p": p_value(p.p_binomial),
+        "p (Holm)": difference["p (Holm)"],
+        "Verdict": difference["Verdict"],
+        "Note": "every answer was equal" if p.p_binomial is None else None,
+    }
 
 
-def _bradley_terry(findings: Findings) -> TextTable:
-    rows = [
-        {
-            "System": one.system,
-            "Worth": number(one.worth, 3),
-            "95 % interval": interval(one.ci_low, one.ci_high, 3),
-            "Note": one.reason,
-        }
-        for one in findings.bradley_terry
-    ]
-    return text_table("Bradley-Terry scale", "bradley_terry", rows, "System")
+def _worth(one: Worth) -> Cells:
+    spread = interval(one.ci_low, one.ci_high, 3)
+    return {"System": one.system, "Worth": number(one.worth, 3), "95 % interval": spread, "Note": one.reason}
 
 
-def _discriminations(findings: Findings) -> TextTable:
-    undecided = any(d.n_undecided for d in findings.discriminations)
-    rows = [
-        {
-            "A": d.a,
-            "B": d.b,
-            "Correct": f"{d.n_correct} of {d.n}",
-            "Undecided": str(d.n_undecided) if undecided else None,
-            "Share": number(d.share_correct),
-            "95 % interval": interval(d.ci_low, d.ci_high),
-            "p (Holm)": p_value(d.p_adjusted),
-            "Binomial p": p_value(d.p_binomial),
-            "Verdict": verdict(d, findings),
-            "Note": d.reason,
-        }
-        for d in findings.discriminations
-    ]
-    return text_table("Discrimination", "discriminations", rows, "A", "B", "Verdict")
+def _discrimination(d: found.Discrimination, *, with_undecided: bool) -> Cells:
+    return {
+        "A": d.a,
+        "B": d.b,
+        "Correct": f"{d.n_correct} of {d.n}",
+        "Undecided": str(d.n_undecided) if with_undecided else None,
+        "Share": number(d.share_correct),
+        "95 % interval": interval(d.ci_low, d.ci_high),
+        "p (Holm)": p_value(d.p_adjusted),
+        "Binomial p": p_value(d.p_binomial),
+        "Verdict": _NO_DIFFERENCE.get(d.significant, "can be told apart"),
+        "Note": d.reason,
+    }
 
 
-def _comparisons(findings: Findings) -> TextTable:
-    rows = [
-        {
-            "A": c.a,
-            "B": c.b,
-            "A − B": number(c.difference),
-            "95 % interval": interval(c.ci_low, c.ci_high),
-            "p": p_value(c.p),
-            "p (Holm)": p_value(c.p_adjusted),
-            "Verdict": verdict(c, findings),
-            "Note": c.reason,
-        }
-        for c in findings.comparisons
-    ]
-    return text_table("Differences", "comparisons", rows, "A", "B", "Verdict")
+def _comparison(c: found.Comparison, terms: found.Terms) -> Cells:
+    return {
+        "A": c.a,
+        "B": c.b,
+        "A − B": number(c.difference),
+        "95 % interval": interval(c.ci_low, c.ci_high),
+        "p": p_value(c.p),
+        "p (Holm)": p_value(c.p_adjusted),
+        "Verdict": _NO_DIFFERENCE.get(c.significant, terms.a_above if c.difference > 0 else terms.b_above),
+        "Note": c.reason,
+    }
 
 
-def _post_hoc(findings: Findings) -> TextTable:
-    rows = [
-        {
-            "A": one.a,
-            "B": one.b,
-            "Listeners": str(one.n),
-            "W": number(one.statistic, 1),
-            "p": p_value(one.p),
-            "p (Holm)": p_value(one.p_adjusted),
-            "Differ on these sentences": YES_NO[one.significant],
-            "Note": one.reason,
-        }
-        for one in findings.post_hoc
-    ]
-    return text_table("Wilcoxon tests", "post_hoc", rows, "A", "B", "Differ on these sentences")
+def _post_hoc(one: found.PostHoc) -> Cells:
+    return {
+        "A": one.a,
+        "B": one.b,
+        "Listeners": str(one.n),
+        "W": number(one.statistic, 1),
+        "p": p_value(one.p),
+        "p (Holm)": p_value(one.p_adjusted),
+        _DIFFER: YES_NO[one.significant],
+        "Note": one.reason,
+    }
 
 
-def _listeners(report: Report) -> TextTable:
-    rows: list[Cells] = [
-        {
-            "Listener": listener.listener,
-            "Ratings": str(listener.n),
-            "Finished": YES_NO[listener.finished],
-            "Included": YES_NO[listener.included],
-            "Reason": listener.reason,
-        }
-        for listener in report.listeners
-        if listener.reason or not listener.finished
-    ]
-    return text_table(
-        "Excluded, flagged and unfinished listeners",
-        "listeners",
-        rows,
-        "Listener",
-        "Finished",
-        "Included",
-        "Reason",
-    )
+def _listener(listener: ListenerSummary) -> Cells:
+    return {
+        "Listener": listener.listener,
+        "Ratings": str(listener.n),
+        "Finished": YES_NO[listener.finished],
+        "Included": YES_NO[listener.included],
+        "Reason": listener.reason,
+    }

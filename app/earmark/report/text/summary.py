@@ -7,16 +7,7 @@ from itertools import combinations
 from earmark.methods.analysing.findings import Comparison, Discrimination, Findings
 from earmark.report.model import Report
 from earmark.report.text.metric_summary import metric_sentences
-from earmark.report.wording import (
-    counted,
-    listing,
-    measure_in_words,
-    number,
-    p_is,
-    percent,
-    percent_interval,
-    with_interval,
-)
+from earmark.report.wording import counted, listing, number, p_is, percent, percent_interval, with_interval
 from earmark.stats import twoway
 
 _MOST_LISTED, _LEADERS = 6, 3
@@ -45,7 +36,8 @@ def _leader(findings: Findings) -> str:
         return "No system has a listener who gave two different answers, so none has a rescaled score."
     mean, low, high = findings.leading(order[0])
     spread = with_interval(low, high)
-    figure = f"{measure_in_words(findings)}: {number(mean)}{findings.terms.unit}"
+    measure = findings.measure.lower().removesuffix(f" ({findings.terms.unit.strip()})")
+    figure = f"{measure}: {number(mean)}{findings.terms.unit}"
     if len(order) == 1:
         return f"There is one system, {order[0].system}, so nothing can be compared. Its {figure}{spread}."
     best = "highest" if findings.high_is_close else "lowest"

@@ -1,7 +1,7 @@
 """An experiment's listeners: whom to approve and why, what they said about themselves, and erasing one."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any
 
@@ -21,20 +21,6 @@ from earmark.services.listening.queries.listeners import matching_ids
 from earmark.services.results import queries
 from earmark.storage.schema import timestamp
 
-_COLUMNS = [
-    "listener",
-    "participant",
-    "state",
-    "approve",
-    "reason",
-    "completion_code",
-    "answered",
-    "total",
-    "started_at",
-    "seen_at",
-    "pay_advice",
-    "left_out",
-]
 _CHECK_COLUMNS = [
     "listener",
     "check",
@@ -65,14 +51,14 @@ class Member:
     participant: str | None
     state: str  # finished, screened out, active or dropped out
     approve: bool | None  # False only where the platform allows a rejection
-    pay_advice: Advice
-    left_out: bool  # of the analysis, by quality control
     reason: str
     completion_code: str | None
     answered: int
     total: int
     started_at: str
     seen_at: str
+    pay_advice: Advice
+    left_out: bool  # of the analysis, by quality control
     parameters: dict[str, str]
     answers: dict[str, Any]  # to the questions before and after
 
@@ -92,14 +78,15 @@ def members(context: Context, experiment_id: str) -> list[Member]:
 
 
 def listeners_csv(context: Context, experiment_id: str) -> str:
+    columns = [field.name for field in fields(Member) if field.name not in {"parameters", "answers"}]
     rows = [
         vars(member)
         | {f"link_{name}": value for name, value in member.parameters.items()}
-        | {f"{name}_answer" if name in _COLUMNS else name: value for name, value in member.answers.items()}
+        | {f"{name}_answer" if name in columns else name: value for name, value in member.answers.items()}
         for member in members(context, experiment_id)
     ]
     others = (column for row in rows for column, cell in row.items() if not isinstance(cell, dict))
-    return write_csv(list(dict.fromkeys([*_COLUMNS, *others])), rows)
+    return write_csv(list(dict.fromkeys([*columns, *others])), rows)
 
 
 def checks_csv(context: Context, experiment_id: str) -> str:
@@ -193,14 +180,14 @@ def _member(
         row.participant,
         row.standing,
         None if early else not may_reject,
-        advice,
-        bool(faults),
         "; ".join(unfinished + faults) or passed,
         ending(experiment.design, arrived, row.receipt, screened_out=early).code if over else None,
         row.answered,
         row.total,
         timestamp(row.started_at),
         timestamp(row.seen_at),
+        advice,
+        bool(faults),
         row.parameters,
         answers,
     )

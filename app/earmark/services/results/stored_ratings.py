@@ -4,19 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 
 from earmark.formats.metadata import Metadata, MetadataColumns
-from earmark.formats.names import default_reference
-from earmark.formats.ratings.vocabulary import ABOUT_TEST, ROLES
+from earmark.formats.ratings.vocabulary import ABOUT_TEST, RECORDED, ROLES
 from earmark.messages import Translator
 from earmark.methods.analysing.findings import Rating, Study
 from earmark.methods.running import quality
 from earmark.methods.running.scales import Asked
 from earmark.methods.running.trials import Item, Trial
-from earmark.report.ingest.ratings import Intake, default_anchor, in_one_order
+from earmark.report.ingest.ratings import Intake
 from earmark.report.ingest.reading import Sources
 from earmark.services.core.queries import load_systems, load_utterances
 from earmark.services.core.records import Experiment, unpack_clips
@@ -27,18 +27,7 @@ from earmark.services.results.listener_review import name_of
 from earmark.storage.schema import timestamp
 
 _CONTROLS, _LONE_RETURN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]"), re.compile(r"\r(?!\n)")
-_RECORDED = [
-    "group",
-    "reference_system",
-    "position",
-    "seconds",
-    "plays",
-    "comment",
-    "answered_at",
-    "finished",
-    "simulated",
-    "screened_out",
-]
+_RECORDED = ["group", "reference_system", *RECORDED, "finished", "simulated", "screened_out"]
 
 
 class StoredRatings:
@@ -51,13 +40,8 @@ class StoredRatings:
         self._systems = load_systems(connection, experiment.id)
         self._faults = {key: "; ".join(f) for key, f in screening.faults(connection, experiment).items()}
         self._n_stopped = len(self._faults.keys() - queries.listeners_who_rated(connection, experiment.id))
-        self._columns = [
-            "listener",
-            *self._method.rating_columns,
-            "rating",
-            *self._method.extra_columns,
-            *_RECORDED,
-        ]
+        answer = [*self._method.rating_columns, "rating", *self._method.extra_columns]
+        self._columns = ["listener", *answer, *_RECORDED]
 
     def _answers(self) -> Iterator[tuple[sa.Row[Any], Trial]]:
         items = load_items(self._connection, self._experiment.id)
@@ -80,7 +64,7 @@ class StoredRatings:
         return say(asked.text), ", ".join(labels)
 
     def intakes(self) -> list[Intake]:
-        """One for each question that has an answer; or, as for an empty ratings.csv, one empty one."""
+        """One for each question that has an answer. Before the first answer, one without ratings."""
         ratings: dict[int, list[Rating]] = defaultdict(list)
         listeners: dict[str, sa.Row[Any]] = {}
         for row, trial in self._answers():
@@ -88,36 +72,26 @@ class StoredRatings:
             rating = self._method.to_rating(trial, row.rating, self._design)
             ratings[row.part].append(replace(rating, listener=name, group=self._group(trial.item)))
         steps = {name: system.step for name, system in self._systems.items() if system.step is not None}
+        faults = {name: self._faults.get(row.listener_id) for name, row in listeners.items()}
+        intake = partial(
+            Intake.of,
+            self._method,
+            metadata=Metadata(self._utterances, steps),
+            unfinished={name for name, row in listeners.items() if row.remaining},
+            simulated={name for name, row in listeners.items() if row.simulated},
+            quality_rule=quality.rule(self._design),
+            faults={name: fault for name, fault in faults.items() if fault},
+            n_stopped=self._n_stopped,
+        )
         questions = self._method.asked(self._design)
-        return [
-            Intake(
-                self._method,
-                self._study(questions[part], systems),
-                in_one_order(ratings[part]),
-                systems,
-                Metadata(self._utterances, steps),
-                unfinished={name for name, row in listeners.items() if row.remaining},
-                simulated={name for name, row in listeners.items() if row.simulated},
-                quality_rule=quality.rule(self._design),
-                faults={
-                    name: fault
-                    for name, row in listeners.items()
-                    if (fault := self._faults.get(row.listener_id))
-                },
-                n_stopped=self._n_stopped,
-            )
-            for part in sorted(ratings)
-            for systems in [{system for rating in ratings[part] for system in rating.systems}]
-        ] or [Intake(self._method, Study(self._method.scale), [])]
+        intakes = [intake(self._study(questions[part]), ratings[part]) for part in sorted(ratings)]
+        return intakes or [Intake(self._method, Study(self._method.scale), [])]
 
-    def _study(self, asked: Asked, systems: set[str]) -> Study:
-        reference = self._experiment.reference or default_reference(systems)
+    def _study(self, asked: Asked) -> Study:
         text, labels = (" ".join(words.split()) or None for words in self._wording(asked))
         return Study(
-            (float(asked.ends[0]), float(asked.ends[1])) if asked.ends else self._method.scale,
-            reference,
-            anchor=default_anchor(self._method, systems),
-            reference_is_rated=reference in systems,
+            self._method.scale_of(asked),
+            self._experiment.reference,
             exported=True,
             question=asked.name or None,
             question_text=text,
@@ -134,9 +108,8 @@ class StoredRatings:
         """The columns and rows of ratings.csv."""
         questions = [self._about(asked, n) for n, asked in enumerate(self._method.asked(self._design), 1)]
         columns = [*self._columns, *questions[0]]
-        metadata = MetadataColumns(
-            self._utterances.values(), self._systems.values(), taken=[*columns, *ROLES, *ABOUT_TEST]
-        )
+        taken = [*columns, *ABOUT_TEST]
+        metadata = MetadataColumns(self._utterances.values(), self._systems.values(), taken=taken)
         rows = (
             self._method.record(trial, row.rating, self._design)
             | self._recorded(row, trial)
