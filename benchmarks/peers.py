@@ -34,11 +34,13 @@ def mean_distance(first, second):
 
 
 def at_rate(path, rate):
-    samples, own = soundfile.read(path)
-    if own == rate:
+    samples, file_rate = soundfile.read(path)
+    if file_rate == rate:
         return samples
-    resampled = soxr.resample(samples, own, rate)
-    return np.pad(resampled, (0, int(np.ceil(len(samples) * (rate / own))) - len(resampled)))  # as librosa
+    resampled = soxr.resample(samples, file_rate, rate)
+    return np.pad(
+        resampled, (0, int(np.ceil(len(samples) * (rate / file_rate))) - len(resampled))
+    )  # as librosa
 
 
 def espnet(reference, test):

@@ -55,10 +55,10 @@ def in_turns(commands, rounds):
     runs = zip(*([run(*command) for command in commands] for _ in range(rounds)), strict=True)
     return [
         Run(
-            *(median(getattr(one, figure) for one in own) for figure in ("cpu", "wall", "megabytes")),
-            own[0].rows,
+            *(median(getattr(one, figure) for one in repeats) for figure in ("cpu", "wall", "megabytes")),
+            repeats[0].rows,
         )
-        for own in runs
+        for repeats in runs
     ]
 
 
@@ -104,7 +104,7 @@ def files(folders, python, scratch):
             (scratch / folder.name / f"{copy}_{path.name}").symlink_to(path)
     # The small set runs before and after, as a machine's speed drifts over the minutes.
     sets = [folders] * 3 + [[scratch / folder.name for folder in folders]] + [folders] * 3
-    few = [run(*EARMARK, *own, "--jobs=1") for own in sets]
+    few = [run(*EARMARK, *folders, "--jobs=1") for folders in sets]
     many = few.pop(3)
     ratio = many.cpu / np.mean([one.cpu for one in few])
     print(

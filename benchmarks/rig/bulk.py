@@ -32,7 +32,7 @@ def copy_listener(db, copies):
 
 
 def score_everything(db, experiment_id):
-    made_up = {"signature": "made up", "value": 1.0, "reason": "", "details": {}, "failed": False}
+    made_up = {"signature": "made|up", "value": 1.0, "reason": "", "details": {}, "failed": False}
     with db.write() as connection:
         clips = experiment_scores.plan(connection, load_experiment(connection, experiment_id)).clips
         keys = {key for clip in clips for key in clip.task.keys.values()}

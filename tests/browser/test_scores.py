@@ -58,7 +58,7 @@ def test_train_a_model_attach_it_and_see_the_articulation(tmp_path, open_page):
         "other": articulated_corpus([9], speaker=2, seconds=1),
     }
     with Server(tmp_path, workers=1) as server:
-        files = {f"{system}/s09.wav": own["s09.wav"] for system, own in spoken.items()}
+        files = {f"{system}/s09.wav": files["s09.wav"] for system, files in spoken.items()}
         experiment = Experiment.opened(server.client, files=files)
         page = open_page(PHONE)
         sign_in(page, str(server.client.base_url))
@@ -83,3 +83,20 @@ def test_train_a_model_attach_it_and_see_the_articulation(tmp_path, open_page):
         page.goto(str(server.client.base_url.join(f"/api/v1/experiments/{experiment.id}/report.html")))
         expect(page.get_by_role("img", name="Movement of tt_x in other/s09")).to_be_visible()
         assert_usable(page)
+
+
+def test_choose_the_metrics_of_an_experiment_without_a_reference(tmp_path, open_page):
+    with Server(tmp_path) as server:
+        experiment = Experiment.opened(server.client, files=corpus(("a", "b"), 1))
+        page = open_page(PHONE)
+        sign_in(page, str(server.client.base_url))
+        page.goto(str(server.client.base_url.join(f"/experiments/{experiment.id}/scores")))
+        means = page.get_by_role("region", name="Means by system").get_by_role("rowheader")
+        page.get_by_label("Mean F0").uncheck()
+        page.get_by_role("button", name="Use these metrics").click()
+        expect(means).to_have_count(4)
+        assert_usable(page)
+        page.get_by_role("button", name="Use the defaults").click()
+        expect(means).to_have_count(5)
+        page.get_by_role("link", name="utt0").click()
+        expect(page.get_by_role("button", name="Play")).to_have_text(["▶︎ Play a"])

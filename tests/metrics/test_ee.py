@@ -115,8 +115,8 @@ def test_another_speakers_ema_gives_no_score(folder, tmp_path):
     for number in SENTENCES:
         _, times, positions = articulated(number)
         write_folder(tmp_path, {f"s{number}.ema": mocha_track(times, positions + 40 * (number != 23))})
-    *shifted, own = score(folder, "other", ema=tmp_path, metrics="ee,mcd", plot=tmp_path / "plots")
-    assert own["ee"] > 0
+    *shifted, unshifted = score(folder, "other", ema=tmp_path, metrics="ee,mcd", plot=tmp_path / "plots")
+    assert unshifted["ee"] > 0
     for row in shifted:
         assert (row["ee"], row["ee_floor"], row["ee_excess"], row["mcd"] > 0) == (None, None, None, True)
         assert "the EMA is of another speaker or session than the model" in row["note"]

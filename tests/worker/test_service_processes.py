@@ -38,15 +38,15 @@ def test_the_papers_experiment(tmp_path, database_url):
     def take_part(listener, number):
         def choose(trial):
             a, b = sorted(clip_of[soundfile.info(io.BytesIO(clip)).frames] for clip in listener.hear(trial))
-            own[(*b, a == b)] = opinion(number, *b, a == b)
-            return own[(*b, a == b)]
+            answers[(*b, a == b)] = opinion(number, *b, a == b)
+            return answers[(*b, a == b)]
 
-        own = {}
+        answers = {}
         sizes = []
         while not (page := listener.page())["done"]:
             sizes.append(len(listener.answer(choose, limit=len(page["trials"]))))
         assert sizes == [2, 6, 6, 6, 6]
-        return own
+        return answers
 
     with Server(tmp_path, database_url, workers=1) as server:
         experiment = Experiment.opened(server.client, "intonation", files)
@@ -68,7 +68,7 @@ def test_the_papers_experiment(tmp_path, database_url):
     pairs = sorted(given[0])
     assert (len(pairs), sum(control for *_, control in pairs)) == (24, 4)
     assert [listener["included"] for listener in report["listeners"]] == [True] * 15 + [False] * 4
-    kept = np.array([[own[pair] for pair in pairs] for own in given[:15]])
+    kept = np.array([[answers[pair] for pair in pairs] for answers in given[:15]])
     assert report["friedman"]["df"] == 23
     assert report["friedman"]["chi2"] == pytest.approx(stats.friedmanchisquare(*kept.T).statistic)
     means = (4 * (kept - kept.min(1, keepdims=True)) / np.ptp(kept, axis=1, keepdims=True)).mean(0)

@@ -68,14 +68,14 @@ def requests_at_once(metrics: Sequence[Metric]) -> int:
 
 
 class Engine:
-    """It keeps the analyses of the latest references and prompts, up to about `cache_mb`."""
+    """It keeps the analyses of the latest reference and prompt, and of earlier ones up to about `cache_mb`."""
 
     def __init__(
         self,
         options: Options,
         *,
         inverter: "Inverter | None" = None,
-        cache_mb: float = 32,
+        cache_mb: float = 0,
         time_limit: TimeLimit = lambda seconds, clips: nullcontext(),
     ) -> None:
         self.options, self._inverter = options, inverter
@@ -115,9 +115,7 @@ class Engine:
             if readers := [name for name, roles in reads.items() if role in roles]:
                 try:
                     with self._time_limit(0, 1):
-                        recordings[role] = (
-                            self._clip(request) if role == "test" else self._keep(role, request)
-                        )
+                        recordings[role] = self._recording(role, request)
                 except BadInput as error:
                     result.errors[role] = error
                     failures = dict.fromkeys(readers, Score(None, str(error), failed=True))
@@ -135,16 +133,19 @@ class Engine:
         clip.language = request.language
         return clip
 
-    def _keep(self, role: str, request: Request) -> Recording:
+    def _recording(self, role: str, request: Request) -> Recording:
+        if role == "test":
+            return self._clip(request)
         key = (role, getattr(request, role))
         if (recording := self._kept.pop(key, None)) is None:
             source = key[1].read(self.options)
             source = replace(source, inverter=source.inverter or self._inverter)
             recording = Recording(source, self.options, role=role)
             self._kept_bytes += _bytes(source)
-        # A clip's reference and prompt both stay, however long they are.
-        while self._kept_bytes > self._most_bytes and any(other == role for other, _ in self._kept):
-            oldest = next(other for other in self._kept if other[0] == role)
+        while self._kept and self._kept_bytes > self._most_bytes:
+            oldest = next(iter(self._kept))
+            if len(self._kept) == 1 and oldest[0] != role:
+                break  # the latest reference and prompt both stay, however long they are
             self._kept_bytes -= _bytes(self._kept.pop(oldest).source)
         # A failure, such as a lack of memory, may not happen again.
         recording.outputs = {m: out for m, out in recording.outputs.items() if not isinstance(out, Exception)}

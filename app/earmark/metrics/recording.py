@@ -33,7 +33,7 @@ class Source:
     audio: Audio | None = None
     contour: Track | None = None
     cepstra: Floats | None = None  # c0 first
-    events: Sequence[Event] | str = "the utterance has no label file"  # or why there are none
+    events: Sequence[Event] | str = "the utterance has no label file"  # a string says why there are none
     ema: "Ema | str" = "the utterance has no EMA file"
     inverter: "Inverter | None" = None  # of the reference's speaker
 

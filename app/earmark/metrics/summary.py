@@ -34,7 +34,7 @@ def mean_score(rows: Sequence[ScoreRow], metric: str) -> Mean:
 
 
 def student_95(df: int) -> float:
-    """Student's t for a two-sided 95 % interval. Importing scipy for it would cost as much as ten pairs.
+    """Student's t for a two-sided 95 % interval. scipy takes as long to import as ten pairs to score.
 
     With t = sqrt(df) tan(angle), the angle's density is proportional to cos(angle)^(df - 1).
     """

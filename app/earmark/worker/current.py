@@ -28,7 +28,7 @@ def running() -> Iterator[None]:
 
 
 def _ask_for_next() -> None:
-    """Ahead of the next poll. DBOS frees the worker a moment after the job, and does not say when."""
+    """Starts the next job without waiting for a poll. It retries: DBOS frees the worker a moment later."""
     for pause in (0.005, 0.01, 0.02, 0.04, 0.08, 0.16):
         time.sleep(pause)
         if job_id:
@@ -37,14 +37,14 @@ def _ask_for_next() -> None:
 
 
 def hand_back(job: str | None) -> None:
-    """To the queue, without counting against it as a crash does."""
+    """Puts the job back in the queue. This does not count as a crash."""
     if job:
         DBOS.resume_workflow(job, queue_name=QUEUE)
 
 
 @contextmanager
 def attempt(on_failure: Callable[[], None]) -> Iterator[None]:
-    """What an outage of the database, disk or audio store cuts short is left for a sweep to find again."""
+    """An outage of the database, disk or audio store is no failure: a later sweep finds the work again."""
     try:
         try:
             yield

@@ -1,4 +1,4 @@
-"""The scoring job, as a DBOS workflow."""
+"""The jobs, as DBOS workflows: scoring, and the training of an inversion model."""
 
 import hashlib
 from collections.abc import Sequence
@@ -13,12 +13,15 @@ from earmark.errors import NotFound
 from earmark.metrics.engine import requests_at_once
 from earmark.offline.isolation import CRASHED
 from earmark.services.core.context import Context
+from earmark.services.scoring import inversion_models
 from earmark.services.scoring.jobs import compute, save, save_failure
 from earmark.services.scoring.tasks import Task
 from earmark.storage.job_queue import queue_database
 from earmark.worker import current
 
 RECOVERIES = 2
+TRAINING = "train_model"
+TRAINING_CRASHED = "training crashed, or ran out of memory or time"
 
 context: Context  # of this process, once launched
 
@@ -71,3 +74,16 @@ def score(context: Context, tasks: Sequence[Task]) -> None:
         # NotFound: an input has been removed, so the experiment has changed and is searched again.
         with current.attempt(on_failure=partial(save_failure, context, batch, CRASHED)), suppress(NotFound):
             save(context, compute(context, batch))
+
+
+def enqueue_training(model_id: str) -> None:
+    """Does nothing if the job is there already."""
+    with SetWorkflowID(f"{TRAINING}-{model_id}"):
+        DBOS.enqueue_workflow(current.QUEUE, train_model, model_id)
+
+
+@DBOS.workflow(name=TRAINING, max_recovery_attempts=RECOVERIES)
+def train_model(model_id: str) -> None:
+    fail = partial(inversion_models.fail, context, model_id, TRAINING_CRASHED)
+    with current.running(), current.attempt(on_failure=fail):
+        inversion_models.train(context, model_id)

@@ -22,14 +22,14 @@ log = logging.getLogger("earmark")
 
 
 def run(settings: Settings, worker_id: str) -> None:
-    farewells: list[Callable[[], None]] = []
+    on_exit: list[Callable[[], None]] = []
 
     def leave(*_: object) -> None:
-        """When told to stop, or when the supervisor has died. A database that is away must not hold it up."""
+        """On SIGTERM, or when the supervisor has died. The timer ends it even if the database is down."""
         threading.Timer(LEAVING_SECONDS, os._exit, [1]).start()
         try:
-            for farewell in reversed(farewells):
-                farewell()
+            for action in reversed(on_exit):
+                action()
         finally:
             os._exit(0)
 
@@ -43,12 +43,12 @@ def run(settings: Settings, worker_id: str) -> None:
     from earmark.worker.sweep import Sweeper
 
     context = open_context(settings)
-    farewells.append(lambda: workers.report_gone(context, worker_id))
+    on_exit.append(lambda: workers.report_gone(context, worker_id))
     workers.report_alive(context, worker_id)
     beat = ("The heartbeat", lambda: workers.report_alive(context, worker_id), _HEARTBEAT_SECONDS)
     threading.Thread(target=_repeat, args=beat, daemon=True).start()
     jobs.launch(context, worker_id)
-    farewells.append(lambda: current.hand_back(current.job_id))
+    on_exit.append(lambda: current.hand_back(current.job_id))
     _repeat("The search for jobs", Sweeper(context, worker_id).sweep, _SWEEP_SECONDS)
 
 

@@ -60,4 +60,4 @@ def _retire(context: Context, worker_id: str, child: BaseProcess) -> None:
     try:
         workers.report_gone(context, worker_id)
     except (SQLAlchemyError, OSError):
-        log.warning("The database is away: the worker's job will be taken over when its heartbeat runs out.")
+        log.warning("The database is down: the worker's job will be taken over when its heartbeat runs out.")

@@ -4,6 +4,7 @@ Uploads enqueue nothing: workers look for unscored clips. So a crash between a c
 loses no job, `earmark create` needs no server, and a new version of a metric is computed by itself.
 """
 
+import math
 import time
 from contextlib import suppress
 from typing import Any
@@ -15,7 +16,7 @@ from earmark.offline.isolation import CRASHED
 from earmark.services.core.context import Context
 from earmark.services.scoring import inversion_models, progress, workers
 from earmark.services.scoring.jobs import save_failure
-from earmark.worker import current, jobs, training
+from earmark.worker import current, jobs
 
 _RECHECK_SECONDS = 20
 _STRANDED_SWEEPS = 10
@@ -25,7 +26,7 @@ _KEEPS_CRASHING = "MAX_RECOVERY_ATTEMPTS_EXCEEDED"
 class Sweeper:
     def __init__(self, context: Context, worker_id: str) -> None:
         self._context, self._worker_id = context, worker_id
-        self._seen: dict[str, tuple[int, float]] = {}  # an experiment's revision, and when to look again
+        self._seen: dict[str, tuple[int, float]] = {}  # by experiment: its revision, and when to look again
         self._unattended: dict[str, int] = {}  # for how many sweeps a job of this worker's has not run
 
     def sweep(self) -> None:
@@ -36,7 +37,7 @@ class Sweeper:
         self._settle([job for job in started if job.status != "PENDING"])
         self._enqueue_unscored()
         for model_id in inversion_models.waiting(self._context):
-            training.enqueue(model_id)
+            jobs.enqueue_training(model_id)
 
     def _recover_orphans(self, pending: list[Any]) -> None:
         owners = {job.executor_id for job in pending if job.executor_id} - {self._worker_id}
@@ -62,9 +63,9 @@ class Sweeper:
             DBOS.delete_workflows([job.workflow_id for job in ended])
 
     def _settle_crashing(self, job: Any) -> None:
-        """Scoring is split, so that the file at fault fails alone."""
-        if job.name == training.WORKFLOW:
-            inversion_models.fail(self._context, job.input["args"][0], training.CRASHED)
+        """A scoring job is split into single clips, so that only the one at fault fails."""
+        if job.name == jobs.TRAINING:
+            inversion_models.fail(self._context, job.input["args"][0], jobs.TRAINING_CRASHED)
         elif len(tasks := jobs.tasks_of(job)) == 1:
             save_failure(self._context, tasks, CRASHED)
         else:
@@ -83,10 +84,8 @@ class Sweeper:
                         if jobs.id_of(tasks) not in queued:
                             jobs.enqueue(tasks)
                     DBOS.wake_queue(current.QUEUE)
-                self._seen[experiment_id] = (
-                    revision,
-                    time.monotonic() + (_RECHECK_SECONDS if waiting else float("inf")),
-                )
+                due = time.monotonic() + _RECHECK_SECONDS if waiting else math.inf
+                self._seen[experiment_id] = (revision, due)
 
 
 def _listed(*statuses: str) -> list[Any]:

@@ -112,12 +112,12 @@ def test_a_model_is_its_owners_but_scores_a_shared_experiment(call, client, cont
     url, attach = f"/api/v1/experiments/{experiment.id}", {"inversion": model_id}
     assert experiment.call("PATCH", "/scoring", json=attach).status_code == 404
     study = {"file": ("e.yaml", f"method: mos\nscoring: {{inversion: '{model_id}'}}")}
-    made = [client.post("/api/v1/experiment-files", files=study, headers=own) for own in (AUTH, ben)]
+    made = [client.post("/api/v1/experiment-files", files=study, headers=user) for user in (AUTH, ben)]
     assert [reply.is_success for reply in made] == [False, True]
     client.delete(f"/api/v1/experiments/{made[1].json()['id']}", headers=ben)
     experiment.call("PUT", "/shares/ben")
     assert client.patch(f"{url}/scoring", json=attach, headers=ben).is_success
-    assert [client.get(f"{url}/export.zip", headers=own).status_code for own in (AUTH, ben)] == [403, 200]
+    assert [client.get(f"{url}/export.zip", headers=user).status_code for user in (AUTH, ben)] == [403, 200]
     experiment.call("DELETE", "/shares/ben")
 
     assert experiment.call("PATCH", "/scoring", json=attach).is_success  # as saving the page's form does

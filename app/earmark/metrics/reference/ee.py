@@ -1,7 +1,8 @@
 """Estimation Error, in mm: how far the articulation inferred from the test's sound is from the measured one.
 
-Most of it is the inverter's own error, so it always comes with its floor, which the reference's own sound
-gets, and the excess over that. Without measured EMA there is only the distance between the two estimates.
+Most of it is the inverter's error. So it always comes with its floor, which is the score of the reference's
+sound, and with the excess over that floor.
+Without measured EMA there is only the distance between the two estimates.
 """
 
 from typing import TYPE_CHECKING

@@ -1,6 +1,6 @@
-"""How an experiment is scored. These settings change nothing that listeners hear, so they are never fixed."""
+"""How an experiment is scored. Listeners hear none of this, so these settings can change at any time."""
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from earmark.metrics.options import DIGEST_LENGTH, Alignment, Options, Tracker
 from earmark.metrics.registry import metric_names
@@ -11,17 +11,21 @@ _DEFAULTS = Options()
 class ScoreSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    metrics: list[str] | None = None  # names or sets; None takes the defaults, and [] scores nothing
-    auto_events: bool = False  # where no labels have been uploaded
-    sweep: bool = False
-    f0: Tracker = "swipe"
-    f0_floor: float = _DEFAULTS.f0_floor
-    f0_ceiling: float = _DEFAULTS.f0_ceiling
-    align: Alignment = _DEFAULTS.align
-    ms_per_hz: float = _DEFAULTS.ms_per_hz
-    max_distance: float = _DEFAULTS.max_distance
-    point_ms: float = _DEFAULTS.point_ms
-    inversion: str | None = None  # a model's id
+    metrics: list[str] | None = Field(
+        None,
+        description="The metrics to compute, or the sets `all` and `paired`. An empty list scores nothing. "
+        "The default is `all`, or `paired` if there is a reference but no text or prompt.",
+    )
+    auto_events: bool = Field(False, description="Without labels, take rises and falls as the pitch events.")
+    sweep: bool = Field(False, description="Also score tangent and warp at seven values of `ms_per_hz`.")
+    f0: Tracker = Field("swipe", description="The F0 tracker.")
+    f0_floor: float = Field(_DEFAULTS.f0_floor, description="The lowest F0 to track, in Hz.")
+    f0_ceiling: float = Field(_DEFAULTS.f0_ceiling, description="The highest F0 to track, in Hz.")
+    align: Alignment = Field(_DEFAULTS.align, description="How the two F0 contours are aligned in time.")
+    ms_per_hz: float = Field(_DEFAULTS.ms_per_hz, description="For tangent and warp: the ms that equal 1 Hz.")
+    max_distance: float = Field(_DEFAULTS.max_distance, description="Tangent and warp drop larger distances.")
+    point_ms: float = Field(_DEFAULTS.point_ms, description="The ms that a point label covers on each side.")
+    inversion: str | None = Field(None, description="The id of an inversion model, for Estimation Error.")
 
     @field_validator("metrics", mode="before")
     @classmethod

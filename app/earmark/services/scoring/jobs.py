@@ -134,7 +134,7 @@ def unpack_ema(content: Mapping[str, Any]) -> Ema:
 @lru_cache(1)
 def _engine(options: Options) -> Engine:
     """Kept between jobs, so that a prompt which many utterances share is analysed once."""
-    return Engine(options, time_limit=analysis_limit)
+    return Engine(options, cache_mb=32, time_limit=analysis_limit)
 
 
 @lru_cache(1)

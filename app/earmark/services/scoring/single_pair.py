@@ -44,7 +44,7 @@ class PairScorer:
             return pool.submit(work).result()
 
 
-def put_aside(upload: IO[bytes], name: str, path: Path) -> Undecoded:
+def save_upload(upload: IO[bytes], name: str, path: Path) -> Undecoded:
     """Copies an upload to where the other process can read it."""
     check_file_size(upload.seek(0, 2), name)
     upload.seek(0)

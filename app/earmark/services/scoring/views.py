@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from earmark.errors import NotFound
 from earmark.methods.grouping import group_by
 from earmark.metrics import Metric, all_metrics
-from earmark.metrics.registry import possible_metrics
+from earmark.metrics.registry import possible_metrics, scores_reference
 from earmark.metrics.summary import Mean, mean_score
 from earmark.metrics.table import ScoreRow, signatures_in
 from earmark.services.core.context import Context
@@ -29,13 +29,17 @@ class Overview:
     experiment: Experiment
     progress: Progress
     plan: Plan
-    rows: dict[str, list[ScoreRow]]  # by system
+    rows: dict[str, list[ScoreRow]]  # by system, with the reference last
     annotations: Counter[str]  # by kind
 
     @property
     def choices(self) -> list[Metric]:
         """The metrics that its inputs allow."""
         return possible_metrics(all_metrics(), self.plan.options, inputs=self.plan.inputs)
+
+    def metrics_of(self, system: str) -> list[Metric]:
+        is_reference = system == self.experiment.reference
+        return [m for m in self.plan.metrics if not is_reference or scores_reference([m], self.plan.inputs)]
 
     def mean(self, system: str, metric: Metric) -> Mean:
         return mean_score(self.rows[system], metric.name)
@@ -57,11 +61,13 @@ def overview(context: Context, experiment_id: str) -> Overview:
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
         planned = with_scores(connection, experiment, whole=True)
+        rows = table_of(connection, experiment, planned)[1]
+        rows.sort(key=lambda row: row["system"] == experiment.reference)
         return Overview(
             experiment,
             progress(connection, experiment),
             planned,
-            dict(group_by(table_of(connection, experiment, planned)[1], lambda row: str(row["system"]))),
+            dict(group_by(rows, lambda row: str(row["system"]))),
             Counter(row.kind for row in queries.annotation_digests(connection, experiment.id)),
         )
 
@@ -74,7 +80,7 @@ def clip_view(context: Context, experiment_id: str, system: str, utterance: str)
     row, around = known.rows[system][at], [None, *utterances, None]
     return ClipView(
         known.experiment,
-        known.plan.metrics,
+        known.metrics_of(system),
         row,
         signatures_in(str(row["signature"])),
         task,

@@ -9,7 +9,7 @@ from earmark.metrics.table import ScoreRow
 from earmark.services.core.score_settings import ScoreSettings
 from earmark.services.experiments import lifecycle
 from earmark.services.scoring import annotations, inversion_models, views
-from earmark.services.scoring.single_pair import PairScorer, put_aside
+from earmark.services.scoring.single_pair import PairScorer, save_upload
 from earmark.web.guards import Ctx, FormText, Me, Name, OneFile, experimenter_router
 
 router = experimenter_router()
@@ -21,8 +21,8 @@ def score_pair(reference: UploadFile, test: UploadFile, request: Request, contex
     scorer: PairScorer = request.app.state.pair_scorer
     with context.audio.workspace() as folder:
         return scorer.score(
-            put_aside(reference.file, reference.filename or "upload", folder / "reference"),
-            put_aside(test.file, test.filename or "upload", folder / "test"),
+            save_upload(reference.file, reference.filename or "upload", folder / "reference"),
+            save_upload(test.file, test.filename or "upload", folder / "test"),
         )
 
 
@@ -35,7 +35,7 @@ def scoring_settings(id: str, context: Ctx) -> ScoreSettings:
 def change_scoring(
     id: str, changes: Annotated[dict[str, Any], Body()], context: Ctx, me: Me
 ) -> ScoreSettings:
-    """The scores are then computed again. `null` restores a default."""
+    """Scores that depend on a changed setting are computed again. `null` restores a default."""
     inversion_models.require_attachable(context, changes.get("inversion"), id, me.id)
     return lifecycle.update_scoring(context, id, changes)
 

@@ -13,8 +13,7 @@ router = APIRouter(route_class=PrivateRoute, include_in_schema=False)
 @router.get("/experiments/{id}/scores")
 def scores(id: str, context: Ctx, me: Me, system: Name = "") -> Response:
     overview = views.overview(context, id)
-    others_first = sorted(overview.rows, key=lambda name: name == overview.experiment.reference)
-    selected = system if system in overview.rows else next(iter(others_first), None)
+    selected = system if system in overview.rows else next(iter(overview.rows), None)
     return page(
         "scores.html",
         overview=overview,
