@@ -1,8 +1,6 @@
 """The pool of items that listeners draw from, and its running totals."""
 
-import json
 from datetime import datetime, timedelta
-from functools import cache
 from random import Random
 
 import sqlalchemy as sa
@@ -10,9 +8,7 @@ import sqlalchemy as sa
 from earmark.errors import Conflict
 from earmark.methods.running.attention import without_check_clips
 from earmark.methods.running.trials import Grid, Item
-from earmark.services.core.queries import set_experiment
-from earmark.services.core.records import Experiment, Setup
-from earmark.services.listening import examples
+from earmark.services.core.records import Experiment
 from earmark.services.listening.queries import pool as queries
 from earmark.storage.database import take_turn
 from earmark.storage.schema import listeners, now
@@ -46,23 +42,6 @@ def _compares(experiment: Experiment, grid: Grid, item: Item) -> bool:
     """Whether a trial sets clips against each other. Otherwise one system alone makes a test."""
     method = experiment.method
     return method.layout == "switched" or len(method.clips(item, 1, grid, experiment.design, Random(0))) > 1
-
-
-class NewPool:
-    """The items and the examples. Working them out is slow and needs no lock; storing them is quick."""
-
-    def __init__(self, setup: Setup) -> None:
-        self._id, as_json = setup.experiment.id, cache(json.dumps)
-        self._rows = [
-            (self._id, as_json(item.systems), item.utterance, item.control, 0, 0)
-            for item in possible_items(setup.experiment, setup.grid)
-        ]
-        self._examples = examples.choose_packed(setup)
-
-    def store(self, connection: sa.Connection) -> None:
-        """For an experiment that has no pool."""
-        queries.insert_items(connection, self._rows)
-        set_experiment(connection, self._id, examples=self._examples)
 
 
 def move(connection: sa.Connection, listener_id: int, state: str, to_state: str) -> None:

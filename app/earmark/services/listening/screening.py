@@ -19,10 +19,6 @@ _REVIEWS_A_STEP = 20
 make_reviews_due = queries.make_reviews_due  # TEMPORARY
 
 
-def with_reviews_due(_: Context) -> list[None]:  # TEMPORARY
-    return [None]
-
-
 def answered(row: sa.Row[Any]) -> quality.Answered:
     expected = row.expected and Expected(*row.expected)
     return quality.Answered(row.kind, row.rating, expected, row.seconds, row.audio_seconds, row.part)

@@ -7,26 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from earmark.methods.running.trials import Item, Kind
-from earmark.storage.copying import insert_undecoded
 from earmark.storage.database import AnyRow, take_turn
 from earmark.storage.schema import items, listeners, trials
-
-ItemRow = tuple[str, str, str, bool, int, int]  # the experiment, the systems as JSON, and the next columns
 
 
 def has_pool(connection: sa.Connection, experiment_id: str) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().where(items.c.experiment_id == experiment_id))))
-
-
-def insert_items(connection: sa.Connection, rows: Sequence[ItemRow]) -> None:
-    columns = ["experiment_id", "systems", "utterance", "control", "load", "lean"]
-    insert_undecoded(connection, items, columns, rows)
-
-
-def delete_pool(connection: sa.Connection, experiment_id: str) -> None:
-    """Listeners go too, since their trials were drawn from it. Only for an experiment without ratings."""
-    for table in (listeners, items):
-        connection.execute(table.delete().where(table.c.experiment_id == experiment_id))
 
 
 def item_of(row: AnyRow) -> Item:
