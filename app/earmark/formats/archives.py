@@ -27,7 +27,7 @@ def open_zip(file: IO[bytes], name: str) -> zipfile.ZipFile:
     try:
         _check_directory(file, name)
         try:
-            # macOS writes UTF-8 names without saying so.
+            # Neither system marks its encoding: macOS writes names in UTF-8, and Windows in cp437.
             archive = zipfile.ZipFile(file, metadata_encoding="utf-8")
         except UnicodeDecodeError:
             archive = zipfile.ZipFile(file)
@@ -67,7 +67,7 @@ def file_chunks(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def unpack_chunks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    """No more than the size that the member states."""
+    """Yields no more than the size in the member's header."""
     if member.flag_bits & 1:
         raise BadInput(f"{member.filename}: the zip is protected by a password")
     if member.compress_type not in {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:

@@ -7,6 +7,7 @@ from earmark.errors import BadInput
 from earmark.formats.corpus.records import Utterance
 from earmark.formats.corpus.utterances import read_utterances
 from earmark.formats.tables.sheets import File
+from earmark.formats.tables.table import write_csv
 from tests.support.sounds import write_folder
 
 FIRST, SECOND = '"Well, no; 2 cafés," he said', 'She said "go, now'
@@ -42,6 +43,12 @@ def test_a_quote_that_spans_two_sentences_joins_nothing():
 def test_a_quoted_cell_may_have_two_lines():
     assert texts(File("p.csv", b'id,text\na,"Well, one\ntwo"')) == {"a": "Well, one\ntwo"}
     assert texts(File("p.csv", b'id,text\na,"One\nWell, two"')) == {"a": "One\nWell, two"}
+
+
+def test_what_earmark_writes_is_read_back():
+    written = {"a": "- Hello", "-b": "'=1", "c": "'Tis\u00a0!", "d": 'One,\n"two", three'}
+    table = write_csv(["utterance", "text"], [{"utterance": u, "text": text} for u, text in written.items()])
+    assert texts(File("u.csv", table.encode())) == written
 
 
 def test_json():

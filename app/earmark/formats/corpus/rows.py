@@ -16,7 +16,7 @@ from earmark.errors import BadInput
 from earmark.formats.corpus.ids import is_clip
 from earmark.formats.tables.limits import check_shape
 from earmark.formats.tables.sheets import HEADER_WITHIN_ROWS, WORKBOOKS, File, find_sheet
-from earmark.formats.tables.table import column_name
+from earmark.formats.tables.table import column_name, unescape
 
 # The likeliest first. `sentence` and `utterance` are the text only beside another name.
 _TEXT_COLUMNS = (
@@ -239,7 +239,7 @@ def _table_records(file: File, rows: Cells, mark: str = "") -> Records:
         columns = columns[: max(at for at, column in enumerate(columns, 1) if column)]
         if twice := [column for column, count in Counter(columns).items() if column and count > 1]:
             raise line_error(file.name, rows[0][0], f"two columns are named {twice[0]}")
-        rows = [(at, cells) for at, cells in rows if cells != header]
+        rows = [(at, [*map(unescape, cells)]) for at, cells in rows if cells != header]
     else:
         columns = ["utterance", "text"] if by_comma else _unnamed_columns([cells for _, cells in rows])
     width = len(columns)
