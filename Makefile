@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-LOCK := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q
+UV := $(BIN)/uv
+LOCK := $(UV) pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q
 
 .PHONY: install install-dev demo test test-floors lint check-data benchmark load lock
 
@@ -27,6 +28,20 @@ test test-floors check-data: export PYTHONDONTWRITEBYTECODE =
 
 test: install-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+# The lowest versions that pyproject.toml allows, on a quick part of the tests. Old FastAPI needs httpx.
+FLOOR_TOOLS := pytest pytest-xdist hypothesis httpx httpx2 playwright axe-playwright-python openpyxl pandas \
+	jiwer jsonschema
+FLOOR_TESTS := tests/formats tests/stats/test_models.py tests/dsp/test_loudness.py tests/report/test_exports.py \
+	tests/offline/test_convert_files.py tests/services/accounts tests/storage/test_releases.py \
+	tests/worker/test_service_processes.py::test_create_needs_no_server_and_scoring_waits_for_one \
+	checks/test_bucket.py::test_an_export_goes_from_bucket_to_bucket
+
+test-floors: install-dev
+	$(UV) venv -q --clear --python $(BIN)/python .venv-floors
+	$(UV) pip compile -q -p .venv-floors pyproject.toml --resolution lowest-direct -o .venv-floors/floors.txt
+	$(UV) pip install -q -p .venv-floors -r .venv-floors/floors.txt . $(FLOOR_TOOLS)
+	.venv-floors/bin/pytest -n 2 --dist worksteal $(FLOOR_TESTS)
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -30,7 +30,10 @@ def test_the_demo_runs_installed(tmp_path, source):
         run(*pip, "wheel", "--no-deps", "./clone")
         (target,) = tmp_path.glob("earmark-*.whl")
     run(*pip, "install", "--no-deps", "--ignore-installed", target)
-    assert (packages / "earmark/templates/report.html").exists()
+    tracked = subprocess.check_output(["git", "ls-tree", "-r", "--name-only", "HEAD"], cwd=ROOT, text=True)
+    shipped = re.findall(r"(?m)^(?:app/earmark/(.+)|((?:static|templates|migrations)/.+))", tracked)
+    assert len(shipped) > 300
+    assert [path for path in map("".join, shipped) if not (packages / "earmark" / path).exists()] == []
 
     with Server(tmp_path, command="demo", workers=1, program=[tmp_path / "env/bin/earmark"]) as server:
         assert len(links := re.findall(r"\S+/listen/\S+", server.output)) == 9
