@@ -57,3 +57,9 @@ def test_where_two_tables_disagree_the_first_holds():
     assert first | second == Metadata(
         {"u": Utterance("u", speaker="007", columns={"set": "hard"})}, {"a": 1, "b": 3}
     )
+
+
+@pytest.mark.parametrize("cell", ["50000", "50000.0", "50000,00", "50,000", "50.000", "50 000"])
+def test_a_step_survives_a_spreadsheets_format(cell):
+    table = read_table(File("t.csv", f"system;utterance;step;metadata_columns\na;u;{cell};step\n".encode()))
+    assert Metadata.read([table]).steps == {"a": 50_000}

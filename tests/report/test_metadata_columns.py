@@ -58,6 +58,13 @@ def test_only_metrics_are_correlated_and_one_added_by_hand(scores, tmp_path, sav
     assert "speaker" not in report["reading"]
 
 
+def test_without_the_list_a_column_that_all_systems_share_is_still_no_metric(scores):
+    table = scores.drop(columns=["metadata_columns", "model"]).assign(my_model=np.arange(len(scores)) ** 2)
+    report = earmark.analyze(RATINGS, scores=table).to_dict()
+    assert metrics_of(report) == ["mcd", "duration", "clipped", "my_model"]
+    assert "`length`" in report["reading"].partition("ignored in the scores")[2]
+
+
 def test_the_references_rows_are_neither_unjoined_nor_taken_for_a_system(scores):
     report = earmark.analyze(RATINGS, scores=scores).to_dict()
     assert (report["unjoined"], report["reference"]) == ([], None)

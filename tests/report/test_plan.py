@@ -6,8 +6,8 @@ from benchmarks.planning import NO_ANCHORS, UNRATED, before_any_rating
 from benchmarks.simulation import SPREADS, Layout, as_csv, ratings
 from earmark.errors import BadInput
 from earmark.methods import all_methods
-from earmark.report.power.plan_text import plan_sentences
 from earmark.offline.analyze import plan
+from earmark.report.power.plan_text import plan_sentences
 
 PICKY_LISTENERS = SPREADS | {"taste": 0.5, "stimulus": 0.15}
 UNEVEN_SENTENCES = SPREADS | {"taste": 0.1, "stimulus": 0.5}

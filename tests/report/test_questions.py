@@ -6,8 +6,8 @@ from base64 import b64decode
 import pytest
 
 from earmark.errors import BadInput
-from earmark.report.power.plan_text import plan_sentences
 from earmark.offline.analyze import plan
+from earmark.report.power.plan_text import plan_sentences
 
 MOS = "listener,system,utterance,rating"
 TRUTH = {"SIG": {"a": 4, "b": 2}, "BAK": {"a": 1, "b": 3}}

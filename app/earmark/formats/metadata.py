@@ -10,12 +10,13 @@ from dataclasses import dataclass, field, replace
 
 from earmark.formats.corpus.records import System, Utterance
 from earmark.formats.names import in_order
-from earmark.formats.tables.table import Table, column_name, parse_number
+from earmark.formats.tables.table import Table, column_name
 
 LIST = "metadata_columns"
 _FIELDS = ("text", "speaker", "language")  # not the prompt: its path is relative to another file
 _STEPS = {"system": "step", "system_a": "step_a", "system_b": "step_b"}
 NEVER_METRICS = (*_FIELDS, *_STEPS.values())  # in any tool's table
+_STEP = re.compile(r"(\d{1,3}(?:[,.\s]\d{3}){1,5}|\d{1,18})(?:[.,]0+)?")  # also 50,000 and 50000.0
 _PREFIX = "meta_"  # of a user's column whose name is taken
 
 
@@ -72,6 +73,13 @@ def without_metadata(table: Table, *, but: Collection[str] = ()) -> Table:
     return replace(table.without(columns), typed=[h for h in table.typed if h not in headings])
 
 
+def lost_its_list(table: Table) -> bool:
+    """After `without_metadata`: whether it is Earmark's table of scores, and still has such columns."""
+    return "signature" in table.columns and any(
+        c in NEVER_METRICS or c.startswith(_PREFIX) for c in table.columns
+    )
+
+
 def _key(name: str) -> str:
     """Equal for names that a reader takes for one. R writes a dot in place of any sign."""
     return re.sub(r"[\W_]", "", name.lower()) or name
@@ -98,10 +106,10 @@ class Metadata:
                 for name, row in {row.text("utterance"): row for row in table.rows}.items()
             }
             steps = {
-                row.text(system): int(step)
+                row.text(system): int(re.sub(r"\D", "", step[1]))
                 for system, column in _STEPS.items()
                 for row in (table.rows if column in listed else ())
-                if (step := parse_number(row.text(column))) is not None
+                if (step := _STEP.fullmatch(row.text(column)))
             }
             found |= cls(utterances, steps)
         return found

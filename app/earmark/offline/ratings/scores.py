@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from earmark.formats.metadata import NEVER_METRICS, Metadata, cells_of
-from earmark.formats.ratings.columns import SOURCE_FILE
+from earmark.formats.metadata import NEVER_METRICS, Metadata, cells_of, lost_its_list
+from earmark.formats.ratings.columns import SOURCE_FILE, varying
 from earmark.formats.ratings.scores import KEYS, holds_scores, is_blank, without_per_cent
 from earmark.formats.ratings.vocabulary import ABOUT_TEST, ROLES, is_bookkeeping
 from earmark.formats.tables.table import Table, column_name, parse_number
@@ -94,6 +94,9 @@ def _metric_columns(table: Table, metadata: Metadata) -> list[str]:
             return metric.judges_test
         if bookkeeping or column in reserved:
             return False
+        shared = lost_its_list(table) and varying(table, ["system"], ["utterance"])
+        if shared and not varying(table, [column], ["utterance"]):
+            return False  # it is the same for all systems, so it describes the utterance
         return holds_scores(table, column) and not _repeats_metadata(table, column, metadata)
 
     return [*filter(is_metric, table.columns)]

@@ -35,7 +35,7 @@ def report(context: Context, experiment_id: str) -> Report:
         experiment = load_experiment(connection, experiment_id)
         ratings = StoredRatings(connection, experiment)
         intakes, notes = ratings.intakes(), playback_notes(connection, experiment)
-        scores = _score_set(_scored_rows(connection, experiment), experiment.reference)
+        scores = _score_set(experiment_scores.scored_rows(connection, experiment), experiment.reference)
     return build_report([(intake, [scores]) for intake in intakes], ratings.sources(), notes)
 
 
@@ -67,20 +67,3 @@ def _score_set(clips: Sequence[tuple[str, str, Mapping[str, Score]]], reference:
             )
         )
     return ScoreSet("scores.csv", metrics, rows)
-
-
-def _scored_rows(connection, experiment):  # TEMPORARY
-    from earmark.formats.names import natural_key
-    from earmark.metrics.table import unscored, without_inputs
-
-    planned = experiment_scores.with_scores(connection, experiment, whole=True)
-    return [
-        (
-            c.system,
-            c.utterance,
-            unscored(planned.metrics, NOT_SCORED_YET)
-            | without_inputs(planned.metrics, c.task.at_hand, is_reference=c.system == experiment.reference)
-            | {n: Score(r.value, r.reason, r.details, r.signature, r.failed) for n, r in c.stored.items()},
-        )
-        for c in sorted(planned.clips, key=lambda c: (natural_key(c.system), natural_key(c.utterance)))
-    ]
