@@ -16,7 +16,7 @@ from tests.support.api import rows_of
 from tests.support.processes import earmark
 from tests.support.sounds import corpus, voice, wav, write_folder
 
-DOCS = (Path(__file__).parents[2] / "docs/metrics.md").read_text()
+DOCS = (Path(__file__).parents[2] / "docs/reference/metrics.md").read_text()
 RISKY = """
 import ctypes
 from earmark.metrics import Metric, Score
