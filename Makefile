@@ -41,7 +41,7 @@ test-floors: install-dev
 	$(UV) venv -q --clear --python $(BIN)/python .venv-floors
 	$(UV) pip compile -q -p .venv-floors pyproject.toml --resolution lowest-direct -o .venv-floors/floors.txt
 	$(UV) pip install -q -p .venv-floors -r .venv-floors/floors.txt . $(FLOOR_TOOLS)
-	.venv-floors/bin/pytest -n 2 --dist worksteal $(FLOOR_TESTS)
+	.venv-floors/bin/pytest -n 2 --dist worksteal --data=unused $(FLOOR_TESTS)
 
 lint: install-dev
 	$(BIN)/ruff check .

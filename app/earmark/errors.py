@@ -113,10 +113,9 @@ class NotText(Fault):
     """A number, list or other value where text is needed. An empty value is a plain Fault."""
 
 
-NO_SUCH_SETTING = "there is no such setting here"
 _PAIRS = "must be keys with values, not {value}"
 _CAUSES = {
-    "extra_forbidden": NO_SUCH_SETTING,
+    "extra_forbidden": "there is no such setting here",
     "missing": "is required",
     "value_error": "{error}",
     "literal_error": "must be {expected}, not {value}",

@@ -97,13 +97,6 @@ class Table:
     origins: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the headings behind a made column
     batches: str = ""  # if it joins several files: how many, and what their listeners' ids mean
 
-    @classmethod
-    def of(cls, source: str, columns: Sequence[str], records: Iterable[Mapping[str, object]]) -> "Table":
-        """What `find_table` would give for these records once written."""
-        cells = ({column: _as_text(record.get(column)) for column in columns} for record in records)
-        rows = [Row(source, line, row) for line, row in enumerate(cells, 2)]
-        return cls(source, columns, rows, typed=columns)
-
     def heading(self, column: str) -> str:
         return self.headings.get(column, column)
 
@@ -240,12 +233,10 @@ def write_csv(columns: Sequence[str], records: Iterable[Mapping[str, object]]) -
     return buffer.getvalue()
 
 
-def _as_text(value: object) -> str:
-    return "" if value is None else str(int(value) if isinstance(value, bool) else value)
-
-
 def _escape(value: object) -> str:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else _as_text(value)
+    if isinstance(value, str) and _FORMULA.match(value):
+        return f"'{value}"
+    return "" if value is None else str(int(value) if isinstance(value, bool) else value)
 
 
 def unescape(cell: str) -> str:

@@ -115,7 +115,7 @@ def _is_valid(secret: str, kind: Kind, key: str) -> sa.ColumnElement[bool]:
     return sa.and_(c.hash.in_(hashes), c.kind == kind, c.expires_at.is_(None) | (c.expires_at > now()))
 
 
-def attempts_so_far(connection: sa.Connection, key: str) -> Row | None:
+def attempts_so_far(connection: sa.Connection, key: str) -> Sequence[Any] | None:
     """Their count, and when it expires. Deletes all expired counts first."""
     c = attempts.c
     connection.execute(attempts.delete().where(c.expires_at <= now()))
