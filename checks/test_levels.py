@@ -6,7 +6,7 @@ from scipy import stats
 
 import earmark
 from earmark.dsp.pitch.melody import melody_distance
-from earmark.services.core.records import load_stimuli
+from earmark.services.core.queries import load_stimuli
 from earmark.services.experiments import uploads
 from tests.support.api import Experiment
 from tests.support.hearing import loudness, marks, peak, served

@@ -5,7 +5,7 @@ import pytest
 
 from earmark.errors import BadInput
 from earmark.offline.parallel_corpus import parallel_corpus
-from earmark.services.conversion_study import run_recipe
+from earmark.services.conversion_study import run_study
 from tests.support.api import Experiment, rows_of
 from tests.support.articulation import articulated_corpus
 from tests.support.sounds import write_folder
@@ -22,7 +22,7 @@ def test_from_a_corpus_named_like_mocha_to_tests_ready_to_open(tmp_path, context
     write_folder(tmp_path, files | {"msak/msak0_01.lar": b"x", "msak/README": b"x"})
     speakers = (tmp_path / "msak", tmp_path / "fsew")
     options = {"out": tmp_path / "out", "sizes": [3, 6], "mixtures": 2, "inverter": "gsc"}
-    forth, back = run_recipe(context, *speakers, **options)
+    forth, back = run_study(context, *speakers, **options)
     assert (forth.folder.name, back.folder.name) == ("msak_to_fsew", "fsew_to_msak")
     groups = {"blfw_3_2": "BLFW+AS", "blfw_6_2": "BLFW+AS", "gmm_3_2": "GMM", "gmm_6_2": "GMM"}
     for direction, target in ((forth, "fsew"), (back, "msak")):
@@ -46,7 +46,7 @@ def test_from_a_corpus_named_like_mocha_to_tests_ready_to_open(tmp_path, context
             assert experiment.call("POST", "/open").is_success
         assert score_here(context, experiment) == rows_of((direction.folder / "scores.csv").read_text())
     with pytest.raises(BadInput, match="exists already"):
-        next(run_recipe(context, *speakers, **options))
+        next(run_study(context, *speakers, **options))
 
 
 def test_no_test_sentence_is_ever_trained_on(tmp_path, caplog):

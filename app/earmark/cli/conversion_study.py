@@ -10,7 +10,7 @@ from earmark.cli.audio import Jobs
 from earmark.errors import BadInput
 from earmark.voice.inversion import INVERTERS
 
-_SHOWN = ("system", "mcd", "ee", "signature", "note")  # scores.csv has the other metrics too
+_PRINTED = ("system", "mcd", "ee", "signature", "note")  # scores.csv has the other metrics too
 Speaker = Annotated[
     Path, Argument(help="One speaker's audio and EMA, or the folders train and test of them.")
 ]
@@ -31,14 +31,14 @@ def recipe(
 ) -> None:
     """Convert two speakers into each other, score MCD and EE, and draft the listening tests."""
     from earmark.cli.score_output import summary_lines
-    from earmark.services.conversion_study import run_recipe
+    from earmark.services.conversion_study import run_study
     from earmark.services.startup import open_context
     from earmark.settings import load_settings
 
     if sizes and not all(size.strip().isdecimal() for size in sizes.split(",")):
         raise BadInput(f"--sizes {sizes}: give whole numbers, such as 10,25,50")
     context = open_context(load_settings())
-    for direction in run_recipe(
+    for direction in run_study(
         context,
         first,
         second,
@@ -50,8 +50,8 @@ def recipe(
         jobs=jobs,
         tell=lambda step: print(step, file=sys.stderr),
     ):
-        shown = [{c: cell for c, cell in row.items() if c.startswith(_SHOWN)} for row in direction.rows]
-        print(f"# {direction.folder}", *summary_lines(shown), "", sep="\n")
+        printed = [{c: cell for c, cell in row.items() if c.startswith(_PRINTED)} for row in direction.rows]
+        print(f"# {direction.folder}", *summary_lines(printed), "", sep="\n")
         for draft in direction.experiments:
             print(f"{draft.name}  {context.settings.public_url}/experiments/{draft.id}", flush=True)
     print("The tests are drafts: `earmark serve` lets you preview and open them.", file=sys.stderr)

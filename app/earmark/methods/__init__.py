@@ -13,7 +13,7 @@ _USUAL = "mos"
 
 @cache
 def all_methods() -> dict[str, Method[Any]]:
-    """By name: the usual one, then the plainest first."""
+    """By name: mos first, then those whose ratings have the fewest special columns."""
     found = sorted(
         discover(__name__, "METHOD"),
         key=lambda method: (method.name != _USUAL, len(method.telling_columns), method.name),
@@ -28,7 +28,7 @@ def find_method(name: str) -> Method[Any]:
 
 
 def method_of(table: Table) -> Method[Any]:
-    """The one that a table of ratings names, else the most particular that fits. Plain numbers are `mos`."""
+    """The method that a table of ratings names, or else the one with the most special columns in it."""
     if named := table.values("test_method"):
         if len(named) > 1 or named[0].lower() not in all_methods():
             raise BadInput(

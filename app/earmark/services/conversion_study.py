@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from earmark.errors import BadInput
+from earmark.errors import BadInput, file_errors
 from earmark.formats.tables.table import write_csv
 from earmark.metrics.table import ScoreRow
 from earmark.offline.convert import analyse_files, convert_files, fit
@@ -35,7 +35,7 @@ class Direction:
     experiments: list[Experiment]
 
 
-def run_recipe(
+def run_study(
     context: Context,
     first: Path,
     second: Path,
@@ -64,7 +64,7 @@ def run_recipe(
     # Each size holds the smaller ones. Shuffled, since a corpus is often sorted by style or topic.
     chosen = Random(0).sample(corpus.training, sizes[-1])
     analyses = {s.name: analyse_files([s.audio[u] for u in chosen], jobs=jobs) for s in corpus.speakers}
-    try:
+    with file_errors(out):
         for source, target in (corpus.speakers, corpus.speakers[::-1]):
             folder = out / f"{source.name}_to_{target.name}"
             tell(f"Training the inversion of {target.name}.")
@@ -91,8 +91,6 @@ def run_recipe(
             )
             (folder / "scores.csv").write_text(write_csv(list(rows[0]), rows), encoding="utf-8")
             yield Direction(folder, rows, _draft_tests(context, corpus, target, folder, groups))
-    except OSError as error:
-        raise BadInput(f"{error.filename or out}: {error.strerror}") from error
 
 
 def _copy_test_files(corpus: ParallelCorpus, target: Speaker, folder: Path) -> None:

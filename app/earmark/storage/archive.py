@@ -1,7 +1,7 @@
 """The zip that holds a backup or one experiment: a manifest, an SQLite file, and files by their hash."""
 
 import errno
-import io
+import hashlib
 import json
 import os
 import time
@@ -76,7 +76,7 @@ class ArchiveWriter:
 
 @contextmanager
 def writing(path: Path, kind: Kind) -> Iterator[ArchiveWriter]:
-    """For its owner's eyes only, and on disk when the block ends."""
+    """Only its owner can read the file. It is on disk when the block ends."""
     path.touch(0o600)
     with path.open("wb") as file:
         with zipfile.ZipFile(file, "w") as archive:
@@ -104,12 +104,9 @@ class ArchiveReader:
             raise BadInput(f"this is {_COMMANDS[self._manifest.kind]}")
 
     def small_member(self, name: str) -> bytes | None:
-        """None if it was never there."""
-        if name not in self._manifest.sha256:
-            return None
-        buffer = io.BytesIO()
-        _verify(name, write_chunks(buffer, self._chunks(name, _SMALL_BYTES)), self._manifest.sha256[name])
-        return buffer.getvalue()
+        """None if the archive was written without it."""
+        digest = self._manifest.sha256.get(name)
+        return self._read(name, digest, _SMALL_BYTES) if digest else None
 
     @contextmanager
     def database(self, folder: Path) -> Iterator[Database]:
@@ -120,12 +117,15 @@ class ArchiveReader:
             yield snapshot
 
     def read_file(self, digest: str, *, most_bytes: int) -> bytes:
-        buffer = io.BytesIO()
-        _verify(FILES + digest, write_chunks(buffer, self._chunks(FILES + digest, most_bytes)), digest)
-        return buffer.getvalue()
+        return self._read(FILES + digest, digest, most_bytes)
 
     def stage_file(self, digest: str, staging: Staging, *, most_bytes: int | None = None) -> None:
         _verify(FILES + digest, staging.add_chunks(self._chunks(FILES + digest, most_bytes)), digest)
+
+    def _read(self, name: str, digest: str, most_bytes: int) -> bytes:
+        data = b"".join(self._chunks(name, most_bytes))
+        _verify(name, hashlib.sha256(data).hexdigest(), digest)
+        return data
 
     def _read_manifest(self) -> _Manifest:
         if MANIFEST not in self._zip.NameToInfo:
@@ -139,7 +139,7 @@ class ArchiveReader:
             raise BadInput(f"its {MANIFEST} is damaged") from error
 
     def _chunks(self, name: str, most_bytes: int | None = None) -> Iterator[bytes]:
-        """No more than the size that the zip states."""
+        """Never more bytes than the zip declares for the member."""
         if (member := self._zip.NameToInfo.get(name)) is None:
             raise BadInput(f"{name!r:.100} is missing from it")
         if most_bytes is not None:
@@ -155,7 +155,7 @@ class ArchiveReader:
 
 @contextmanager
 def reading(path: Path, kind: Kind, *, name: str, limits: Limits | None = None) -> Iterator[ArchiveReader]:
-    """Every BadInput from the block is put down to the archive called `name`."""
+    """Puts `name` before the message of any BadInput from the block."""
     with path.open("rb") as file, open_zip(file, name) if limits else _open_backup(file, name) as archive:
         try:
             if limits:
@@ -166,7 +166,7 @@ def reading(path: Path, kind: Kind, *, name: str, limits: Limits | None = None) 
 
 
 def _open_backup(file: IO[bytes], name: str) -> zipfile.ZipFile:
-    """However many files it has."""
+    """Unlike an upload, a backup may hold any number of files."""
     try:
         return zipfile.ZipFile(file)
     except _ZIP_FAULTS as error:

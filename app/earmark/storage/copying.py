@@ -1,6 +1,6 @@
 """Rows from one database to another, of either kind, in bounded memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain
 from typing import Any
@@ -24,7 +24,7 @@ def batches(
         yield [dict(zip(names, row, strict=True)) for row in rows]
 
 
-def insert_all(target: sa.Connection, table: sa.Table, rows: Iterable[list[Row]]) -> None:
+def insert_all(target: sa.Connection, table: sa.Table, rows: Iterable[Sequence[Mapping[str, Any]]]) -> None:
     for batch in filter(None, rows):
         target.execute(table.insert(), batch)
 
@@ -68,7 +68,7 @@ def _undecoded(source: sa.Connection, column: sa.Column[Any]) -> sa.ColumnElemen
 def insert_undecoded(
     target: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Sequence[Sequence[Any]]
 ) -> None:
-    """The quickest way in. JSON and times must be text already."""
+    """The quickest way to insert. JSON and times must be text already."""
     quoting = target.dialect.identifier_preparer
     into = f"{quoting.format_table(table)} ({', '.join(map(quoting.quote, columns))})"
     if target.dialect.name == "sqlite":

@@ -29,7 +29,7 @@ def _owned_by(table: str) -> sa.ForeignKey:
     return sa.ForeignKey(f"{table}.id", ondelete="CASCADE")
 
 
-FIRST_USER = 1  # made with the database; EARMARK_TOKEN is theirs
+FIRST_USER = 1  # made with the database; EARMARK_TOKEN is this user's token
 
 users = sa.Table(
     "users",
@@ -50,9 +50,9 @@ experiments = sa.Table(
     sa.Column("method", sa.Text, nullable=False),
     sa.Column("state", sa.Text, nullable=False),  # draft, open, closed
     sa.Column("design", sa.JSON, nullable=False),
-    sa.Column("reference", sa.Text),  # the design's, or the system called `reference`
+    sa.Column("reference", sa.Text),  # from the settings, or the system called `reference`
     sa.Column("playback", sa.JSON),
-    sa.Column("examples", sa.JSON(none_as_null=True)),  # each one's cells in `trials`; set on opening
+    sa.Column("examples", sa.JSON(none_as_null=True)),  # as rows of `trials`; set on opening
     sa.Column("scoring", sa.JSON, nullable=False),
     sa.Column("revision", sa.Integer, nullable=False),  # rises with every change, and with new work to score
     sa.Column("demo", sa.Boolean, nullable=False),
@@ -172,14 +172,14 @@ listeners = sa.Table(
     sa.Column("state", sa.Text, nullable=False),  # active, away, finished, screened, erased
     sa.Column("remaining", sa.Integer, nullable=False),  # unanswered trials
     sa.Column("reached", sa.Integer, nullable=False),  # the last page with an answer
-    # They were shown their ending, so no answer can change.
+    # The listener has seen the last page, so no answer can change.
     sa.Column("sealed", sa.Boolean, nullable=False, server_default=sa.false()),
-    # The rules have changed since they were judged.
+    # The screening rules have changed since the listener was screened.
     sa.Column("review_due", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("participant", sa.Text),  # a crowd platform's id
     sa.Column("participant_key", sa.Text),  # the same in any letter case
-    sa.Column("parameters", sa.JSON, nullable=False),  # what else is kept of their link
-    sa.Column("receipt", sa.Text, nullable=False),  # their own completion code
+    sa.Column("parameters", sa.JSON, nullable=False),  # the link's other parameters that are kept
+    sa.Column("receipt", sa.Text, nullable=False),  # a completion code for this listener alone
     sa.Column("simulated", sa.Boolean, nullable=False),
     sa.Column("started_at", sa.DateTime, nullable=False),
     sa.Column("seen_at", sa.DateTime, nullable=False),
@@ -204,13 +204,13 @@ trials = sa.Table(
     sa.Column("side", sa.Integer, nullable=False),
     sa.Column("clips", sa.JSON, nullable=False),  # the fields of each button's Clip
     sa.Column("audio_seconds", sa.Double, nullable=False),  # the least time that hearing it takes
-    sa.Column("expected", sa.JSON(none_as_null=True)),  # a check's [answer, tolerance, whether it is told]
+    sa.Column("expected", sa.JSON(none_as_null=True)),  # of a check: see trials.Expected
     sa.Column("rating", sa.JSON(none_as_null=True)),
     sa.Column("comment", sa.Text),
     sa.Column("answered_at", sa.DateTime),
     sa.Column("seconds", sa.Double),
     sa.Column("plays", sa.JSON(none_as_null=True)),
-    sa.Column("sequence", sa.BigInteger),  # of its latest save, so that a delayed one cannot replace it
+    sa.Column("sequence", sa.BigInteger),  # of its latest save, so that a delayed save is ignored
     sa.UniqueConstraint("listener_id", "kind", "position", "part"),
     sqlite_autoincrement=True,  # an id from a stale page must never mean another trial
 )
@@ -274,7 +274,7 @@ credentials = sa.Table(
 attempts = sa.Table(
     "attempts",
     metadata,
-    sa.Column("key", sa.Text, primary_key=True),  # what is limited; never an address
+    sa.Column("key", sa.Text, primary_key=True),  # what is rate-limited; never a network address
     sa.Column("count", sa.Integer, nullable=False),
     sa.Column("expires_at", sa.DateTime, nullable=False),
 )

@@ -59,8 +59,10 @@ def test_a_backup_is_one_moment(client, context, install, tmp_path, monkeypatch)
 def test_a_backup_outlasts_a_deletion(install, tmp_path, monkeypatch):
     own = install("own")
     leaving, _ = (Experiment.opened(own.client, files=corpus(utterances=n)) for n in (2, 1))
-    counted = archive_files.Contents.of
-    monkeypatch.setattr(archive_files.Contents, "of", lambda rows: (leaving.call("DELETE"), counted(rows))[1])
+    counted = archive_files.count_contents
+    monkeypatch.setattr(
+        archive_files, "count_contents", lambda rows: (leaving.call("DELETE"), counted(rows))[1]
+    )
     assert backups.back_up(own.context, tmp_path / "backup.zip") == archive_files.Contents(1, 0, 3)
 
 

@@ -57,3 +57,11 @@ def test_texts_are_set_shown_and_removed(client):
     assert "Hello, there" not in experiment.call("GET", "/preview").text
     experiment.join().answer(limit=1)
     assert upload(b"utt0 Late").status_code == 409
+
+
+def test_metrics_are_a_setting_of_calls_and_of_files(client):
+    from_file = Experiment(client, send(client, "method: mos\nmetrics: mcd,duration").json()["id"])
+    for experiment in (from_file, Experiment.draft(client, metrics=["mcd", "duration"])):
+        assert experiment.status()["settings"]["metrics"] == ["mcd", "duration"]
+        assert experiment.call("PATCH", json={"metrics": ["mdc"]}).status_code == 422
+        assert experiment.call("PATCH", json={"metrics": None}).json()["settings"]["metrics"] is None

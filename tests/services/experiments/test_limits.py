@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md that the service keeps. One that is costly to reach is lowered first."""
+"""The limits of docs/reference/limits.md. One that is costly to reach is lowered first."""
 
 import pytest
 

@@ -119,14 +119,14 @@ def test_settings_and_tables_fill_one_record(client):
 
 @on_sqlite
 def test_steps_are_read_across_uploads_unless_they_were_set(client):
-    for settings, expected in [
-        ({}, {"run_5000": 5000, "run_10k": 10_000}),
-        ({"steps": {"run_5000": 1}},) * 2,
-    ]:
-        experiment = Experiment.draft(client, **settings)
+    free, by_hand = Experiment.draft(client), Experiment.draft(client, steps={"run_5000": 1})
+    for experiment in (free, by_hand):
         for system in ("run_5000", "run_10k"):
             experiment.upload({f"{system}/u.wav": ANN})
-        assert experiment.status()["settings"]["steps"] == expected.get("steps", expected)
+    assert by_hand.status()["settings"]["steps"] == {"run_5000": 1}
+    free.call("DELETE", "/stimuli", params={"system": "run_5000"})
+    free.upload({"run_20k/u.wav": ANN})
+    assert free.status()["settings"]["steps"] == {"run_5000": 5000, "run_10k": 10_000, "run_20k": 20_000}
 
 
 @on_sqlite

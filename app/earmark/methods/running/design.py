@@ -113,7 +113,7 @@ class Design(Record):
     thanks: Text | None = setting(None, "Shown at the end. Markdown.", WORDS, late=True)
     before: list[SurveyQuestion] = setting([], "Questions before the test.", WORDS, max_length=50)
     after: list[SurveyQuestion] = setting([], "Questions after the test.", WORDS, max_length=50)
-    comments: bool = setting(False, "Offer a comment box on every page.", WORDS, late=True)
+    comments: bool = setting(False, "Offer a comment box with every trial.", WORDS, late=True)
     show_texts: bool = setting(False, "Show each utterance's text with its trials.", WORDS)
     messages: dict[Sentence, Sentence] = setting(
         {}, "Your own wording or translation for the pages' English messages.", WORDS, max_length=300
@@ -182,9 +182,6 @@ class Design(Record):
     def late_settings(cls) -> set[str]:
         extras = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
         return {name for name, extra in extras.items() if isinstance(extra, dict) and extra["x-late"]}
-
-    def __getattr__(self, name: str) -> Any:  # TEMPORARY
-        return {} if name in {"texts", "groups"} else super().__getattr__(name)  # type: ignore[misc]
 
     @property
     def n_gold(self) -> int:

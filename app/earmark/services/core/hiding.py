@@ -13,7 +13,6 @@ from earmark.services.core import erasure, queries
 from earmark.services.core.context import Context
 from earmark.storage.schema import items, listeners, now
 
-SHOWN = queries.NOT_HIDDEN  # TEMPORARY
 GRACE = timedelta(minutes=10)
 _ROWS_A_STEP = {listeners: 25, items: 1000}  # a listener's trials go with them
 

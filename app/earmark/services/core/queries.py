@@ -30,33 +30,28 @@ _REVISION = sa.select(experiments.c.id, experiments.c.revision)
 
 def load_experiment(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> Experiment:
     """`lock` keeps other writers of this experiment waiting until the transaction ends."""
-    return Experiment.of(_by_id(connection, sa.select(experiments), experiment_id, lock))
+    return Experiment.of(_find(connection, sa.select(experiments), experiment_id, lock))
 
 
 def find_by_id(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> tuple[str, int]:
     """Returns the id and the revision."""
-    row = _by_id(connection, _REVISION, experiment_id, lock)
-    return row.id, row.revision
+    return experiment_id, _find(connection, _REVISION, experiment_id, lock).revision
 
 
-def find_by_code(connection: sa.Connection, code: str, *, lock: bool = False) -> tuple[str, int]:
+def find_by_code(connection: sa.Connection, code: str) -> tuple[str, int]:
     """Returns the id and the revision."""
-    if (row := _find(connection, _REVISION, experiments.c.code, code, lock)) is None:
+    if not (
+        row := code.isalnum() and connection.execute(_REVISION.where(experiments.c.code == code)).first()
+    ):
         raise NotFound("there is no listening test at this link; check that it is complete")
     return row.id, row.revision
 
 
-def _by_id(connection: sa.Connection, query: sa.Select[Any], experiment_id: str, lock: bool) -> sa.Row[Any]:
-    if (row := _find(connection, query, experiments.c.id, experiment_id, lock)) is None:
+def _find(connection: sa.Connection, query: sa.Select[Any], experiment_id: str, lock: bool) -> sa.Row[Any]:
+    query = (query.with_for_update() if lock else query).where(experiments.c.id == experiment_id)
+    if not (row := experiment_id.isalnum() and connection.execute(query).first()):
         raise NotFound(f"there is no experiment {experiment_id!r}")
     return row
-
-
-def _find(
-    connection: sa.Connection, query: sa.Select[Any], column: sa.Column[str], key: str, lock: bool
-) -> sa.Row[Any] | None:
-    query = query.where(column == key)
-    return connection.execute(query.with_for_update() if lock else query).first() if key.isalnum() else None
 
 
 def set_experiment(connection: sa.Connection, experiment_id: str, **values: Any) -> None:
@@ -114,11 +109,15 @@ def load_grid(connection: sa.Connection, experiment: Experiment) -> Grid:
     return load_setup(connection, experiment.id).grid
 
 
+def load_texts(connection: sa.Connection, experiment_id: str) -> dict[str, str]:
+    query = sa.select(*utterances.c["name", "text"]).where(utterances.c.text.is_not(None)).order_by("name")
+    return dict(connection.execute(query.where(utterances.c.experiment_id == experiment_id)).all())
+
+
 def load_settings(connection: sa.Connection, experiment: Experiment) -> dict[str, Any]:
-    """With `texts`, `groups` and `steps`."""
-    return all_settings(
-        experiment.design, load_utterances(connection, experiment.id), load_systems(connection, experiment.id)
-    )
+    """All that `PATCH /experiments/{id}` takes, but the name."""
+    texts, systems = load_texts(connection, experiment.id), load_systems(connection, experiment.id)
+    return all_settings(experiment.design, texts, systems) | {"metrics": experiment.scoring.metrics}
 
 
 def clip_table(clip: Stimulus) -> sa.Table:

@@ -148,14 +148,12 @@ def known(records: Mapping[str, Utterance | System], attribute: str) -> dict[str
     return {name: value for name, value in values.items() if value is not None}
 
 
-def all_settings(
-    design: Design, utterances: Mapping[str, Utterance], systems: Mapping[str, System]
-) -> dict[str, Any]:
+def all_settings(design: Design, texts: Mapping[str, str], systems: Mapping[str, System]) -> dict[str, Any]:
     """As users read and write them. Three settings are stored with the utterances and systems."""
     return design.model_dump() | {
         "groups": known(systems, "group"),
         "steps": known(systems, "step"),
-        "texts": known(utterances, "text"),
+        "texts": texts,
     }
 
 
@@ -170,11 +168,3 @@ def unpack_clips(packed: Sequence[dict[str, Any]]) -> list[Clip]:
 
 def _example(cells: dict[str, Any]) -> Example:
     return Example(cells["utterance"], unpack_clips(cells["clips"]), cells["rating"])
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY, until all callers import from queries
-    import importlib
-
-    if name.startswith("__"):
-        raise AttributeError(name)
-    return getattr(importlib.import_module("earmark.services.core.queries"), name)

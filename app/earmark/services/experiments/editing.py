@@ -19,6 +19,7 @@ from earmark.services.core.records import Setup
 from earmark.services.experiments import queries
 from earmark.services.listening import examples, screening
 from earmark.services.listening.pool import possible_items
+from earmark.services.listening.queries.listeners import make_reviews_due
 from earmark.services.listening.queries.pool import has_pool, load_items
 from earmark.services.playback.levels import with_new_levels
 from earmark.storage.files.audio_store import Staging
@@ -49,7 +50,7 @@ def edit(
             if restart:
                 restart.store(connection)
             elif _correct_gold_answers(connection, before, after) or _changes_screening(before, after):
-                screening.make_reviews_due(connection, experiment_id)
+                make_reviews_due(connection, experiment_id)
             if unused:
                 erasure.begin(connection, files=unused)
             if staging:

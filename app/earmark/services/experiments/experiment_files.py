@@ -56,6 +56,8 @@ def read_experiment_file(document: Document) -> ExperimentFile:
     except BadInput as error:
         raise document.error(("method",), str(error)) from error
     values: dict[str, Any] = _without_empty(document.values) | {"method": method.name}
+    if "metrics" in values and isinstance(values.setdefault("scoring", {}), dict):
+        values["scoring"] = values["scoring"] | {"metrics": values.pop("metrics")}
     if isinstance(values.get("scoring"), dict):
         values["scoring"] = _without_empty(values["scoring"])
 
@@ -115,7 +117,7 @@ def describe(context: Context, experiment_id: str) -> str:
     experiment = setup.experiment
     properties = settings_model(experiment.method.name).model_json_schema()["properties"]
     sections: dict[str, dict[str, Any]] = {}
-    for name, value in all_settings(experiment.design, setup.utterances, setup.systems).items():
+    for name, value in all_settings(experiment.design, setup.grid.texts, setup.systems).items():
         if value is not None:
             sections.setdefault(properties[name]["x-section"], {})[name] = value
     parts: dict[str, Mapping[str, Any]] = {

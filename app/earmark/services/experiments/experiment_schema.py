@@ -37,6 +37,7 @@ def file_model(method: str) -> type[Design]:
         audio=(_Path | _Paths | _Systems | None, Field(None, description=audio)),
         utterances=(_Path | dict[_Name, _Cells] | None, Field(None, description=utterances)),
         texts=(_Path | dict[Line, Sentence], Field({}, description=texts)),
+        metrics=(list[str] | str | None, Field(None, description="Short for `metrics` under `scoring`.")),
         scoring=(ScoreSettings | None, Field(None, description="How the objective scores are computed.")),
     )
 

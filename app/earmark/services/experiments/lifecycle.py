@@ -22,7 +22,7 @@ from earmark.services.core.score_settings import ScoreSettings
 from earmark.services.experiments import queries
 from earmark.services.experiments.editing import edit, lock_if_unchanged, pool_changes, with_reference
 from earmark.services.experiments.grid import require_ready
-from earmark.services.experiments.settings import validated, with_settings
+from earmark.services.experiments.settings import changed_scoring, with_settings
 from earmark.services.listening import examples
 from earmark.services.playback.levels import with_new_levels
 from earmark.services.scoring.inversion_models import ready_digest
@@ -73,8 +73,7 @@ def update_scoring(context: Context, experiment_id: str, changes: Mapping[str, A
     """A setting of None goes back to its default."""
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
-        settings = validated(ScoreSettings, {**experiment.scoring.model_dump(), **changes})
-        settings.check()
+        settings = changed_scoring(experiment, changes)
         if settings.inversion:
             lock_files(connection)
             ready_digest(connection, settings.inversion)

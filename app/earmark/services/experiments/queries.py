@@ -38,23 +38,18 @@ def experiment_cells(experiment: Experiment) -> dict[str, Any]:
     return {
         "name": experiment.name,
         "design": experiment.design.model_dump(),
+        "scoring": experiment.scoring.model_dump(),
         "reference": experiment.reference,
         "playback": asdict(experiment.playback) if experiment.playback else None,
     }
 
 
 def insert_experiment(connection: sa.Connection, experiment: Experiment) -> None:
-    plain = {name: getattr(experiment, name) for name in ("id", "code", "owner_id", "state", "demo")}
-    connection.execute(
-        experiments.insert().values(
-            **plain,
-            **experiment_cells(experiment),
-            method=experiment.method.name,
-            scoring=experiment.scoring.model_dump(),
-            revision=experiment.revision,
-            created_at=experiment.created_at,
-        )
-    )
+    fixed = {
+        name: getattr(experiment, name) for name in ("id", "code", "owner_id", "state", "demo", "created_at")
+    }
+    cells = fixed | experiment_cells(experiment)
+    connection.execute(experiments.insert().values(**cells, method=experiment.method.name, revision=0))
 
 
 class RowChanges:

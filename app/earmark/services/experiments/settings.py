@@ -12,7 +12,8 @@ from earmark.errors import BadInput, explain_validation
 from earmark.formats.corpus.records import System, Utterance
 from earmark.methods import find_method
 from earmark.methods.running.design import WORDS, Design, Line, Sentence, setting
-from earmark.services.core.records import Setup
+from earmark.services.core.records import Experiment, Setup
+from earmark.services.core.score_settings import ScoreSettings
 
 MAX_UTTERANCES = 100_000
 Step = Annotated[int, Field(ge=0, le=10**15)]
@@ -38,13 +39,17 @@ def settings_model(method: str) -> type[Design]:
 
 
 def with_settings(setup: Setup, changes: Mapping[str, Any]) -> Setup:
-    """`changes` may hold `name` too. None restores a setting's default."""
+    """`changes` may also hold `name`, and the scoring's `metrics`. None restores a setting's default."""
     experiment, method = setup.experiment, setup.experiment.method
     wanted = {"name": experiment.name, **experiment.design.model_dump(), **changes}
+    if "metrics" in wanted:
+        experiment = replace(
+            experiment, scoring=changed_scoring(experiment, {"metrics": wanted.pop("metrics")})
+        )
     if "texts" in changes and changes.get("show_texts") is None and not method.hides_text:
         wanted["show_texts"] = bool(changes["texts"])
-    name = validated(_Name, {"name": wanted.pop("name")}).name
-    values = validated(settings_model(method.name), wanted).model_dump()
+    name = _validated(_Name, {"name": wanted.pop("name")}).name
+    values = _validated(settings_model(method.name), wanted).model_dump()
     groups, steps, texts = (values.pop(key) for key in _RECORD_SETTINGS)
     design = method.design.model_validate(values)
     method.asked(design)  # raises for questions that this method cannot ask
@@ -58,6 +63,12 @@ def with_settings(setup: Setup, changes: Mapping[str, Any]) -> Setup:
     if "texts" in changes:
         utterances = with_attribute(Utterance, utterances, "text", texts)
     return Setup(replace(experiment, name=name, design=design), setup.clips, utterances, systems)
+
+
+def changed_scoring(experiment: Experiment, changes: Mapping[str, Any]) -> ScoreSettings:
+    scoring = _validated(ScoreSettings, {**experiment.scoring.model_dump(), **changes})
+    scoring.check()
+    return scoring
 
 
 def with_attribute(
@@ -80,7 +91,7 @@ def require_wording(design: Design) -> None:
         )
 
 
-def validated(model: type[M], values: Mapping[str, Any]) -> M:
+def _validated(model: type[M], values: Mapping[str, Any]) -> M:
     """A value of None is left to its default."""
     try:
         return model.model_validate({key: value for key, value in values.items() if value is not None})

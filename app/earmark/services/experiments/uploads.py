@@ -113,7 +113,7 @@ def put_clip(context: Context, experiment_id: str, system: str, utterance: str, 
     """Adds or replaces one stimulus, or with the system PROMPT a prompt. Returns whether it is new."""
     if upload.is_zip:
         raise BadInput(f"{upload.name}: this is a zip; one stimulus needs one audio file")
-    check_file(file := StimulusFile(clean_name(system), clean_name(utterance), upload.entries[0]))
+    file = StimulusFile(clean_name(system), clean_name(utterance), upload.entries[0])
     before, _ = _store(context, lifecycle.get_setup(context, experiment_id), [file], {}, replacing=True)
     return (file.system, file.utterance) not in before.clips
 
@@ -188,6 +188,8 @@ def _store(
 
 def _refuse_early(context: Context, setup: Setup, files: Sequence[StimulusFile]) -> None:
     """The checks that need no file to be decoded."""
+    for file in files:
+        check_file(file)
     stimuli = [file for file in files if file.system != PROMPT]
     prompts = {str(file.entry.location()): file.entry for file in files if file.system == PROMPT}
     limits = context.settings
@@ -226,9 +228,9 @@ def _is_new(clip: Stimulus, stored: Stimulus | None, replacing: bool) -> bool:
 
 def _with_steps(setup: Setup) -> Setup:
     """Reads steps from the systems' names, unless the experimenter has set others."""
-    steps = read_steps(setup.grid.systems)
-    if known(setup.systems, "step").items() <= steps.items():
-        return replace(setup, systems=with_attribute(System, setup.systems, "step", steps))
+    steps, stored = read_steps(setup.grid.systems), known(setup.systems, "step")
+    if all(stored[name] == steps.get(name) for name in stored.keys() & setup.grid.utterances.keys()):
+        return replace(setup, systems=with_attribute(System, setup.systems, "step", stored | steps))
     return setup
 
 

@@ -15,8 +15,8 @@ from earmark.methods.running.pool import Pool
 from earmark.methods.running.scales import Asked, survey_question
 from earmark.methods.running.steps import Step, plan_test
 from earmark.methods.running.trials import Clip, Example, Grid, Item, Kind
-from earmark.services.core.queries import load_experiment, load_setup, load_utterances
-from earmark.services.core.records import Experiment, Setup, Stimulus, known
+from earmark.services.core.queries import load_experiment, load_setup, load_texts
+from earmark.services.core.records import Experiment, Setup, Stimulus
 from earmark.services.listening import examples
 from earmark.services.playback import levels
 
@@ -37,8 +37,7 @@ class LiveRules:
     @classmethod
     def load(cls, connection: sa.Connection, experiment_id: str) -> "LiveRules":
         experiment = load_experiment(connection, experiment_id)
-        utterances = load_utterances(connection, experiment.id) if experiment.shows_texts else {}
-        return cls(experiment, known(utterances, "text"))
+        return cls(experiment, load_texts(connection, experiment.id) if experiment.shows_texts else {})
 
     def asked(self, kind: str, position: int, part: int) -> Asked:
         if kind in self._surveys:

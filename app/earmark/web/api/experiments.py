@@ -56,7 +56,7 @@ def create_experiment(new: NewExperiment, context: Ctx, me: Me) -> status.Summar
 
 @router.get("/experiments")
 def list_experiments(context: Ctx, me: Me) -> list[status.Summary]:
-    """One's own, and those that others share."""
+    """Yours, and those shared with you."""
     return [status.summary(context, experiment) for experiment in lifecycle.list_all(context, me.id)]
 
 

@@ -51,7 +51,7 @@ class Section:
 
 def settings_form(setup: Setup) -> list[Section]:
     method, design = setup.experiment.method, setup.experiment.design
-    model, values = settings_model(method.name), all_settings(design, setup.utterances, setup.systems)
+    model, values = settings_model(method.name), all_settings(design, setup.grid.texts, setup.systems)
     schema, late = model.model_json_schema(), model.late_settings()
     if method.hides_text:
         late.add("texts")
