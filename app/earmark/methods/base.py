@@ -21,10 +21,14 @@ D = TypeVar("D", bound=Design)
 class Method(Analysis, Generic[D]):
     summary: ClassVar[str]
     design: type[D]
+    # What listeners read. Where that depends on the design, override `question`, `instructions` or `choices`.
+    usual_question: ClassVar[str]
+    usual_instructions: ClassVar[str]
+    usual_choices: ClassVar[Sequence[Choice]]
     # "switched" is rows of one sentence, between which the sound changes over without losing its place.
     layout: ClassVar[Literal["single", "rows", "switched"]] = "single"
     page_size: ClassVar[int] = 1  # blocks
-    own_scales: ClassVar[bool] = False  # whether a question may bring its own
+    own_scales: ClassVar[bool] = False  # whether a question may have a scale of its own
     hides_text: ClassVar[bool] = False  # the texts are its answers, so no sentence may be heard twice
     plays_prompts: ClassVar[bool] = False  # listeners hear the utterances' prompts
     judges_f0: ClassVar[bool] = False  # its experiments start with event scores and the sweep of weights
@@ -32,17 +36,17 @@ class Method(Analysis, Generic[D]):
     rating_columns: ClassVar[tuple[str, ...]] = ("system", "utterance")  # between `listener` and `rating`
     extra_columns: ClassVar[tuple[str, ...]] = ()  # after `rating`
 
-    @abstractmethod
     def question(self, design: D) -> str:
         """Asked unless the experimenter words it."""
+        return self.usual_question
 
-    @abstractmethod
     def instructions(self, design: D) -> str:
         """Shown unless the experimenter words them."""
+        return self.usual_instructions
 
-    @abstractmethod
     def choices(self, design: D) -> Sequence[Choice]:
         """Empty if the listener types the answer."""
+        return self.usual_choices
 
     def asked(self, design: D) -> list[Asked]:
         """The questions about each stimulus."""

@@ -15,9 +15,11 @@ from earmark.methods.analysing.paired import PairedDesign, PairedMethod, anchor_
 from earmark.methods.base import Impression, nearest
 from earmark.methods.grouping import group_by
 from earmark.methods.running.scales import numbered
-from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Trial
+from earmark.methods.running.trials import Answer, Clip, Expected, Gold, Trial
 from earmark.stats.components import Spread
 from earmark.stats.twoway import Estimate, TwoWay
+
+_WORSE = ["Much worse", "Worse", "Slightly worse"]
 
 
 class Cmos(PairedMethod[PairedDesign]):
@@ -42,19 +44,14 @@ class Cmos(PairedMethod[PairedDesign]):
         scoring="Each rating was signed to say how much better one system of the pair sounded than the "
         "other, whichever was played first, and each pair's mean was tested against 0.",
     )
-
-    def question(self, design: PairedDesign) -> str:
-        return "How does B sound, compared with A?"
-
-    def instructions(self, design: PairedDesign) -> str:
-        return (
-            "You will hear two versions of a sentence, A and B. Listen to both to the end, "
-            "then say how much better or worse B sounds than A."
-        )
-
-    def choices(self, design: PairedDesign) -> Sequence[Choice]:
-        worse = ["Much worse", "Worse", "Slightly worse"]
-        return numbered([*worse, "About the same", "Slightly better", "Better", "Much better"], start=-3)
+    usual_choices = numbered(
+        [*_WORSE, "About the same", "Slightly better", "Better", "Much better"], start=-3
+    )
+    usual_question = "How does B sound, compared with A?"
+    usual_instructions = (
+        "You will hear two versions of a sentence, A and B. Listen to both to the end, "
+        "then say how much better or worse B sounds than A."
+    )
 
     def gold(self, clean: Clip, ruined: Clip, text: str, design: PairedDesign, rng: Random) -> Gold:
         gold = super().gold(clean, ruined, text, design, rng)

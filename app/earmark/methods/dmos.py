@@ -1,6 +1,5 @@
 """Degradation MOS: the reference, then a system's version of it, rated for how much worse it is."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
@@ -8,7 +7,7 @@ from earmark.methods.analysing.findings import Terms
 from earmark.methods.analysing.scaled import NullPairMethod
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.scales import numbered
-from earmark.methods.running.trials import Choice, Clip, Expected, Gold, Grid, Item
+from earmark.methods.running.trials import Clip, Expected, Gold, Grid, Item
 
 
 class DmosDesign(Design):
@@ -31,20 +30,14 @@ class Dmos(NullPairMethod[DmosDesign]):
         figure="A higher rating means less degradation.",
         scoring="Each sample was heard after the reference; a higher rating means less degradation.",
     )
-
-    def question(self, design: DmosDesign) -> str:
-        return "How much is the Sample degraded, compared with the Reference?"
-
-    def instructions(self, design: DmosDesign) -> str:
-        return (
-            "You will hear two clips with the same words: first the Reference, then the Sample. "
-            "Listen to both to the end, then say how much worse the Sample sounds."
-        )
-
-    def choices(self, design: DmosDesign) -> Sequence[Choice]:
-        return numbered(
-            ["Very annoying", "Annoying", "Slightly annoying", "Audible but not annoying", "Inaudible"]
-        )
+    usual_question = "How much is the Sample degraded, compared with the Reference?"
+    usual_instructions = (
+        "You will hear two clips with the same words: first the Reference, then the Sample. "
+        "Listen to both to the end, then say how much worse the Sample sounds."
+    )
+    usual_choices = numbered(
+        ["Very annoying", "Annoying", "Slightly annoying", "Audible but not annoying", "Inaudible"]
+    )
 
     def items(self, grid: Grid, design: DmosDesign) -> list[Item]:
         return grid.against_reference(itself=design.include_reference)

@@ -17,7 +17,7 @@ from earmark.methods.base import Impression, Melodies
 from earmark.methods.running.design import QUALITY, Design, Line, Record, setting
 from earmark.methods.running.pool import Pool
 from earmark.methods.running.scales import numbered
-from earmark.methods.running.trials import Answer, Choice, Clip, Example, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.trials import Answer, Clip, Example, Expected, Gold, Grid, Item, Trial
 
 _PAGE = 6  # one pair in six is a control
 _FEWEST_CATEGORIES = 4
@@ -57,19 +57,13 @@ class Intonation(ScaledMethod[IntonationDesign]):
     # Rescaling stretches the ratings of those who keep to a part of the scale.
     typical_spread = ScaledMethod.typical_spread.scaled(1.1)
     terms = Terms(beats="sounds closer to the reference than")
-
-    def question(self, design: IntonationDesign) -> str:
-        return "How different is the intonation?"
-
-    def instructions(self, design: IntonationDesign) -> str:
-        return (
-            "You will hear pairs of clips with the same words. Attend only to the intonation: the melody, "
-            "the way the voice rises and falls. Rate each pair from 0, no audible difference, to 4, "
-            "no audible similarity. Try to use the whole scale."
-        )
-
-    def choices(self, design: IntonationDesign) -> Sequence[Choice]:
-        return numbered(["No audible difference", "", "", "", "No audible similarity"], start=0)
+    usual_question = "How different is the intonation?"
+    usual_instructions = (
+        "You will hear pairs of clips with the same words. Attend only to the intonation: the melody, "
+        "the way the voice rises and falls. Rate each pair from 0, no audible difference, to 4, "
+        "no audible similarity. Try to use the whole scale."
+    )
+    usual_choices = numbered(["No audible difference", "", "", "", "No audible similarity"], start=0)
 
     def items(self, grid: Grid, design: IntonationDesign) -> list[Item]:
         reference = grid.required_reference()

@@ -30,15 +30,11 @@ class Mos(ScaledMethod[MosDesign]):
     scale = (1, 5)
     own_scales = True
     rates_reference = True
-
-    def question(self, design: MosDesign) -> str:
-        return "How natural does this speech sound?"
-
-    def instructions(self, design: MosDesign) -> str:
-        return (
-            "You will hear short clips of speech, one at a time. Listen to each to its end, then rate it. "
-            "Go by your own impression."
-        )
+    usual_question = "How natural does this speech sound?"
+    usual_instructions = (
+        "You will hear short clips of speech, one at a time. Listen to each to its end, then rate it. "
+        "Go by your own impression."
+    )
 
     def choices(self, design: MosDesign) -> Sequence[Choice]:
         return numbered(design.labels)

@@ -14,7 +14,8 @@ from earmark.methods.grouping import group_by
 from earmark.methods.running.assignment import Block, assign_sentences
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.pool import Pool, Tally
-from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.scales import numbered
+from earmark.methods.running.trials import Answer, Clip, Expected, Gold, Grid, Item, Trial
 from earmark.stats.components import Spread
 
 _CUTOFFS_HZ = {"anchor35": 3500, "anchor70": 7000}
@@ -46,19 +47,13 @@ class Mushra(ScaledMethod[MushraDesign]):
     typical_spread = Spread(listener=7.5, sentence=8, noise=14.5, occasion=7, leniency=12, difficulty=2)
     typical_difference = 8
     most_systems = _MOST_SIGNALS
-
-    def question(self, design: MushraDesign) -> str:
-        return "How good does each version sound?"
-
-    def instructions(self, design: MushraDesign) -> str:
-        return (
-            "Each page has several versions of one sentence. Switch between them as you like: the sound goes "
-            "on from the same place. Rate each from 0 to 100 with its slider. If the page has a Reference, "
-            "compare them with it: one version is the same as the Reference, and deserves 100."
-        )
-
-    def choices(self, design: MushraDesign) -> Sequence[Choice]:
-        return [Choice(value, _BANDS.get(value, "")) for value in range(101)]
+    usual_question = "How good does each version sound?"
+    usual_instructions = (
+        "Each page has several versions of one sentence. Switch between them as you like: the sound goes "
+        "on from the same place. Rate each from 0 to 100 with its slider. If the page has a Reference, "
+        "compare them with it: one version is the same as the Reference, and deserves 100."
+    )
+    usual_choices = numbered([_BANDS.get(value, "") for value in range(101)], start=0)
 
     def items(self, grid: Grid, design: MushraDesign) -> list[Item]:
         items = grid.single(grid.systems)

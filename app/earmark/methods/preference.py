@@ -9,15 +9,11 @@ class Preference(PairedMethod[PairedDesign]):
     summary = "Listeners hear two systems and pick the more natural."
     design = PairedDesign
     telling_columns = ("system_a",)
-
-    def question(self, design: PairedDesign) -> str:
-        return "Which sounds more natural?"
-
-    def instructions(self, design: PairedDesign) -> str:
-        return (
-            "You will hear two versions of a sentence, A and B. Listen to both to the end, then choose one. "
-            "Choose Equal if you would pick neither over the other."
-        )
+    usual_question = "Which sounds more natural?"
+    usual_instructions = (
+        "You will hear two versions of a sentence, A and B. Listen to both to the end, then choose one. "
+        "Choose Equal if you would pick neither over the other."
+    )
 
 
 METHOD = Preference()

@@ -10,7 +10,7 @@ from earmark.methods.analysing.findings import Findings, RateTerms, Rating, Stud
 from earmark.methods.analysing.scaled import NullPairMethod
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.scales import numbered
-from earmark.methods.running.trials import PROMPT, Choice, Clip, Expected, Gold, Grid, Item
+from earmark.methods.running.trials import PROMPT, Clip, Expected, Gold, Grid, Item
 from earmark.stats.components import Spread
 
 _SAME_FROM = 3
@@ -50,18 +50,12 @@ class Similarity(NullPairMethod[SimilarityDesign]):
         direction="higher is more similar",
         figure="A higher rating means more like the reference's speaker.",
     )
-
-    def question(self, design: SimilarityDesign) -> str:
-        return "Could the Sample and the Reference be the same speaker?"
-
-    def instructions(self, design: SimilarityDesign) -> str:
-        return (
-            "You will hear two clips: the Reference and a Sample. Listen to both to the end, then say "
-            "whether they could be the same speaker. Attend to the voice, not to the sound quality."
-        )
-
-    def choices(self, design: SimilarityDesign) -> Sequence[Choice]:
-        return numbered(["Different, sure", "Different, not sure", "Same, not sure", "Same, sure"])
+    usual_question = "Could the Sample and the Reference be the same speaker?"
+    usual_instructions = (
+        "You will hear two clips: the Reference and a Sample. Listen to both to the end, then say "
+        "whether they could be the same speaker. Attend to the voice, not to the sound quality."
+    )
+    usual_choices = numbered(["Different, sure", "Different, not sure", "Same, not sure", "Same, sure"])
 
     def uses_speakers(self, design: SimilarityDesign) -> bool:
         return design.other_sentence

@@ -16,7 +16,7 @@ from earmark.methods.base import Impression
 from earmark.methods.running.assignment import Block, assign_once
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.pool import Pool
-from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
+from earmark.methods.running.trials import Answer, Clip, Expected, Gold, Grid, Item, Trial
 from earmark.stats.components import Spread
 from earmark.stats.word_errors import word_errors, words_of
 
@@ -68,18 +68,12 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
         "punctuation; scripts written without spaces count by character. Systems were compared on the mean "
         "of these rates.",
     )
-
-    def question(self, design: TranscriptionDesign) -> str:
-        return "Type what you hear."
-
-    def instructions(self, design: TranscriptionDesign) -> str:
-        return (
-            "You will hear short clips of speech, one at a time. Listen to each to its end, then type the "
-            "words that you heard. Capitals and punctuation do not matter. If you are unsure, guess."
-        )
-
-    def choices(self, design: TranscriptionDesign) -> Sequence[Choice]:
-        return []
+    usual_question = "Type what you hear."
+    usual_instructions = (
+        "You will hear short clips of speech, one at a time. Listen to each to its end, then type the "
+        "words that you heard. Capitals and punctuation do not matter. If you are unsure, guess."
+    )
+    usual_choices = ()
 
     def items(self, grid: Grid, design: TranscriptionDesign) -> list[Item]:
         items = grid.single(grid.systems if design.include_reference else grid.others)

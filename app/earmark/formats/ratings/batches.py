@@ -78,7 +78,7 @@ def _stacked(tables: Sequence[Table]) -> Table:
 
 
 def _exports_apart(tables: Sequence[Table], labels: Sequence[str]) -> tuple[list[Table], int]:
-    """Each experiment calls its first listener L001. Also gives how many experiments there are."""
+    """Keeps the L001 of different experiments apart, and drops repeated rows. Also counts the experiments."""
     experiments: dict[str, dict[tuple[str, ...], Row]] = {}  # their latest answers, by their first file
     belongs: list[str | None] = []
     for table, label in zip(tables, labels, strict=True):

@@ -27,7 +27,7 @@ _QUESTION = re.compile(
 
 
 def settled(table: Table, named: Collection[str]) -> Table:
-    """`named`: the roles whose columns the user has named, which are then taken as they stand."""
+    """Returns the table, or raises Unclear. `named`: the roles whose columns the user has named."""
     rated = replace(table, rows=[row for row in table.rows if not row.is_missing("rating")])
     rated = table if "transcript" in table.columns else rated
     if not rated.rows:
@@ -37,23 +37,23 @@ def settled(table: Table, named: Collection[str]) -> Table:
     _refuse_mixed_questions(rated)
     keys = present(table, *_TRIAL)
     repeats = len(rated.rows) - count_distinct(rated, keys)
-    spare = [column for column in _spare(rated) if len(rated.values(column)) > 1]
-    telling = varying(rated, spare, keys) if repeats else []  # these tell the repeats apart
-    if role_of := _only_role(rated, telling, keys):
+    candidates = [column for column in _name_columns(rated) if len(rated.values(column)) > 1]
+    separating = varying(rated, candidates, keys) if repeats else []  # they differ between the repeats
+    if role_of := _only_role(rated, separating, keys):
         return settled(table.renamed(role_of), named)
-    _refuse_unnamed_system(rated, spare)
+    _refuse_unnamed_system(rated, candidates)
     if "listener" not in keys and repeats:
-        recurring = [column for column in telling if len(rated.values(column)) < len(rated.rows)]
+        recurring = [column for column in separating if len(rated.values(column)) < len(rated.rows)]
         roles = [*lacking(rated, "listener", "utterance"), "questions"]
-        raise no_column(table, "listener", each_as(rated, roles, recurring or telling))
-    _refuse_unnamed_sentence(rated, spare, telling)
-    _refuse_unexplained_repeats(rated, telling, keys)
+        raise no_column(table, "listener", each_as(rated, roles, recurring or separating))
+    _refuse_unnamed_sentence(rated, candidates, separating)
+    _refuse_unexplained_repeats(rated, separating, keys)
     if repeats and "utterance" in keys:
         return table.noting(f"Ratings that repeat a listener's trial, and count like any other: {repeats}.")
     return table
 
 
-def _spare(table: Table) -> list[str]:
+def _name_columns(table: Table) -> list[str]:
     """The columns without a role that could hold names or ids, so not those with fractions."""
     ids = [c for c in table.columns if c in {UNNAMED, "id"} or words(table.heading(c))[-1:] == ("id",)]
     columns = dict.fromkeys([*unexplained(table), *(c for c in ids if c not in {*_TRIAL, "file"})])
@@ -64,9 +64,9 @@ def _has_no_system(table: Table) -> bool:
     return "system" in table.columns and not table.origin("system")
 
 
-def _only_role(table: Table, telling: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
+def _only_role(table: Table, separating: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
     """In a table without listeners: the role of the one column that tells the rows apart, if it is clear."""
-    names = [column for column in telling if column == SOURCE_FILE or not table.holds_numbers(column)]
+    names = [column for column in separating if column == SOURCE_FILE or not table.holds_numbers(column)]
     if "listener" in keys or len(names) != 1 or count_distinct(table, [*keys, *names]) < len(table.rows):
         return {}
     if names == [SOURCE_FILE]:
@@ -91,7 +91,7 @@ def _refuse_look_alikes(table: Table, named: Collection[str]) -> None:
 
 
 def _refuse_mixed_questions(table: Table) -> None:
-    """A column that numbers the trials may be called `question` too."""
+    """Asks about a column such as `question`, unless it only numbers the sentences."""
     for column in (column for column in table.columns if _QUESTION.fullmatch(squashed(column))):
         names = table.values(column)
         numbers_sentences = "utterance" in table.columns and (
@@ -110,15 +110,15 @@ def _refuse_mixed_questions(table: Table) -> None:
             )
 
 
-def _refuse_unnamed_system(table: Table, spare: Sequence[str]) -> None:
-    """In a table of means, numbers are metrics."""
+def _refuse_unnamed_system(table: Table, candidates: Sequence[str]) -> None:
+    """Asks about columns that could name the system. In a table of means, numbers cannot."""
     if not _has_no_system(table):
         return
     of_means = "listener" not in table.columns
     numbers = number_columns(table)
     columns = [
         column
-        for column in spare
+        for column in candidates
         if (column not in numbers if of_means else len(table.values(column)) <= len(table.rows) / 2)
     ]
     if columns:
@@ -133,22 +133,22 @@ def _refuse_unnamed_system(table: Table, spare: Sequence[str]) -> None:
         raise no_column(table, "system", [*ways, passing_over(table, columns, "there is one system")])
 
 
-def _refuse_unnamed_sentence(table: Table, spare: Sequence[str], telling: Sequence[str]) -> None:
-    """Without it, the intervals would leave out how sentences differ, and be too narrow."""
+def _refuse_unnamed_sentence(table: Table, candidates: Sequence[str], separating: Sequence[str]) -> None:
+    """Asks about columns that could name the sentence. Without it the intervals would be too narrow."""
     if "utterance" in table.columns or "listener" not in table.columns:
         return
-    recurring = [c for c in spare if c != SOURCE_FILE and len(table.values(c)) <= len(table.rows) / 2]
-    names = [column for column in recurring if column in telling or not table.holds_numbers(column)]
+    recurring = [c for c in candidates if c != SOURCE_FILE and len(table.values(c)) <= len(table.rows) / 2]
+    names = [column for column in recurring if column in separating or not table.holds_numbers(column)]
     if columns := varying(table, names, ["listener"], present(table, "system", "system_a", "system_b")):
         ways = each_as(table, "utterance", columns[:3])
         raise no_column(table, "utterance", [*ways, passing_over(table, columns, "it names no sentences")])
 
 
-def _refuse_unexplained_repeats(table: Table, telling: Sequence[str], keys: Sequence[str]) -> None:
-    """Most trials were rated several times, once for each of a column's few words."""
-    if "utterance" not in keys or not telling or len(table.rows) < 1.5 * count_distinct(table, keys):
+def _refuse_unexplained_repeats(table: Table, separating: Sequence[str], keys: Sequence[str]) -> None:
+    """Asks if most trials were rated once for each value of a column, which may then name questions."""
+    if "utterance" not in keys or not separating or len(table.rows) < 1.5 * count_distinct(table, keys):
         return
-    for column in (c for c in telling if c != SOURCE_FILE and c in unexplained(table)):
+    for column in (c for c in separating if c != SOURCE_FILE and c in unexplained(table)):
         names = table.values(column)
         few_words = len(names) <= MAX_QUESTIONS and not table.holds_numbers(column)
         may_be_questions = few_words and not names_a_circumstance(table.heading(column))

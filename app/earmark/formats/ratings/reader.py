@@ -169,7 +169,7 @@ def _with_roles(table: Table, layout: Layout) -> Table:
 
 
 def _across(table: Table, listed: Sequence[str], layout: Layout) -> Table:
-    """The user has listed the columns of ratings, under the role of their headings."""
+    """For a wide table whose columns the user has listed, as in `--system a,b,c`."""
     role, *others = listed
     if clash := [other for other in (*others, "rating") if other in layout.columns]:
         raise BadInput(f"{table.source}: --{role} lists the columns of ratings; leave out --{clash[0]}")

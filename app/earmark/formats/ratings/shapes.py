@@ -66,7 +66,7 @@ def _is_for_headings(pattern: Pattern, table: Table) -> bool:
 
 
 def _as_means(table: Table) -> Table:
-    """Its other numbers will count as metrics."""
+    """The other numbers in a table of means count as metrics, so ask about any that may be questions."""
     if asked := [column for column in number_columns(table) if names_no_metric(table.heading(column))]:
         raise Unclear(
             f"{table.source}: {table.listed(asked)} may be means of further questions, or metrics",

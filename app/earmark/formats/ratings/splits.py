@@ -78,7 +78,7 @@ def likely_splits(names: Sequence[str]) -> list[Split]:
 
 
 def _reads_better(split: Split, than: Split) -> bool:
-    """Of two that sort the names alike."""
+    """Chooses between two splits that group the names in the same way."""
     if split.stimuli == than.stimuli:
         return len(split.pattern) < len(than.pattern)
     return split.systems_a_sentence > than.systems_a_sentence

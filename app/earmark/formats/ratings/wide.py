@@ -88,7 +88,7 @@ def lengthen(table: Table, headings: Headings) -> Table:
 
 
 def _with_rows_as_listeners(table: Table) -> Table:
-    """Unless each row is another stimulus or sentence, which makes it a table of means."""
+    """Takes each row for a listener. If each row is another stimulus, it is a table of means instead."""
     keys = present(table, *KEYS)
     if keys and count_distinct(table, keys) == len(table.rows):
         return table

@@ -61,9 +61,7 @@ class PairedMethod(Method[P]):
     typical_spread = Spread(listener=0.25, sentence=0.3, noise=0.85)
     typical_difference = 0.3
     rating_columns = ("system_a", "system_b", "utterance")
-
-    def choices(self, design: P) -> Sequence[Choice]:
-        return [Choice("a", "A"), Choice("b", "B"), Choice("equal", "Equal")]
+    usual_choices: ClassVar[Sequence[Choice]] = (Choice("a", "A"), Choice("b", "B"), Choice("equal", "Equal"))
 
     def items(self, grid: Grid, design: P) -> list[Item]:
         systems = grid.systems if design.include_reference or len(grid.others) < 2 else grid.others

@@ -97,10 +97,10 @@ def _described(table: UtteranceTable, questions: Sequence[TableIntake]) -> Metad
     """Its utterances under the names that the ratings give them, which may end in .wav."""
     rated = {utterance for intake in questions for _, utterance in intake.stimuli}
     found = {name: known for name in rated if (known := table.find(name) or table.find(without_suffix(name)))}
+    if rated == {""}:
+        raise BadInput(f"{table.name}: it cannot be used, since the ratings name no utterances")
     if rated and not found:
-        raise (
-            table.mismatch(rated) if any(rated) else BadInput(f"{table.name}: the ratings name no utterances")
-        )
+        raise table.mismatch(rated)
     return Metadata({name: replace(utterance, name=name) for name, utterance in found.items()})
 
 

@@ -35,7 +35,7 @@ class Fit:
     n: int
     r_linear: float | None = None
     r_curved: float | None = None
-    holds: bool | None = None  # the curve's predictions rise with the ratings; only then is it given
+    holds: bool | None = None  # the curve's predictions rise with the ratings; else no curve is reported
     r_rmse: float | None = None  # of plain F0 RMSE, on the same points
     gain: float | None = None  # r_curved - r_rmse
     ci_low: float | None = None

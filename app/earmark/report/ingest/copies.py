@@ -22,7 +22,7 @@ _STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {
     "medians": median,
     "standard deviations": lambda values: float(np.std(values, ddof=min(1, len(values) - 1))),
 }
-# No measurement follows listeners this closely, on this many points or more.
+# No real metric equals the listeners' figures, or correlates this highly, on so many points.
 _FEWEST_EQUAL, _FEWEST_IN_LINE, _IN_LINE = 3, 6, 0.9999
 
 _DISTANCE = re.compile(r"dist|distance|distortion|dtw|mse|mae")
@@ -88,7 +88,7 @@ def _is_copy(scores: Figures, listeners: Figures, metric: str) -> bool:
 
 
 def same_as_reference(scores: Scores) -> list[str]:
-    """The systems at no distance from the reference: some metric shows it, and none denies it."""
+    """The systems that are at distance 0 from the reference by some metric, and above 0 by none."""
     confirmed, denied = set[str](), set[str]()
     for metric in scores.metrics:
         gaps = _gaps(metric, scores.values[metric])

@@ -88,7 +88,7 @@ def _shape(answers: Sequence[Rating]) -> tuple[int, Coverage]:
     sentences = max(2, round(fmean(len({answer.utterance for answer in group}) for group in conditions)))
 
     def shared(place: Callable[[Rating], Hashable]) -> float:
-        """How many of one system's places another has too, on average."""
+        """The share of one system's trials, sentences or listeners that another has too, on average."""
         systems_at = Counter(at for at, _ in {(place(answer), answer.systems) for answer in answers})
         met = sum(count * (count - 1) for count in systems_at.values())
         return met / systems_at.total() / max(1, len(conditions) - 1)

@@ -17,8 +17,8 @@ from earmark.report.wording import counted
 from earmark.stats.components import Spread
 from earmark.stats.power import PlannedTest
 
-USUAL = 50  # listeners, or sentences: what a test that falls short is shown to find with
-_WORTH_MORE_AUDIO = 0.9  # of the listeners that the present sentences take
+USUAL = 50  # listeners or sentences. If the goal is out of reach, the plan says what so many find
+_WORTH_MORE_AUDIO = 0.9  # offer more sentences only if they cut the listeners to this share
 
 
 class Goal(BaseModel):
@@ -61,7 +61,7 @@ class Plan:
     unit: str
     goal: Goal
     systems: int
-    pairs: int  # that share the 5 %
+    pairs: int  # over which Holm's correction divides the 5 %
     spread: Spread
     from_pilot: bool
     for_experiment: bool  # its sentences are those that it has

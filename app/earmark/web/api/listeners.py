@@ -55,7 +55,7 @@ def erase_listener(
     `listener` takes either, and answers 409 if it matches two people.
     """
     sharing.require_owner(context, id, me.id, "erase a listener")
-    # FastAPI would keep the last of a repeated parameter, and the call would claim to have erased them all.
+    # FastAPI keeps only the last of a repeated parameter, so only one of several would be erased.
     if sum(len(request.query_params.getlist(key)) for key in ("name", "participant", "listener")) != 1:
         raise BadInput("say whom to erase, one person a call, with `name`, `participant` or `listener`")
     if listener is not None:
