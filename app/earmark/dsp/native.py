@@ -1,1 +1,0 @@
-from earmark.dsp.pitch.f0 import world as world

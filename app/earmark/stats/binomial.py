@@ -1,1 +1,0 @@
-from earmark.stats.significance import binomial_p as binomial_p

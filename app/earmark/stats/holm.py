@@ -1,1 +1,0 @@
-from earmark.stats.significance import holm as holm

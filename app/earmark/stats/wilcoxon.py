@@ -1,1 +1,0 @@
-from earmark.stats.significance import signed_rank as signed_rank

@@ -1,1 +1,0 @@
-from earmark.web.responses import csv_table as csv_table

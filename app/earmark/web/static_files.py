@@ -1,1 +1,0 @@
-from earmark.web.responses import static_files as static_files
