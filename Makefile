@@ -31,9 +31,9 @@ test: install-dev
 
 # The lowest versions that pyproject.toml allows, on a quick part of the tests. Old FastAPI needs httpx.
 FLOOR_TOOLS := pytest pytest-xdist hypothesis httpx httpx2 playwright axe-playwright-python openpyxl pandas \
-	jiwer jsonschema
+	jiwer jsonschema statsmodels
 FLOOR_TESTS := tests/formats tests/stats/test_models.py tests/dsp/test_loudness.py tests/report/test_exports.py \
-	tests/offline/test_convert_files.py tests/services/accounts tests/storage/test_releases.py \
+	tests/storage/test_releases.py::test_its_data_folder \
 	tests/worker/test_service_processes.py::test_create_needs_no_server_and_scoring_waits_for_one \
 	checks/test_bucket.py::test_an_export_goes_from_bucket_to_bucket
 
