@@ -164,4 +164,5 @@ def test_create_needs_no_server_and_scoring_waits_for_one(tmp_path):
         assert len(experiment.join().answer()) == 2 + 2
         assert experiment.wait_for_scores()["done"] == 6
         without_reference = Experiment.opened(server.client, files=corpus(("a", "b")))
-        assert (without_reference.status()["scoring"]["total"], without_reference.table("scores")) == (0, [])
+        assert without_reference.wait_for_scores() == {"total": 6, "done": 6, "failed": 0}
+        assert without_reference.table("scores")[0]["duration"] == "0.3"

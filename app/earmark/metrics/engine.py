@@ -68,7 +68,7 @@ def requests_at_once(metrics: Sequence[Metric]) -> int:
 
 
 class Engine:
-    """It keeps the analyses of the latest reference and prompt, and of earlier ones up to about `cache_mb`."""
+    """Keeps the latest reference and prompt analysed, and earlier ones up to about `cache_mb`."""
 
     def __init__(
         self,
