@@ -16,7 +16,6 @@ from earmark.services.listening import pool
 from earmark.services.listening.queries import listeners as queries
 
 _REVIEWS_A_STEP = 20
-make_reviews_due = queries.make_reviews_due  # TEMPORARY
 
 
 def answered(row: sa.Row[Any]) -> quality.Answered:
