@@ -215,7 +215,8 @@ def test_a_deleted_experiment_leaves_no_row_file_or_copy(client, context, on_dis
 
 KILLED_AFTER_THE_COMMIT = """
 import os, sys
-from earmark.services import erasure, experiments
+from earmark.services.core import erasure
+from earmark.services.experiments import lifecycle
 from earmark.services.core.context import Context
 from earmark.services.startup import open_context
 from earmark.settings import Settings
@@ -223,7 +224,7 @@ erasure.finish = lambda context: os._exit(9)
 context = open_context(Settings())
 with context.audio.workspace() as folder:
     (folder / "export").write_text(sys.argv[2])
-    experiments.delete(context, sys.argv[1], with_ratings=True)
+    lifecycle.delete(context, sys.argv[1], with_ratings=True)
 """
 
 
