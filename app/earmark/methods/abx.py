@@ -31,6 +31,7 @@ from earmark.stats.significance import binomial_p
 
 # webMUSHRA records whether an answer was right, not which side was chosen.
 _MARKS = {"correct": "a", "incorrect": "b", "undecided": "equal"}
+_ONE_SIDED = SideBias(reason="the table does not show X on both sides")
 
 
 class AbxDesign(PairedDesign):
@@ -95,10 +96,8 @@ class Abx(PairedMethod[AbxDesign]):
 
     def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
         answered = (row for row in table.rows if not row.is_missing("rating"))
-        if (
-            len({r.text("x").lower() in {"a", "b"} or r.text("rating").lower() in _MARKS for r in answered})
-            > 1
-        ):
+        tasks = {r.text("x").lower() in {"a", "b"} or r.text("rating").lower() in _MARKS for r in answered}
+        if len(tasks) > 1:
             raise BadInput(f"{table.source}: x is a or b in some rows only; analyse the two tasks apart")
         return super().choose_scale(table, asked)
 
@@ -142,9 +141,7 @@ class Abx(PairedMethod[AbxDesign]):
             discriminations=[
                 _discrimination(pair, answers, found.get(pair)) for pair, answers in by_pair(ratings).items()
             ],
-            side_bias=self.side_bias(ratings)
-            if sided
-            else SideBias(reason="the table does not show X on both sides"),
+            side_bias=self.side_bias(ratings) if sided else _ONE_SIDED,
             judged=[judged for marks in pairs.values() for judged in _judged(marks, study)],
             high_is_close=False,
         )

@@ -87,7 +87,7 @@ def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> R
         signatures={
             m: sorted(signed) for m in scores.metrics if (signed := scores.signatures[m]) - {UNSIGNED}
         },
-        warnings=[*_listener_warnings(intake), *_score_warnings(scores)],
+        warnings=_warnings(intake, scores),
         notes=[
             *_progress(scores),
             *copies.values(),
@@ -118,7 +118,7 @@ def _changed_verdicts(screened: Findings, everyone: Findings) -> list[list[str]]
     return sorted(changed, key=lambda pair: [*map(natural_key, pair)])
 
 
-def _listener_warnings(intake: Intake) -> list[str]:
+def _warnings(intake: Intake, scores: Scores) -> list[str]:
     warnings, listeners = [], intake.listeners
     excluded = sum(not listener.included for listener in listeners)
     if excluded > len(listeners) / 2:
@@ -130,17 +130,13 @@ def _listener_warnings(intake: Intake) -> list[str]:
         )
     if not intake.ratings:
         warnings.append("There are no ratings yet.")
-    return warnings
-
-
-def _score_warnings(scores: Scores) -> list[str]:
     if mixed := [metric for metric in scores.metrics if scores.is_mixed(metric)]:
-        return [
+        warnings.append(
             f"The scores for {some_of(mixed)} carry different signatures, so they are not one metric and "
             f"are not correlated: {' and '.join(sorted(scores.signatures[mixed[0]])[:2])}. "
             "Score all the audio alike."
-        ]
-    return []
+        )
+    return warnings
 
 
 def _score_notes(intake: Intake, scores: Scores, unscored_anchors: set[str]) -> list[str]:

@@ -94,9 +94,8 @@ def _refuse_mixed_questions(table: Table) -> None:
     """Asks about a column such as `question`, unless it only numbers the sentences."""
     for column in (column for column in table.columns if _QUESTION.fullmatch(squashed(column))):
         names = table.values(column)
-        numbers_sentences = "utterance" in table.columns and (
-            len(names) == len(table.values("utterance")) == count_distinct(table, ["utterance", column])
-        )
+        sentences = table.values("utterance")
+        numbers_sentences = len(names) == len(sentences) == count_distinct(table, ["utterance", column])
         if column != QUESTION_NAME and 1 < len(names) <= MAX_QUESTIONS and not numbers_sentences:
             raise Unclear(
                 f"{table.source}: by its column {table.heading(column)}, it may hold answers to several "

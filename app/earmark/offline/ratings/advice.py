@@ -44,9 +44,7 @@ def read_or_ask(read: Read, options: Options, *, size: int) -> list[TableIntake]
         doubt, ways = printable(str(unclear)), unclear.ways
     tries = min(max(_BYTES_FOR_TRIES // max(size, 1), _FEWEST_TRIES), _MOST_TRIES)
     outcomes = list(_in_turn([_outcomes(read, options, way) for way in ways], tries))
-    offers = [
-        outcome for _, outcome in sorted(outcomes, key=lambda one: one[0]) if isinstance(outcome, Offer)
-    ]
+    offers = [offer for _, offer in sorted(outcomes, key=lambda one: one[0]) if isinstance(offer, Offer)]
     if offers:
         raise Undecided(doubt, offers)
     failures = [str(outcome) for _, outcome in outcomes if isinstance(outcome, BadInput)]

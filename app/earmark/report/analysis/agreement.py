@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -75,20 +76,11 @@ def _majority(judged: Judged) -> int:
 
 def _of_pair(metric: str, pair: tuple[str, ...], choices: Sequence[Choice]) -> Agreement:
     turn = 1 if choices[0][0].systems == pair else -1
-    chosen = _shares([turn * vote for _, vote in choices])
-    heard = _shares([turn * np.sign(rating.value) for judged, _ in choices for rating in judged.ratings])
-    return replace(
-        _tally(metric, choices),
-        a=pair[0],
-        b=pair[1],
-        metric_share_a=chosen[0],
-        metric_share_equal=chosen[1],
-        metric_share_b=chosen[2],
-        listeners_share_a=heard[0],
-        listeners_share_equal=heard[1],
-        listeners_share_b=heard[2],
-    )
-
-
-def _shares(votes: Sequence[float]) -> list[float]:
-    return [votes.count(vote) / len(votes) for vote in (1, 0, -1)]
+    chosen = [turn * vote for _, vote in choices]
+    heard = [turn * np.sign(rating.value) for judged, _ in choices for rating in judged.ratings]
+    shares: dict[str, Any] = {
+        f"{who}_share_{side}": votes.count(vote) / len(votes)
+        for who, votes in (("metric", chosen), ("listeners", heard))
+        for side, vote in (("a", 1), ("equal", 0), ("b", -1))
+    }
+    return replace(_tally(metric, choices), a=pair[0], b=pair[1], **shares)

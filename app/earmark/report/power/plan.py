@@ -140,7 +140,7 @@ def make_plan(
     )
     sizing = Sizing(test, dealing, difference, goal.power)
     sentences = experiment.sentences if experiment else goal.sentences
-    size = _size(sizing, goal.listeners, sentences)
+    size = sizing.complete(goal.listeners, sentences)
     offers = sizing.offers(fewest_sentences=experiment.sentences + 1 if experiment else FEWEST)
     if experiment and size:
         offers = [one for one in offers if one.listeners < _WORTH_MORE_AUDIO * size.listeners]
@@ -169,14 +169,6 @@ def _imagined(method: Method[Any], goal: Goal, ratings: Intake | None) -> Dealin
     if goal.trials:
         design = design.model_copy(update={"max_trials": min(goal.trials, MOST_TRIALS)})
     return Dealing.among(method, design, goal.systems or max(2, systems_of(ratings) if ratings else 0))
-
-
-def _size(sizing: Sizing, listeners: int | None, sentences: int | None) -> Size | None:
-    if listeners and sentences:
-        return sizing.size(listeners, sentences)
-    if listeners:
-        return sizing.with_listeners(listeners)
-    return sizing.with_sentences(sentences) if sentences else sizing.fewest_of_both()
 
 
 def _shortfall(sizing: Sizing, listeners: int | None, sentences: int | None, largest: float) -> Shortfall:

@@ -34,6 +34,12 @@ class Sizing:
         power = self.test.power(self.difference, listeners, self.dealing.coverage(sentences))
         return Size(listeners, sentences, self.dealing.trials(sentences), power)
 
+    def complete(self, listeners: int | None, sentences: int | None) -> Size | None:
+        """Searches for the numbers that are not fixed."""
+        if listeners:
+            return self.size(listeners, sentences) if sentences else self.with_listeners(listeners)
+        return self.with_sentences(sentences) if sentences else self.fewest_of_both()
+
     def with_sentences(self, sentences: int) -> Size | None:
         return self._smallest(lambda listeners: self.size(listeners, sentences))
 

@@ -1,11 +1,9 @@
 """How large an experiment must be, for its dashboard."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from earmark.errors import Conflict, NotFound
 from earmark.methods.running.dealing import Dealing
-from earmark.methods.running.trials import Item
 from earmark.report.ingest.ratings import MAX_SYSTEMS
 from earmark.report.power.plan import Goal, Plan, Planned, plan_questions
 from earmark.services.core.context import Context
@@ -35,19 +33,14 @@ def plan_experiment(
         raise NotFound(f"this experiment has no question named {question!r}")
     goal = Goal(difference=difference, trials=design.max_trials)
     try:
-        dealing = _dealing(experiment, items or pool.possible_items(experiment, grid))
+        dealing = Dealing(method, design, items or pool.possible_items(experiment, grid))
+        if dealing.systems < 2:
+            raise Conflict("the experiment has one system to rate, and a difference takes two")
     except Conflict as why:
         systems = min(max(2, len(grid.systems)), MAX_SYSTEMS)
         made = plan_questions(method, questions, goal.model_copy(update={"systems": systems}))
         return replace(made, notes=[*made.notes, f"This is a plan for a test still to be made: {why}."])
     return plan_questions(method, questions, goal.model_copy(update={"systems": dealing.systems}), dealing)
-
-
-def _dealing(experiment: Experiment, items: Sequence[Item]) -> Dealing:
-    dealing = Dealing(experiment.method, experiment.design, items)
-    if dealing.systems < 2:
-        raise Conflict("the experiment has one system to rate, and a difference takes two")
-    return dealing
 
 
 def typical_difference(experiment: Experiment) -> float:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,7 +15,7 @@ from earmark.messages import Translator
 from earmark.methods.analysing.findings import Rating, Study
 from earmark.methods.running import quality
 from earmark.methods.running.scales import Asked
-from earmark.methods.running.trials import Item, Trial
+from earmark.methods.running.trials import Trial
 from earmark.report.ingest.ratings import Intake
 from earmark.report.ingest.reading import Sources
 from earmark.services.core.queries import load_systems, load_utterances
@@ -41,6 +41,7 @@ class StoredRatings:
         self._faults = {key: "; ".join(f) for key, f in screening.faults(connection, experiment).items()}
         self._n_stopped = len(self._faults.keys() - queries.listeners_who_rated(connection, experiment.id))
         answer = [*self._method.rating_columns, "rating", *self._method.extra_columns]
+        self._group = cache(self._group_of)
         self._columns = ["listener", *answer, *_RECORDED]
 
     def _answers(self) -> Iterator[tuple[sa.Row[Any], Trial]]:
@@ -50,9 +51,9 @@ class StoredRatings:
             item = items[row.item_id]
             yield row, Trial(item, row.side, unpack_clips(row.clips), texts.get(item.utterance, ""))
 
-    def _group(self, item: Item) -> str:
-        """The one that all its systems but the reference are in, or ""."""
-        systems = (self._systems.get(name) for name in item.systems if name != self._experiment.reference)
+    def _group_of(self, names: tuple[str, ...]) -> str:
+        """The one that all these systems but the reference are in, or ""."""
+        systems = (self._systems.get(name) for name in names if name != self._experiment.reference)
         groups = {system and system.group for system in systems}
         return (groups.pop() or "") if len(groups) == 1 else ""
 
@@ -70,7 +71,7 @@ class StoredRatings:
         for row, trial in self._answers():
             listeners[name := name_of(row)] = row
             rating = self._method.to_rating(trial, row.rating, self._design)
-            ratings[row.part].append(replace(rating, listener=name, group=self._group(trial.item)))
+            ratings[row.part].append(replace(rating, listener=name, group=self._group(trial.item.systems)))
         steps = {name: system.step for name, system in self._systems.items() if system.step is not None}
         faults = {name: self._faults.get(row.listener_id) for name, row in listeners.items()}
         intake = partial(
@@ -137,7 +138,7 @@ class StoredRatings:
     def _recorded(self, row: sa.Row[Any], trial: Trial) -> dict[str, object]:
         return {
             "listener": name_of(row),
-            "group": self._group(trial.item),
+            "group": self._group(trial.item.systems),
             "reference_system": self._experiment.reference,
             "position": row.position,
             "seconds": row.seconds,
