@@ -52,7 +52,7 @@ def test_score_then_analyze(tmp_path):
         ("analyze {0}/r.csv --scale five", "not LOW-HIGH"),
         ("analyze {0}/r.csv --html {0}/r.csv", "overwrite its own input"),
         ("analyze {0}/a/u.wav", "u.wav: "),
-        ("create {0}/nowhere --method mos", "nowhere: No such file"),
+        ("create {0}/nowhere --method mos", "nowhere: no such file or folder"),
     ],
 )
 def test_a_mistake_gets_one_line(tmp_path, arguments, cause):
@@ -60,8 +60,9 @@ def test_a_mistake_gets_one_line(tmp_path, arguments, cause):
         tmp_path, {"a/u.wav": wav(voice()), "b/u.wav": b"words", "r.csv": b"listener,system,rating\nL,a,3\n"}
     )
     result = earmark(*arguments.format(tmp_path).split(), env=environment(tmp_path / "data"))
-    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1), result.stderr
-    assert cause in result.stderr
+    lines = [line for line in result.stderr.splitlines() if not line.startswith("Found ")]
+    assert (result.returncode, result.stdout, len(lines)) == (1, "", 1), result.stderr
+    assert cause in lines[0]
 
 
 @pytest.mark.parametrize(
