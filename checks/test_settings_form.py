@@ -8,7 +8,9 @@ from tests.support.designs import RICH
 from tests.support.processes import Server
 from tests.support.sounds import corpus
 
-EVERY_SETTING = "async () => (await import('/static/settings.js')).everySetting(document.forms.settings)"
+EVERY_SETTING = (
+    "async () => (await import('/static/experimenter/settings.js')).everySetting(document.forms.settings)"
+)
 
 
 @pytest.fixture(scope="module")

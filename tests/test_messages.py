@@ -37,7 +37,7 @@ def english():
             texts += [
                 c.label for c in method.gold(Clip("Play", ""), Clip("Play", ""), "", design, Random()).clips
             ]
-    scripts = [file for file in files("earmark.static").iterdir() if file.name.endswith(".js")]
+    scripts = files("earmark.static").rglob("*.js")
     for source in [*scripts, files("earmark.templates") / "listen.html"]:
         texts += re.findall(r'\b(?:say|_)\("([^"]+)"', source.read_text(encoding="utf-8"))
     return [text for text in dict.fromkeys(texts) if len(text) > 1]

@@ -88,7 +88,7 @@ def test_loading_ahead_gives_way_to_a_save_and_then_goes_on_where_it_was(server,
     page.evaluate("allow(0.5)")
     page.route("**/ratings/*", lambda route: held.append(route), times=1)
     page.locator(".choice").first.click()
-    page.wait_for_function("() => lines[0].signal.aborted")
+    page.wait_for_function("() => lines[0].signal.aborted", timeout=15_000)  # before it counts as stalled
     wait_for(lambda: page.title() and held)
     held[0].continue_()
     expect_saved(page)

@@ -13,7 +13,8 @@ def test_static_files_get_their_media_types_where_the_system_says_plain_text(ins
         monkeypatch.setitem(mimetypes.types_map, f".{suffix}", "text/plain")
     assert mimetypes.guess_type("listen.js")[0] == "text/plain"
     client = install("windows").client
-    own = [f"/static/{file.name}" for file in files("earmark.static").iterdir() if "__" not in file.name]
+    static = files("earmark.static")
+    own = [f"/static/{file.relative_to(static)}" for file in static.rglob("*.*") if "__" not in str(file)]
     swagger = re.findall(r'"(/[^"]*swagger-ui[^"]*)"', client.get("/docs", headers=AUTH).text)
     assert len(own) > 20 and len(swagger) == 2
     for path in own + swagger:

@@ -83,7 +83,7 @@ def _trap(item: Item, method: Method[Any], design: Design, grid: Grid, rng: Rand
     """An ordinary trial, whose page says what to answer."""
     asked = method.asked(design)[0]
     answer = rng.choice(asked.values) if asked.choices else str(rng.randint(100, 999))
-    expected = Expected(answer, _slack(asked), told=True)
+    expected = Expected(answer, _slack(asked), instructed=True)
     return Check(Kind.TRAP, item.utterance, method.clips(item, 1, grid, design, rng), expected)
 
 

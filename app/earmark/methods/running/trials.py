@@ -103,7 +103,7 @@ class Choice:
 class Expected(NamedTuple):
     answer: Answer
     tolerance: float = 0
-    told: bool = False  # the page says what to answer
+    instructed: bool = False  # the page says what to answer
 
 
 @dataclass(frozen=True)

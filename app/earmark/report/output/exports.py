@@ -16,7 +16,7 @@ def export(report: Report, name: str, *, title: str) -> str:
     stem, _, kind = name.rpartition(".")
     if name == "report.html":
         bodies = [_question_html(question, prefix) for prefix, question in report.by_prefix().items()]
-        return _render("report.html", report=report, title=title, bodies=bodies, prefix="")
+        return _render("report/report.html", report=report, title=title, bodies=bodies, prefix="")
     if name == "report.json":
         return report.to_json()
     if kind == "csv":  # with no rows too
@@ -52,7 +52,7 @@ def _question_html(report: Report, prefix: str) -> str:
     from earmark.report.plots.figures import report_plots
 
     return _render(
-        "report_question.html",
+        "report/question.html",
         report=report,
         prefix=prefix,
         summary=summary,

@@ -183,7 +183,7 @@ class PendingPage:
         asked = self._asked(slot)
         labels = [self._say(choice.label) for choice in asked.choices]
         question = self._say(asked.text)
-        if content.expected and content.expected.told:
+        if content.expected and content.expected.instructed:
             answer = content.expected.answer
             label = labels[asked.values.index(answer)] if asked.input == "buttons" else ""
             named = (label or answer) if isinstance(answer, str) else f"{answer} {label}".strip()

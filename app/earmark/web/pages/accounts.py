@@ -22,7 +22,7 @@ Field = Annotated[str, Form()]
 
 @public.get("/signin")
 def sign_in_page() -> Response:
-    return page("signin.html", problem=None, name="")
+    return page("account/signin.html", problem=None, name="")
 
 
 @public.post("/signin")
@@ -47,7 +47,7 @@ def follow_link(secret: str, request: Request, gate: Gate) -> Response:
 def accept_invitation(secret: str, request: Request, gate: Gate, password: Field = "") -> Response:
     refuse_other_sites(request)
     if (user := gate.invited(secret)) is None:  # before the cost of a hash
-        return page("signin.html", 401, problem=SPENT_LINK, name="")
+        return page("account/signin.html", 401, problem=SPENT_LINK, name="")
     try:
         return _enter(request, partial(gate.accept_invitation, secret, password))
     except BadInput as problem:
@@ -65,7 +65,7 @@ def sign_out(request: Request, gate: Gate) -> Response:
 @private.get("/account")
 def account(context: Ctx, me: Me) -> Response:
     return page(
-        "account.html",
+        "account/account.html",
         me=me,
         tokens=api_tokens.list_all(context, me.id),
         longest_label=api_tokens.LONGEST_LABEL,
@@ -74,7 +74,7 @@ def account(context: Ctx, me: Me) -> Response:
 
 
 def _invitation(user: User, status: int = 200, problem: str | None = None) -> Response:
-    return page("invitation.html", status, name=user.name, problem=problem, passwords=passwords)
+    return page("account/invitation.html", status, name=user.name, problem=problem, passwords=passwords)
 
 
 def _enter(request: Request, attempt: Callable[[], SignedIn], name: str = "") -> Response:
@@ -82,7 +82,7 @@ def _enter(request: Request, attempt: Callable[[], SignedIn], name: str = "") ->
         signed_in = attempt()
     except (NotSignedIn, TooOften) as problem:
         status, detail, headers = refusal(problem)
-        return page("signin.html", status, headers, problem=detail, name=name)
+        return page("account/signin.html", status, headers, problem=detail, name=name)
     response = redirect("/")
     cookies.remember(request, response, signed_in)
     return response

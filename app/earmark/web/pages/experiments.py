@@ -42,7 +42,7 @@ def dashboard(id: str, context: Ctx, me: Me) -> Response:
     setup = lifecycle.get_setup(context, id)
     experiment = setup.experiment
     return page(
-        "experiment.html",
+        "experiment/experiment.html",
         experiment=experiment,
         me=me,
         sharing=sharing.get(context, id),
@@ -59,4 +59,4 @@ def dashboard(id: str, context: Ctx, me: Me) -> Response:
 
 @private.get("/experiments/{id}/progress")
 def progress(id: str, context: Ctx) -> Response:
-    return page("progress.html", status=status.status(context, id))
+    return page("experiment/progress.html", status=status.status(context, id))

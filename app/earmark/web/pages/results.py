@@ -35,8 +35,8 @@ async def plan_section(id: str, context: Ctx, difference: Difference = None) -> 
     try:
         plan = await apart_in(context, planning.plan_experiment, id, difference)
     except BadInput as problem:
-        return page("plan.html", problem=str(problem))
-    return page("plan.html", problem=None, lines=plan_sentences(plan), sizes=plan_table(plan))
+        return page("experiment/plan.html", problem=str(problem))
+    return page("experiment/plan.html", problem=None, lines=plan_sentences(plan), sizes=plan_table(plan))
 
 
 @router.get("/experiments/{id}/listeners")
@@ -47,4 +47,9 @@ async def listeners(id: str, context: Ctx) -> Response:
 
 def _listeners_page(context: Context, experiment_id: str, members: list[listener_review.Member]) -> Response:
     experiment = lifecycle.get(context, experiment_id)
-    return page("listeners.html", experiment=experiment, members=members, erasing=erasure.is_pending(context))
+    return page(
+        "experiment/listeners.html",
+        experiment=experiment,
+        members=members,
+        erasing=erasure.is_pending(context),
+    )

@@ -15,7 +15,7 @@ def scores(id: str, context: Ctx, me: Me, system: Name = "") -> Response:
     overview = views.overview(context, id)
     selected = system if system in overview.rows else next(iter(overview.rows), None)
     return page(
-        "scores.html",
+        "experiment/scores.html",
         overview=overview,
         experiment=overview.experiment,
         selected=selected,
@@ -43,4 +43,6 @@ def model_list(context: Ctx, me: Me) -> Response:
 @router.get("/experiments/{id}/compare")
 def compare(id: str, system: Name, utterance: Name, context: Ctx) -> Response:
     view = views.clip_view(context, id, system, utterance)
-    return page("compare.html", view=view, experiment=view.experiment, system=system, utterance=utterance)
+    return page(
+        "experiment/compare.html", view=view, experiment=view.experiment, system=system, utterance=utterance
+    )

@@ -1,6 +1,6 @@
 // The listener's way through a test: consent, volume, examples, pages, thanks.
 
-import { Refused } from "./api.js";
+import { Refused } from "../api.js";
 import { Clip, loadingAdvice, stopSound } from "./clips.js";
 import { moveFocus } from "./keys.js";
 import { keepLoaded } from "./loading.js";

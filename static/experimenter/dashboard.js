@@ -1,7 +1,7 @@
 // The experimenter's pages: buttons and forms that call the REST API.
 
 import { onSubmit, press, sendFiles } from "./actions.js";
-import { API, ROOT, call } from "./api.js";
+import { API, ROOT, call } from "../api.js";
 import { addRecord, readSettings } from "./settings.js";
 import { setUpDropZone, setUpGrid, setUpTable } from "./upload.js";
 

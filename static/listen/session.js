@@ -1,6 +1,6 @@
 // Where a listener's pages come from and their answers go: the server, or nowhere in a preview.
 
-import { API, Refused, call } from "./api.js";
+import { API, Refused, call } from "../api.js";
 import { beforeAudio } from "./loading.js";
 import { Notes, keep, recall } from "./notes.js";
 import { say } from "./setup.js";

@@ -1,7 +1,7 @@
 // Choosing a password, and making API tokens.
 
 import { onSubmit } from "./actions.js";
-import { API, Refused, call } from "./api.js";
+import { API, Refused, call } from "../api.js";
 
 const byId = (id) => document.getElementById(id);
 const valuesOf = (form) => Object.fromEntries(new FormData(form));

@@ -1,7 +1,7 @@
 // The pages of scores and models: uploads of labels, contours, EMA, corpora and models, and the scoring settings.
 
 import { onSubmit, press } from "./actions.js";
-import { call, interpret } from "./api.js";
+import { call, interpret } from "../api.js";
 import { isZip, leftOut } from "./upload.js";
 import { zip } from "./zip.js";
 

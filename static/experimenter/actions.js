@@ -1,6 +1,6 @@
 // Runs what a button or a form asks for, and shows a failure beside it.
 
-import { API, Refused, interpret } from "./api.js";
+import { API, Refused, interpret } from "../api.js";
 
 export const explain = (error) => (error instanceof Refused ? error.message : "The server did not answer. Try again.");
 

@@ -1,7 +1,7 @@
 // A clip is fetched whole, so that it never stalls and a slow network cannot colour a rating.
 // One is fetched at a time, so that the first is ready soonest, and it gives way to the page's other calls.
 
-import { interpret } from "./api.js";
+import { interpret } from "../api.js";
 
 const STALLED_MS = 30000; // without a single byte
 const GIVE_WAY_MS = 200; // a call that is quicker was not held back

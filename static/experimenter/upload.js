@@ -1,7 +1,7 @@
 // Uploads: the drop zone for folders and zips, the utterance table, and single clips in the grid.
 
 import { attempt, press } from "./actions.js";
-import { Refused, interpret } from "./api.js";
+import { Refused, interpret } from "../api.js";
 import { zip } from "./zip.js";
 
 // The files beside the audio that the server reads.

@@ -1,7 +1,7 @@
 // The settings form. An empty field is null, which restores the default.
 
 import { press } from "./actions.js";
-import { Refused, call } from "./api.js";
+import { Refused, call } from "../api.js";
 import { send } from "./upload.js";
 
 const OPEN = `earmark:sections:${location.pathname}`;

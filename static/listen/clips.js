@@ -1,6 +1,6 @@
 // Play buttons. Starting one stops the other, and a second press stops it.
 
-import { Refused } from "./api.js";
+import { Refused } from "../api.js";
 import { hurry, load, unload } from "./loading.js";
 import { Notes } from "./notes.js";
 import { fromTemplate, say } from "./setup.js";
