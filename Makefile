@@ -35,7 +35,7 @@ FLOOR_TOOLS := pytest pytest-xdist hypothesis httpx httpx2 playwright axe-playwr
 FLOOR_TESTS := tests/formats tests/stats/test_models.py tests/dsp/test_loudness.py tests/report/test_exports.py \
 	tests/storage/test_releases.py::test_its_data_folder \
 	tests/worker/test_service_processes.py::test_create_needs_no_server_and_scoring_waits_for_one \
-	checks/test_bucket.py::test_an_export_goes_from_bucket_to_bucket
+	checks/operation/test_bucket.py::test_an_export_goes_from_bucket_to_bucket
 
 test-floors: install-dev
 	$(UV) venv -q --clear --python $(BIN)/python .venv-floors

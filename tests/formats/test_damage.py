@@ -1,4 +1,4 @@
-"""A case of each kind of fault that benchmarks/fuzz.py looks for and a reader once had."""
+"""A case of each kind of fault that benchmarks/fuzzing/readers.py looks for and a reader once had."""
 
 import io
 

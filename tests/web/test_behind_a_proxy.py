@@ -1,4 +1,4 @@
-"""What a proxy passes on. checks/test_proxy.py has a real one."""
+"""What a proxy passes on. checks/operation/test_proxy.py has a real one."""
 
 import re
 

@@ -19,7 +19,7 @@ from earmark.storage.schema import trials
 def test_a_few_faults(database, parts):
     options = ["--database", database, "--part", *parts, "--rounds", "2", "--offline", "1"]
     command = [sys.executable, "-m", "benchmarks.faults", *options]
-    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, timeout=900)
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -19,7 +19,7 @@ from tests.support.buckets import free_ports
 from tests.support.fixtures import require_program
 from tests.support.sounds import corpus
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PASSWORD = "p@ss:w/rd#?%41 &$HOME+é"
 OWN_PROGRAMS = {"PATH": f"{Path(sys.executable).parent}:{os.defpath}", "OPENBLAS_NUM_THREADS": "1"}
 

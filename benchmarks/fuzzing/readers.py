@@ -1,6 +1,6 @@
 """Feeds damaged files to the parsers, each in a process with capped memory and time. Needs Linux.
 
-python -m benchmarks.fuzz [TARGET ...] [--seconds 20] [--seed 0] [--real FOLDER] [--keep FOLDER]
+python -m benchmarks.fuzzing.readers [TARGET ...] [--seconds 20] [--seed 0] [--real FOLDER] [--keep FOLDER]
 
 A fault is anything but a result or an EarmarkError that names the file. Exits with 1 if there is one.
 """
@@ -22,8 +22,8 @@ from random import Random
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.fuzz_targets import STEM, TARGETS, Seeds, Target
-from benchmarks.mutation import mutated
+from benchmarks.fuzzing.mutation import mutated
+from benchmarks.fuzzing.targets import STEM, TARGETS, Seeds, Target
 from earmark.errors import EarmarkError
 
 _FORK = multiprocessing.get_context("fork")

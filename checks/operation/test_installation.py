@@ -11,7 +11,7 @@ import pytest
 from tests.support.api import AUTH, Experiment
 from tests.support.processes import Server
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -1,12 +1,12 @@
-"""A short, seeded run of benchmarks/fuzz.py, and proof that it sees each kind of fault."""
+"""A short, seeded run of benchmarks/fuzzing/readers.py, and proof that it sees each kind of fault."""
 
 import os
 import warnings
 
 import pytest
 
-from benchmarks.fuzz import Bounds, fuzz
-from benchmarks.fuzz_targets import TARGETS, Target
+from benchmarks.fuzzing.readers import Bounds, fuzz
+from benchmarks.fuzzing.targets import TARGETS, Target
 from earmark.errors import BadInput
 
 SLOW = {"workbooks": 20, "ratings": 80, "scores": 60, "html": 12}  # inputs

@@ -1,4 +1,4 @@
-"""Loaded by schemathesis, in the folder that api_fuzz.py prepares: puts real values in most requests."""
+"""Loaded by schemathesis, in the folder that api.py prepares: puts real values in most requests."""
 
 import json
 import re

@@ -1,6 +1,6 @@
 """schemathesis on the OpenAPI description of a server started here, on loopback. Fails on any 5xx.
 
-python -m benchmarks.api_fuzz [--database URL] [--examples N] [--seed N]
+python -m benchmarks.fuzzing.api [--database URL] [--examples N] [--seed N]
 """
 
 import argparse
@@ -121,7 +121,7 @@ def fuzz(server, *, examples, seed, phases="coverage,fuzzing"):
         "all",
         "--no-shrink",
     ]
-    hooks = {"SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("api_fuzz_hooks.py")), "NO_PROXY": "*"}
+    hooks = {"SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("api_hooks.py")), "NO_PROXY": "*"}
     run = subprocess.run(
         command,
         cwd=server.folder,

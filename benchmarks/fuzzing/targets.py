@@ -14,7 +14,7 @@ import numpy as np
 import openpyxl
 from scipy.io import savemat
 
-from benchmarks.mutation import packed
+from benchmarks.fuzzing.mutation import packed
 from earmark.dsp.loudness import Meter
 from earmark.errors import BadInput
 from earmark.formats.audio.decoding import decode_audio

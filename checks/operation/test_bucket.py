@@ -9,8 +9,8 @@ import pytest
 
 from earmark.errors import BadInput
 from earmark.services.archives import backups
-from earmark.services.scoring.progress import to_do
 from earmark.services.scoring.jobs import load_source
+from earmark.services.scoring.progress import to_do
 from earmark.services.startup import open_context
 from tests.support.api import AUTH, Experiment
 from tests.support.processes import earmark, environment

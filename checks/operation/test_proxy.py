@@ -19,7 +19,7 @@ from tests.support.processes import environment
 from tests.support.sounds import corpus, zipped
 
 DOCUMENTED = re.search(
-    r"```nginx\n(.*?)```", (Path(__file__).parents[1] / "docs/guides/server.md").read_text(), re.S
+    r"```nginx\n(.*?)```", (Path(__file__).parents[2] / "docs/guides/server.md").read_text(), re.S
 )[1]
 NGINX = """
 daemon off; master_process off; pid nginx.pid; events {}

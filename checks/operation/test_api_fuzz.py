@@ -1,6 +1,6 @@
-"""A short, seeded run of benchmarks/api_fuzz.py, on both databases."""
+"""A short, seeded run of benchmarks/fuzzing/api.py, on both databases."""
 
-from benchmarks.api_fuzz import fuzz
+from benchmarks.fuzzing.api import fuzz
 from tests.support.processes import Server
 
 

@@ -1,0 +1,1 @@
+"""Damages valid input at random, and looks for crashes and hangs."""
