@@ -72,7 +72,7 @@ def run_isolated(
 def _start(work: Callable[[Any], Any], children: dict[Connection, BaseProcess]) -> Connection:
     # A forked process imports nothing again, and needs no `if __name__` guard. Forking is safe on Linux only.
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pipe, child_end = context.Pipe()
+    pipe, child_end = multiprocessing.Pipe()
     children[pipe] = context.Process(target=_serve, args=(work, child_end))
     children[pipe].start()
     child_end.close()
