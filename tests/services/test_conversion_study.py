@@ -44,7 +44,8 @@ def test_from_a_corpus_named_like_mocha_to_tests_ready_to_open(tmp_path, context
                 groups,
             )
             assert experiment.call("POST", "/open").is_success
-        assert score_here(context, experiment) == rows_of((direction.folder / "scores.csv").read_text())
+        written = rows_of((direction.folder / "scores.csv").read_text())
+        assert score_here(context, experiment) == [row | {"group": groups[row["system"]]} for row in written]
     with pytest.raises(BadInput, match="exists already"):
         next(run_study(context, *speakers, **options))
 
