@@ -8,6 +8,7 @@ import pytest
 import earmark
 from earmark import EarmarkError, Scorer
 from earmark.metrics import recording
+from tests.support.fixtures import require_module
 from tests.support.sounds import voice, wav
 
 RATE = 16_000
@@ -61,7 +62,7 @@ def test_unsigned_samples_are_centred():
 
 
 def test_tensors(files):
-    torch = pytest.importorskip("torch")
+    torch = require_module("torch")
     tensor, scorer = torch.tensor(FLOATS, dtype=torch.float32, requires_grad=True), Scorer()
     expected = scorer.score(files[0])
     assert (

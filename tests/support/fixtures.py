@@ -4,6 +4,8 @@ import os
 import secrets
 import shutil
 from contextlib import ExitStack, closing, contextmanager
+from importlib import import_module
+from importlib.util import find_spec
 from random import Random
 from types import SimpleNamespace
 
@@ -28,6 +30,11 @@ def _require(found, advice):
     if not found:
         (pytest.fail if os.environ.get("EARMARK_TEST_ALL") else pytest.skip)(advice)
     return found
+
+
+def require_module(name):
+    _require(find_spec(name), f"pip install {name}")
+    return import_module(name)
 
 
 def require_program(name, package, path=None):
