@@ -255,6 +255,27 @@ def test_which_system_is_the_reference(systems):
     }
 
 
+def test_a_reference_is_named_in_any_letter_case(systems):
+    assert ratios("mine=all/run_1000", "Reference=all/reference") == {"mine/a": 0.5}
+
+
+def test_says_so_when_the_first_argument_is_not_the_folder_called_reference(systems, caplog):
+    assert ratios("all/run_1000", "all/reference")["reference/a"] == 2
+    assert "The reference is all/run_1000, not all/reference" in caplog.text
+
+
+def test_another_folder_of_the_same_name_is_not_taken_for_the_reference(tmp_path):
+    write_folder(tmp_path, dict.fromkeys(["out/test/a.wav", "data/test/a.wav"], wav(tone(0.2))))
+    with pytest.raises(BadInput, match="To compare with other files, give them first"):
+        earmark.score(tmp_path / "out/test", reference=tmp_path / "data/test")
+
+
+def test_a_folder_without_files_is_no_table_of_utterances(tmp_path):
+    write_folder(tmp_path, {"x/a.wav": wav(tone(0.2))})
+    with pytest.raises(BadInput, match="not a Kaldi data folder"):
+        earmark.score(tmp_path / "x", utterances=tmp_path)
+
+
 def test_without_a_reference(systems):
     rows = earmark.score(
         "all/reference", "x=run_1000.scp", no_reference=True, utterances="all/utterances.csv"

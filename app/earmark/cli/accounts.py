@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from earmark.cli.data import remark
+from earmark.cli.common import open_installation, remark
 
 if TYPE_CHECKING:
     from earmark.services.accounts.experimenters import User
@@ -25,7 +25,7 @@ def add(name: Name, ask: Ask = False) -> None:
     """Add an experimenter, and print a link at which they choose their password."""
     from earmark.services.accounts import experimenters
 
-    context = _open()
+    context = open_installation()
     user = experimenters.add(context, name, _read_password() if ask else None)
     remark(f"Added {user.name}.")
     _invite(context, user)
@@ -36,7 +36,7 @@ def list_users() -> None:
     """Print the experimenters as CSV."""
     from earmark.services.accounts import experimenters
 
-    found = experimenters.list_all(_open())
+    found = experimenters.list_all(open_installation())
     print("name,experiments,password")
     for user, owned in found:
         print(user.name, owned, "yes" if user.has_password else "no", sep=",")
@@ -47,7 +47,7 @@ def reset(name: Name, ask: Ask = False) -> None:
     """End their password, sessions and tokens, and print a link at which they choose a new password."""
     from earmark.services.accounts import experimenters
 
-    context = _open()
+    context = open_installation()
     user = experimenters.reset(context, name, _read_password() if ask else None)
     remark(f"The old password, sessions and tokens of {user.name} no longer work.")
     if user.is_first:
@@ -67,7 +67,7 @@ def remove(
     """Remove an experimenter. Their experiments and models are kept."""
     from earmark.services.accounts import experimenters
 
-    heir = experimenters.remove(_open(), name, give_to)
+    heir = experimenters.remove(open_installation(), name, give_to)
     remark(f"Removed {name}. Their experiments and models now belong to {heir.name}.")
 
 
@@ -76,7 +76,7 @@ def link(name: Name) -> None:
     """Print a link that signs them in once, within an hour."""
     from earmark.services.accounts import experimenters
 
-    context = _open()
+    context = open_installation()
     _print_link(context, experimenters.new_link(context, experimenters.find(context, name), "link"))
 
 
@@ -87,15 +87,8 @@ def token(
     """Print a new API token of theirs."""
     from earmark.services.accounts import api_tokens, experimenters
 
-    context = _open()
+    context = open_installation()
     print(api_tokens.create(context, experimenters.find(context, name).id, label).token)
-
-
-def _open() -> "Context":
-    from earmark.services.startup import open_context
-    from earmark.settings import load_settings
-
-    return open_context(load_settings())
 
 
 def _read_password() -> str:

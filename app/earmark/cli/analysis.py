@@ -1,11 +1,12 @@
 """The commands on ratings, which need no server."""
 
-import sys
 from inspect import Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
+
+from earmark.cli.common import remark
 
 Text = str | None
 Texts = list[str] | None
@@ -95,7 +96,7 @@ def analyze(
     report = offline.analyze(**{name: value for name, value in call.params.items() if name != "json"})
     if options["json"]:
         for line in [*report.all_warnings(), report.reading]:
-            print(printable(line), file=sys.stderr)
+            remark(printable(line))
         print(report.to_json())
     else:
         from earmark.cli.terminal import print_report
@@ -132,7 +133,7 @@ def plan(
 
     made = offline.plan(**{name: value for name, value in call.params.items() if name != "json"})
     if made.reading:
-        print(printable(made.reading), file=sys.stderr)
+        remark(printable(made.reading))
     if options["json"]:
         print(made.to_json())
     else:

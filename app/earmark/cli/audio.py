@@ -3,17 +3,13 @@
 import logging
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
+from earmark.cli.common import Jobs, Strip, options_set, progress_bar
 from earmark.errors import BadInput
 
-Jobs = Annotated[int | None, Option(help="Processes to use. Default: one per core.")]
-Strip = Annotated[
-    list[str] | None,
-    Option(metavar="TEXT", help="A prefix or suffix of file names, such as _gen. Repeatable."),
-]
 FrameMs = Annotated[float | None, Option(help="The frame step of contours and cepstra that hold no times.")]
 F0Floor = Annotated[float | None, Option(help="The lowest F0, in Hz. Default: 60.")]
 F0Ceiling = Annotated[float | None, Option(help="The highest F0, in Hz. Default: 600.")]
@@ -86,8 +82,8 @@ def score(
     earmark score REFERENCE TEST...          each system against the reference
     earmark score --no-reference TEST...     every argument is a system
     """
-    options = _options_set(locals(), "audio", "jobs")
-    from earmark.cli.score_output import progress_bar, summary_lines
+    options = options_set(locals(), "audio", "jobs")
+    from earmark.cli.score_output import summary_lines
     from earmark.formats.tables.table import write_csv
     from earmark.offline import score as score_files
 
@@ -117,18 +113,9 @@ def resynth(
     jobs: Jobs = None,
 ) -> None:
     """Resynthesise speech with an imposed F0, for an intonation test."""
-    options = _options_set(locals(), "audio", "f0")
-    from earmark.cli.score_output import progress_bar
+    options = options_set(locals(), "audio", "f0")
     from earmark.offline import resynth as resynth_files
 
     with progress_bar("Resynthesising") as progress:
         written = resynth_files.resynth(audio, f0, progress=progress, **options)
     print(*written, sep="\n")
-
-
-def _options_set(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
-    """The options that were set: the defaults live with the code that uses them."""
-    return {name: value for name, value in arguments.items() if value is not None and name not in positional}
-
-
-COMMANDS = (score, resynth)

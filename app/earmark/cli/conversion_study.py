@@ -1,12 +1,11 @@
 """`earmark recipe`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from earmark.cli.audio import Jobs
+from earmark.cli.common import Jobs, open_installation, remark
 from earmark.errors import BadInput
 from earmark.voice.inversion import INVERTERS
 
@@ -32,12 +31,10 @@ def recipe(
     """Convert two speakers into each other, score MCD and EE, and draft the listening tests."""
     from earmark.cli.score_output import summary_lines
     from earmark.services.conversion_study import run_study
-    from earmark.services.startup import open_context
-    from earmark.settings import load_settings
 
     if sizes and not all(size.strip().isdecimal() for size in sizes.split(",")):
         raise BadInput(f"--sizes {sizes}: give whole numbers, such as 10,25,50")
-    context = open_context(load_settings())
+    context = open_installation()
     for direction in run_study(
         context,
         first,
@@ -48,10 +45,10 @@ def recipe(
         inverter=inverter,
         sentence=sentence,
         jobs=jobs,
-        tell=lambda step: print(step, file=sys.stderr),
+        tell=remark,
     ):
         printed = [{c: cell for c, cell in row.items() if c.startswith(_PRINTED)} for row in direction.rows]
         print(f"# {direction.folder}", *summary_lines(printed), "", sep="\n")
         for draft in direction.experiments:
             print(f"{draft.name}  {context.settings.public_url}/experiments/{draft.id}", flush=True)
-    print("The tests are drafts: `earmark serve` lets you preview and open them.", file=sys.stderr)
+    remark("The tests are drafts: `earmark serve` lets you preview and open them.")

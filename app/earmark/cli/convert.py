@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from earmark.cli.audio import Jobs, Strip
+from earmark.cli.common import Jobs, Strip, options_set, progress_bar
 
 app = typer.Typer(name="convert", no_args_is_help=True, help="Baseline voice conversion: GMM and BLFW+AS.")
 
@@ -29,22 +29,11 @@ def train(
     jobs: Jobs = None,
 ) -> None:
     """Learn to turn one speaker's voice into another's, from parallel recordings."""
-    from earmark.cli.score_output import progress_bar
+    options = options_set(locals())
     from earmark.offline import convert
 
     with progress_bar("Analysing") as progress:
-        trained = convert.train(
-            source,
-            target,
-            method=method,
-            out=out,
-            utterances=utterances,
-            mixtures=mixtures,
-            global_variance=global_variance,
-            strip=strip or (),
-            jobs=jobs,
-            progress=progress,
-        )
+        trained = convert.train(**options, progress=progress)
     if trained.unpaired:
         print("Left out, as only one speaker has them:", *trained.unpaired, sep="\n  ", file=sys.stderr)
     print(
@@ -61,7 +50,6 @@ def apply(
     jobs: Jobs = None,
 ) -> None:
     """Convert recordings to the target speaker's voice."""
-    from earmark.cli.score_output import progress_bar
     from earmark.offline import convert
 
     with progress_bar("Converting") as progress:

@@ -1,6 +1,5 @@
 """The commands that move data in and out, erase a listener, and check the service's health."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from earmark.cli.service import Owner
+from earmark.cli.common import Owner, remark
 from earmark.errors import BadInput, file_errors, storage_cause
 
 if TYPE_CHECKING:
@@ -113,10 +112,8 @@ def _installation(*, writing: bool = False) -> Iterator["Context"]:
         raise BadInput(f"the database or the disk is not available: {storage_cause(error)}") from error
 
 
-def remark(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
 def _in_words(contents: "Contents") -> str:
+    from earmark.report.wording import counted
+
     counts = {"experiment": contents.experiments, "rating": contents.ratings, "file": contents.files}
-    return ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+    return ", ".join(counted(count, noun) for noun, count in counts.items())

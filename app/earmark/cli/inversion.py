@@ -1,6 +1,5 @@
 """`earmark inversion`."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from earmark.cli.common import progress_bar, remark
 from earmark.voice.inversion import INVERTERS
 
 if TYPE_CHECKING:
@@ -38,7 +38,6 @@ def train(
     ] = None,
 ) -> None:
     """Train a model, and print its accuracy on held-out sentences."""
-    from earmark.cli.score_output import progress_bar
     from earmark.formats.ema.corpus import corpus_entries
     from earmark.offline.inversion_training import train_on
     from earmark.offline.staging import staged
@@ -48,13 +47,12 @@ def train(
             model = train_on(entries, method=method, sentence=sentence, progress=progress)
         (staging / out.name).write_bytes(model.encode())
     _print(model.notes, f"{model.method}, on held-out sentences:", model.held_out)
-    print(f"Wrote {out}, trained on {model.n_frames:,} frames.", file=sys.stderr)
+    remark(f"Wrote {out}, trained on {model.n_frames:,} frames.")
 
 
 @app.command()
 def test(model: Annotated[Path, Argument(help="From `inversion train`.")], corpus: CorpusPath) -> None:
     """Print a model's accuracy on other recordings of its speaker."""
-    from earmark.cli.score_output import progress_bar
     from earmark.formats.ema.corpus import corpus_entries
     from earmark.formats.model_files import read_model_bytes
     from earmark.offline.inversion_training import evaluate
@@ -70,7 +68,7 @@ def _print(notes: Sequence[str], title: str, rows: Sequence["Accuracy"]) -> None
     from earmark.voice.inversion.accuracy import Accuracy
 
     for note in notes:
-        print(note, file=sys.stderr)
+        remark(note)
     correlations = [row.correlation for row in rows if row.correlation is not None]
     mean = Accuracy(
         "mean",

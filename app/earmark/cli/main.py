@@ -11,16 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from earmark.cli import (
-    accounts,
-    analysis,
-    audio,
-    conversion_study,
-    convert,
-    data,
-    inversion,
-    service,
-)
+from earmark.cli import accounts, analysis, audio, conversion_study, convert, data, inversion, service
 from earmark.errors import EarmarkError
 
 # The sections of --help. A command is named after its function.

@@ -1,11 +1,9 @@
-"""What `earmark score` shows on standard error: progress, a summary, and the signatures."""
+"""What `earmark score` shows on standard error: a summary, and the signatures."""
 
 import re
 import shutil
-import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 
 from earmark.metrics import all_metrics
@@ -14,39 +12,6 @@ from earmark.metrics.summary import mcd_over_frames, mean_score
 from earmark.metrics.table import IS_REFERENCE, ScoreRow, signatures_in
 
 _MOST_NOTES = 10
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function to call with how many are done, and of how many. Only a terminal sees the bar."""
-    bar = None
-
-    def show(done: int, total: int) -> None:
-        nonlocal bar
-        if bar is None and done < total and sys.stderr.isatty():
-            from rich.console import Console
-            from rich.progress import MofNCompleteColumn, Progress
-
-            # Child processes are forked meanwhile, so the bar gets no thread and redirects no stream.
-            bar = Progress(
-                *Progress.get_default_columns(),
-                MofNCompleteColumn(),
-                console=Console(stderr=True),
-                transient=True,
-                auto_refresh=False,
-                redirect_stdout=False,
-                redirect_stderr=False,
-            )
-            bar.add_task(label, total=total)
-            bar.start()
-        if bar is not None:
-            bar.update(bar.task_ids[0], completed=done, refresh=True)
-
-    try:
-        yield show
-    finally:
-        if bar is not None:
-            bar.stop()
 
 
 def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
@@ -74,7 +39,7 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
     )
     if distinct := list(dict.fromkeys(signatures)):
         yield from ["Signatures:", *(f"  {signature}" for signature in distinct)]
-    # The reference's rows have no comparison with itself, and need no excuse for that.
+    # The reference is not compared with itself. Do not count that as an empty score.
     reasons = (re.sub(rf"[^;]*{IS_REFERENCE}", "", str(row["note"])).strip("; ") for row in rows)
     if notes := Counter(_printable(reason) for reason in reasons if reason):
         yield f"{notes.total()} of {len(rows)} files have an empty score, and the `note` column says why:"
@@ -83,23 +48,15 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
 
 def _articulation(by_system: Mapping[str, Sequence[ScoreRow]], width: int) -> Iterator[str]:
     for system, rows in by_system.items():
-        if not (cells := [str(cell) for row in rows if (cell := row.get(EVIDENCE))]):
+        if not (cells := [str(cell) for file in rows if (cell := file.get(EVIDENCE))]):
             continue
         found = articulation_of(cells, name=system)
         yield f"{system}: RMSE in mm (SD), from the reference's sound (tt) and its own (tv)"
-        columns = [
-            [
-                row.channel,
-                *(
-                    f"{mean:.2f}" + ("" if sd is None else f" ({sd:.2f})")
-                    for mean, sd in ((row.rmse_tt, row.sd_tt), (row.rmse_tv, row.sd_tv))
-                ),
-                "-"
-                if row.change_percent is None
-                else f"{'* ' if row.largest else ''}{row.change_percent:.1f}",
-            ]
-            for row in found.table
-        ]
+        columns = []
+        for row in found.table:
+            change = "-" if row.change_percent is None else f"{row.change_percent:.1f}"
+            errors = _with_sd(row.rmse_tt, row.sd_tt), _with_sd(row.rmse_tv, row.sd_tv)
+            columns.append([row.channel, *errors, f"* {change}" if row.largest else change])
         yield from _folded([["", "RMSE tt", "RMSE tv", "% change"]], columns, width)
         if isinstance(bits := found.information, str):
             yield from [f"{system}: {bits}", ""]
@@ -108,6 +65,10 @@ def _articulation(by_system: Mapping[str, Sequence[ScoreRow]], width: int) -> It
                 f"{system}: mutual information {bits.before:.3f} bits before, {bits.after:.3f} after "
                 f"({bits.codes} codes; {bits.plain_before:.3f} and {bits.plain_after:.3f} with their bias)\n"
             )
+
+
+def _with_sd(mean: float, sd: float | None) -> str:
+    return f"{mean:.2f}" if sd is None else f"{mean:.2f} ({sd:.2f})"
 
 
 def _printable(text: object) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from earmark.cli.common import Owner, open_installation
 from earmark.errors import BadInput
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ _MOST_NAMED = 5
 
 Host = Annotated[str, Option(help="The address to listen on; 0.0.0.0 for every one.")]
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
-Owner = Annotated[str | None, Option(help="An experimenter's name. Default: admin.")]
 Workers = Annotated[int | None, Option(min=0, help="Scoring processes. Default: one per core, up to 8.")]
 
 
@@ -82,14 +82,12 @@ def create(
     from earmark.services.accounts.experimenters import owner_id
     from earmark.services.experiments.creation import Overrides, create_from_disk
     from earmark.services.experiments.grid import check_grid
-    from earmark.services.startup import open_context
-    from earmark.settings import load_settings
 
     named = {"name": name, "method": method, "reference": reference}
     values = {key: value for key, value in named.items() if value} | dict(map(_parse_setting, settings or ()))
     table = read_utterances(utterances) if utterances else None
     overrides = Overrides(values, File.read(texts) if texts else None, table, audio, web_root, task)
-    context = open_context(load_settings())
+    context = open_installation()
     made = create_from_disk(context, paths, overrides, owner_id=owner_id(context, owner))
     remarks = [f"Opened experiment {made.experiment.id} with {made.clips} clips.", *made.notes]
     remarks += _problems(check_grid(context, made.experiment.id))
@@ -100,10 +98,8 @@ def create(
 def describe(id: Annotated[str, Argument(help="As in the dashboard's address.")]) -> None:
     """Print an experiment as a YAML file that `create` reads."""
     from earmark.services.experiments import experiment_files
-    from earmark.services.startup import open_context
-    from earmark.settings import load_settings
 
-    print(experiment_files.describe(open_context(load_settings()), id), end="")
+    print(experiment_files.describe(open_installation(), id), end="")
 
 
 def schema() -> None:

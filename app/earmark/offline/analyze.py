@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from earmark.errors import BadInput
-from earmark.formats.corpus.sources import OnDisk
-from earmark.formats.corpus.utterances import UtteranceTable, read_utterances
+from earmark.errors import BadInput, file_errors
+from earmark.formats.corpus.utterances import read_utterances
 from earmark.formats.ratings.batches import read_files
 from earmark.formats.tables.sheets import File, TableSource
 from earmark.methods import find_method
@@ -50,7 +49,7 @@ def analyze(
     if not sources:
         raise BadInput("name a file of ratings")
     ratings, score_files = read_files(sources), [*map(_score_file, as_list(scores))]
-    described = None if utterances is None else _utterances(utterances)
+    described = None if utterances is None else read_utterances(utterances)
     report = reading.report(ratings, score_files, chosen, described)
     title = reading.title_of([str(one) if isinstance(one, str | Path) else "Ratings" for one in sources])
     outputs = {Path(html): export(report, "report.html", title=title)} if html else {}
@@ -71,22 +70,14 @@ def _score_file(source: TableSource) -> tuple[File, str | None]:
     return File.read(source, frame_name="the DataFrame of scores"), None
 
 
-def _utterances(source: TableSource) -> UtteranceTable:
-    if isinstance(source, str | Path):  # perhaps a Kaldi folder
-        return read_utterances(str(source), OnDisk())
-    return read_utterances(File.read(source, frame_name="the DataFrame of utterances"))
-
-
 def _write(outputs: dict[Path, str], *, inputs: list[Path]) -> None:
     for path in outputs:
         if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
             raise BadInput(f"{path}: the report would overwrite its own input")
     for path, text in outputs.items():
-        try:
+        with file_errors(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8", errors="replace")
-        except OSError as error:
-            raise BadInput(f"{path}: {error.strerror}") from error
 
 
 def plan(*, pilot: Tables | None = None, **options: Any) -> Plan:

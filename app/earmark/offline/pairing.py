@@ -115,7 +115,7 @@ def read_inputs(
             strip=strip,
             require_prompts=False,
         )
-    system = None if no_reference else _reference_system(corpus.systems, reference)
+    system = None if no_reference else _reference_system(corpus.systems, reference, source, arguments)
     references = {file.utterance: file for file in corpus.files if file.system == system}
     inputs = Inputs(corpus, references, system, single_files=single_files)
     for line in [*corpus.summary(), *([] if no_reference else _reference_lines(inputs))]:
@@ -127,13 +127,17 @@ def _read_comparison(
     source: OnDisk, arguments: Sequence[str], table: UtteranceTable | None, strip: Sequence[str]
 ) -> Inputs:
     """The first argument is the reference, unless another is given as reference=PATH."""
-    first, *others = sorted(arguments, key=lambda one: split_argument(source, one)[0] != "reference")
+    names = {argument: split_argument(source, argument)[0] or "" for argument in arguments}
+    first, *others = sorted(arguments, key=lambda argument: names[argument].casefold() != "reference")
     _, reference = split_argument(source, first)
     tests = name_systems(source, others, reference)
     if len(tests) > 1:  # as in `earmark score audio/reference audio/*`
         tests = [(name, path) for name, path in tests if not (path.is_dir() and path.samefile(reference))]
     if not tests:
         raise BadInput("give a reference and at least one other file or folder to score")
+    for name, path in tests:  # `earmark score audio/*` puts another system first
+        if name.casefold() == "reference" and not path.samefile(reference):
+            log.warning("The reference is %s, not %s. To change that, write reference=PATH.", reference, path)
     systems = [(_FIRST_ARGUMENT, reference), *tests]
     files = read_systems(source, systems, strip=strip, stand_ins=partial(_ready_tracks, strip=strip))
     references = {file.utterance: file for file in files if file.system == _FIRST_ARGUMENT}
@@ -148,14 +152,30 @@ def _read_comparison(
     return inputs
 
 
-def _reference_system(systems: Collection[str], named: str | None) -> str | None:
+def _reference_system(
+    systems: Collection[str], named: str | None, source: OnDisk, arguments: Sequence[str]
+) -> str | None:
+    """`named` is a system's name, or the path that the shell completed it to."""
     if named is None:
         return default_reference(systems)
-    if (name := clean_name(Path(named).name)) not in systems:  # the shell completes it to a path
+    if named.rstrip("/") not in systems and source.exists(named) and not _is_among(source, named, arguments):
+        raise BadInput(
+            f"--reference {named}: it must name one of the systems that are scored. To compare with other "
+            f"files, give them first: earmark score {named} TEST..."
+        )
+    if (name := clean_name(Path(named).name)) not in systems:
         raise BadInput(
             f"--reference {named}: there is no such system; choose from {some_of(list(systems), 20)}"
         )
     return name
+
+
+def _is_among(source: OnDisk, named: str, arguments: Sequence[str]) -> bool:
+    """Whether the path lies in an argument, or encloses one as SYSTEM does SYSTEM/wav."""
+    path = source.resolve(named)
+    place = path.parent.resolve() / path.name  # a system's folder may be a link
+    scored = [split_argument(source, argument)[1].resolve() for argument in arguments]
+    return any(place.is_relative_to(one) or one.is_relative_to(path.resolve()) for one in scored)
 
 
 def _reference_lines(inputs: Inputs) -> list[str]:

@@ -30,9 +30,7 @@ class Speaker:
     def entries(self, utterances: list[str], *kinds: Mapping[str, Path]) -> list[Entry]:
         """The files, under their utterances' names."""
         paths = ((utterance, files[utterance]) for utterance in utterances for files in kinds)
-        return [
-            Entry(PurePosixPath(u + path.suffix), path.stat().st_size, path.read_bytes) for u, path in paths
-        ]
+        return [Entry.on_disk(path, PurePosixPath(utterance + path.suffix)) for utterance, path in paths]
 
 
 @dataclass(frozen=True)

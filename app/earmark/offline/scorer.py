@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.errors import BadInput, TooLarge
+from earmark.errors import BadInput, TooLarge, file_errors
 from earmark.formats.audio.decoding import MAX_RATE, MAX_SECONDS, MIN_RATE, Audio, read_audio
 from earmark.metrics.engine import Engine, Request
 from earmark.metrics.options import Options
@@ -69,9 +69,8 @@ class Scorer:
         )
         # An empty text is an utterance without one, and not a forgotten argument.
         inputs = request.at_hand if text is None else {"text", *request.at_hand}
-        return self._engine.score_one(
-            request, choose_metrics(self._names, self._engine.options, inputs=inputs)
-        )
+        metrics = choose_metrics(self._names, self._engine.options, inputs=inputs)
+        return self._engine.score_one(request, metrics)
 
 
 @dataclass(frozen=True)
@@ -83,13 +82,10 @@ class _Input:
     def of(cls, audio: AudioLike, name: str) -> "_Input":
         if not isinstance(audio, str | os.PathLike):
             decoded = audio_of(audio, name)
-            return cls(
-                (hashlib.sha256(decoded.samples.data).digest(), decoded.samples.shape, decoded.rate), decoded
-            )
-        try:
+            digest = hashlib.sha256(decoded.samples.data).digest()
+            return cls((digest, decoded.samples.shape, decoded.rate), decoded)
+        with file_errors(audio):
             stat = (path := Path(audio)).stat()
-        except OSError as error:
-            raise BadInput(f"{audio}: {error.strerror}") from error
         return cls((path.absolute(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns), path)
 
     def read(self, options: Options) -> Source:

@@ -30,7 +30,7 @@ class Scratch:
 
     def arguments(self, audio: Sequence[Any], *, first_is_reference: bool) -> list[str]:
         """Audio in memory becomes the system `test`, or `test1`, `test2` and so on."""
-        tests = len(audio) - int(first_is_reference)
+        tests = len(audio) - 1 if first_is_reference else len(audio)
         names = ["test"] if tests == 1 else [f"test{number + 1}" for number in range(tests)]
         if first_is_reference:
             names.insert(0, "reference")

@@ -42,7 +42,7 @@ class AudioStream:
     def __init__(self, file: IO[bytes], name: str, *, whole: bool = True) -> None:
         self._file, self._name = file, name
         self._parts: list[tuple[Part, int]] = []  # each with the frames that it must give
-        self.rate = self.channels = self._stated_frames = 0
+        self.rate = self.channels = self._declared_frames = 0
         with self._naming_errors(), _content(file) as content:
             unchecked = Part((range(len(content)),), len(content), least_frames=0)
             for part in _parts(content) if whole else [unchecked]:
@@ -85,8 +85,8 @@ class AudioStream:
             )
         self._parts.append((part, frames))
         self.rate, self.channels = rate, channels
-        self._stated_frames += frames
-        self._check_length(self._stated_frames)
+        self._declared_frames += frames
+        self._check_length(self._declared_frames)
 
     def _decode(self, part: Part) -> Iterator[NDArray[np.float32]]:
         try:

@@ -45,12 +45,12 @@ def read_mp3(data: Content, start: int) -> Part:
     frames, end = _frames(data, start, format)
     if format.is_xing(frames[0]):
         xing = frames.pop(0)
-        stated_frames, stated_bytes = _stated_length(xing[format.xing_at + 4 :])
-        if stated_frames == len(frames) > 0:
+        xing_frames, xing_bytes = _xing_length(xing[format.xing_at + 4 :])
+        if xing_frames == len(frames) > 0:
             return Part((b"".join([xing, *frames]),), end)  # the decoder then removes the encoder's padding
-        has_every_byte = stated_bytes == end - start  # some encoders count the Xing frame too
-        if stated_frames > len(frames) and not (has_every_byte or is_placeholder(stated_frames)):
-            raise truncated(f"{len(frames)} of {stated_frames} frames of audio are there")
+        has_every_byte = xing_bytes == end - start  # some encoders count the Xing frame too
+        if xing_frames > len(frames) and not (has_every_byte or is_placeholder(xing_frames)):
+            raise truncated(f"{len(frames)} of {xing_frames} frames of audio are there")
     if not frames:
         return Part((), end)
     # The decoder stops at its estimate: the file's size over the first frame's. An empty tag adds size.
@@ -77,7 +77,7 @@ def _frames(data: Content, at: int, format: _Format) -> tuple[list[bytes], int]:
     return frames, end
 
 
-def _stated_length(fields: bytes) -> tuple[int, int]:
+def _xing_length(fields: bytes) -> tuple[int, int]:
     """In frames and in bytes. 0: not stated."""
     flags, frames, size = (int.from_bytes(fields[at : at + 4]) for at in (0, 4, 8))
     return frames if flags & 1 else 0, size if flags & 3 == 3 else 0

@@ -43,9 +43,9 @@ def truncated(detail: str) -> BadInput:
     return BadInput(f"the file is truncated or damaged: {detail}")
 
 
-def is_placeholder(stated_bytes: int) -> bool:
+def is_placeholder(declared_bytes: int) -> bool:
     """A program that writes to a pipe cannot go back to fill in a length: it leaves 0, -1 or gigabytes."""
-    return not 0 < stated_bytes <= MAX_FILE_BYTES
+    return not 0 < declared_bytes <= MAX_FILE_BYTES
 
 
 def after_tags(data: Content, at: int) -> int:

@@ -3,16 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import permutations
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from earmark.errors import BadInput, Unclear
-from earmark.formats.corpus.files import files_by_utterance, utterance_name
-from earmark.formats.corpus.folders import (
-    arrange_one_system,
-)
+from earmark.errors import BadInput, Unclear, file_errors
+from earmark.formats.corpus.files import files_by_utterance, utterance_name, without_affixes
+from earmark.formats.corpus.folders import arrange_one_system
 from earmark.formats.corpus.kaldi import read_wav_scp
 from earmark.formats.corpus.sources import Entry, OnDisk, Source, folder_entries
-from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES, StimulusFile, audio_among, name_utterances
+from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES, StimulusFile, is_audio, name_utterances
 from earmark.formats.names import clean_name
 
 # The files of a folder that stand in for audio, such as F0 contours, by utterance.
@@ -62,18 +60,14 @@ def read_systems(
     """Each path is a file, a folder, a zip or a wav.scp of the system beside it."""
     files = []
     for system, path in systems:
-        try:
+        with file_errors(path):
             files += _read_system(source, system, path, strip, stand_ins)
-        except OSError as error:
-            raise BadInput(f"{error.filename or path}: {error.strerror}") from error
     return name_utterances(files)
 
 
 def scp_files(system: str, scp: Entry, source: Source, strip: Sequence[str]) -> list[StimulusFile]:
     return [
-        StimulusFile(
-            clean_name(system), utterance_name(PurePosixPath(f"{name.replace('/', '_')}.wav"), strip), entry
-        )
+        StimulusFile(clean_name(system), without_affixes(name.replace("/", "_"), strip), entry)
         for name, entry in read_wav_scp(scp, source).items()
     ]
 
@@ -82,18 +76,17 @@ def _read_system(
     source: OnDisk, system: str, path: Path, strip: Sequence[str], stand_ins: StandIns
 ) -> list[StimulusFile]:
     def on_disk(files: Mapping[str, Path]) -> list[StimulusFile]:
-        entries = {name: Entry.on_disk(PurePosixPath(file), file) for name, file in files.items()}
-        return [StimulusFile(system, name, entry) for name, entry in entries.items()]
+        return [StimulusFile(system, name, Entry.on_disk(file)) for name, file in files.items()]
 
     if path.suffix.lower() == ".scp" and not path.is_dir():
-        return scp_files(system, Entry.on_disk(PurePosixPath(path), path), source, strip)
+        return scp_files(system, Entry.on_disk(path), source, strip)
     if is_single_file(path):
         return on_disk({utterance_name(path, strip): path})
     if path.is_dir() and (audio := files_by_utterance(path, AUDIO_SUFFIXES, strip=strip)):
         return on_disk(audio)
     if (path / "wav.scp").is_file():
         return _read_system(source, system, path / "wav.scp", strip, stand_ins)
-    entries = audio_among(folder_entries(path) if path.is_dir() else source.open_zip(path).entries)
+    entries = [*filter(is_audio, folder_entries(path) if path.is_dir() else source.open_zip(path).entries)]
     others = stand_ins(path) if path.is_dir() else {}
     # Contours beside a wav/ folder are named after its clips. A stray notes.txt is not.
     if others and (not entries or others.keys() & {utterance_name(entry.path, strip) for entry in entries}):
@@ -114,9 +107,8 @@ def system_names(folders: Sequence[Path], *, reference: Path | None = None) -> l
         home = next(up for up in (path, *path.parents) if endings[path.parts[len(up.parts) - 1 :]] == 1)
         is_espnet = path.name == "wav" and folder.parent.name and parents[path.parent] == 1
         homes[path] = path.parent if home == path and is_espnet else home
-    for path, other in permutations(
-        [path for path in homes if not reference or path != reference.absolute()], 2
-    ):
+    tests = [path for path in homes if not reference or path != reference.absolute()]
+    for path, other in permutations(tests, 2):
         if homes[path] != path and other.is_relative_to(homes[path]):
             raise Unclear(
                 f"{path} and {other} may be two systems, or two speakers of {homes[path].name}. Give "

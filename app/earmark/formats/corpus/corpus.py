@@ -86,12 +86,12 @@ def corpus_of(
     files = sorted(files, key=lambda file: (natural_key(file.system), natural_key(file.utterance)))
     speakers = {file.utterance: file.speaker for file in files if file.speaker}
     names = in_order(file.utterance for file in files)
-    listed = {name: _listed(utterances, name, speakers.get(name)) for name in names}
+    listed = {name: _listed(utterances, name, speakers.get(name)) for name in names} if utterances else {}
     if utterances and files and not any(listed.values()):
         raise utterances.mismatch(names)
     records = {}
     for name in names:
-        record = listed[name] or Utterance(name)
+        record = listed.get(name) or Utterance(name)
         records[name] = record if record.speaker else replace(record, speaker=speakers.get(name))
     prompts, missing = {}, []
     for prompt in dict.fromkeys(record.prompt for record in records.values()):
@@ -108,10 +108,8 @@ def corpus_of(
     return Corpus(files, records, systems, prompts, utterances, notes=notes)
 
 
-def _listed(table: UtteranceTable | None, name: str, speaker: str | None) -> Utterance | None:
+def _listed(table: UtteranceTable, name: str, speaker: str | None) -> Utterance | None:
     """A row named by the stem alone serves every speaker's folder, except for its speaker and prompt."""
-    if table is None:
-        return None
     if found := table.find(name):
         return found
     shared = table.find(name.removeprefix(f"{speaker}_")) if speaker else None

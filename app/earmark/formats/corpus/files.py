@@ -5,13 +5,16 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePath
 
-from earmark.errors import BadInput
+from earmark.errors import BadInput, file_errors
 from earmark.formats.corpus.sources import is_hidden
 from earmark.formats.names import clean_name
 
 
 def utterance_name(path: PurePath, strip: Sequence[str] = ()) -> str:
-    name = clean_name(path.stem)
+    return without_affixes(clean_name(path.stem), strip)
+
+
+def without_affixes(name: str, strip: Sequence[str]) -> str:
     for affix in map(clean_name, strip):
         name = (name.removesuffix(affix) if name.endswith(affix) else name.removeprefix(affix)) or name
     return name
@@ -20,10 +23,8 @@ def utterance_name(path: PurePath, strip: Sequence[str] = ()) -> str:
 def files_by_utterance(
     folder: Path, suffixes: Collection[str], *, strip: Sequence[str] = (), ranked: bool = False
 ) -> dict[str, Path]:
-    try:
+    with file_errors(folder):
         return pick_by_utterance(folder.iterdir(), suffixes, strip=strip, ranked=ranked)
-    except OSError as error:
-        raise BadInput(f"{folder}: {error.strerror}") from error
 
 
 def pick_by_utterance(
@@ -45,7 +46,7 @@ def strip_advice(names: Collection[str], others: Collection[str]) -> str:
     left, right = _affixes(names), _affixes(others)
     choices = [[], *([affix] for affix in left + right), left, right, *([a, b] for a in left for b in right)]
     for strip in choices:
-        sides = ({utterance_name(Path(f"{name}.x"), strip) for name in side} for side in (names, others))
+        sides = ({without_affixes(name, strip) for name in side} for side in (names, others))
         if set.intersection(*sides):
             return "".join(f" --strip={affix}" for affix in strip).strip()
     return ""

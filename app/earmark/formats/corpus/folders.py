@@ -51,7 +51,7 @@ def arrange_systems(
 def arrange_one_system(
     entries: Sequence[Entry], system: str, strip: Sequence[str] = ()
 ) -> list[StimulusFile]:
-    """Whatever folders tell the paths apart are speakers."""
+    """The folders in which the paths differ are taken for speakers."""
     examples = _examples(entries)
     speakers = _speakers(examples, _shared_depth(examples) if len(examples) > 1 else 0)
     if reference := default_reference(filter(None, speakers.values())):
@@ -138,9 +138,8 @@ def _check_systems(files: Sequence[StimulusFile], source: str, utterances: Mappi
     shares_stems = sum(map(len, stems.values())) > len(set().union(*stems.values()))
 
     def is_speakers_file(file: StimulusFile) -> bool:
-        listed = utterances.get(speaker_and_stem(file.system, file.utterance)) or utterances.get(
-            file.utterance
-        )
+        long_name = speaker_and_stem(file.system, file.utterance)
+        listed = utterances.get(long_name) or utterances.get(file.utterance)
         # LibriSpeech has 1089/1089-134686-0000.flac.
         numbered = file.system.isdigit() and re.match(rf"{file.system}[-_]", file.utterance)
         return bool(_SPEAKER.fullmatch(file.system) or numbered or (listed and listed.speaker == file.system))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from earmark.errors import BadInput, Unclear
+from earmark.errors import BadInput, Unclear, file_errors
 from earmark.formats.corpus.rows import Records, filled_lines, kaldi_pairs, line_error
 from earmark.formats.corpus.sources import Entry, NoSuchFile, OnDisk, Source, slashed
 from earmark.formats.names import clean_name
@@ -18,10 +18,8 @@ _BOOKKEEPING = re.compile(r"utt2(dur|num_\w+|uniq)|spk2utt")
 
 def read_entry(entry: Entry) -> File:
     check_size(entry.size, entry.name, most_bytes=MAX_UTTERANCE_BYTES, kind="table of utterances")
-    try:
+    with file_errors(entry.name):
         return File(entry.name, entry.read())
-    except OSError as error:
-        raise BadInput(f"{entry.name}: {error.strerror}") from error
 
 
 def read_data_folder(entries: Sequence[Entry], name: str) -> Records:

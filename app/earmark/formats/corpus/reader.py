@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from earmark.errors import BadInput, Unclear
+from earmark.errors import BadInput, Unclear, file_errors
 from earmark.formats.corpus.arguments import is_folder_of_systems, name_systems, read_systems, scp_files
 from earmark.formats.corpus.corpus import Corpus, corpus_of
 from earmark.formats.corpus.files import utterance_name
@@ -19,7 +19,6 @@ from earmark.formats.corpus.folders import (
 from earmark.formats.corpus.sources import Entry, OnDisk, Source, Uploaded, folder_entries
 from earmark.formats.corpus.stimuli import (
     StimulusFile,
-    audio_among,
     check_file,
     is_audio,
     name_utterances,
@@ -46,14 +45,11 @@ def read_corpus(
     `system` names an upload's one system. `reference` keeps that system though its clips are the prompts.
     Without `utterances`, a table among the audio is used; see `is_table_name`.
     """
-    try:
+    with file_errors(paths[0] if paths else "the upload"):
         if isinstance(source, OnDisk) and not is_folder_of_systems(source, paths):
-            files = read_systems(source, name_systems(source, paths), strip=strip)
-            found = Corpus(files, table=utterances)
+            found = Corpus(read_systems(source, name_systems(source, paths), strip=strip), table=utterances)
         else:
             found = _read_tree(source, paths, utterances, system, find_texts, reference, strip)
-    except OSError as error:
-        raise BadInput(f"{error.filename or paths[0]}: {error.strerror}") from error
     for file in found.files:
         check_file(file)
     corpus = corpus_of(found.files, found.table, require_prompts=require_prompts)
@@ -78,7 +74,7 @@ def _read_tree(
     name = source.name if isinstance(source, Uploaded) else str(source.resolve(paths[0]))
     entries = source.entries if isinstance(source, Uploaded) else folder_entries(Path(name))
     entries = sorted(entries, key=lambda entry: natural_key(str(entry.path)))
-    audio = audio_among(entries)
+    audio = [*filter(is_audio, entries)]
     if table is None and (found := _table_among(entries, find_texts)):
         table = read_utterances(found, source)
     lists = _lists_among(entries, audio)

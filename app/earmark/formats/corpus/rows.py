@@ -153,7 +153,7 @@ def _header_rank(cells: Sequence[str]) -> int:
     if name_and_text(columns):
         return 2
     described = columns & {"speaker", "speaker_id", "language", "utterance", "utterance_id", "utt_id"}
-    return int(bool(len(columns) > 1 and name_column(columns) and described))
+    return 1 if len(columns) > 1 and name_column(columns) and described else 0
 
 
 def _sheet_rank(cells: Sequence[str]) -> tuple[int, ...] | None:

@@ -35,12 +35,13 @@ class Entry:
     file: Path | None = None  # if it is on disk
 
     @classmethod
-    def on_disk(cls, path: PurePosixPath, file: Path) -> "Entry":
+    def on_disk(cls, file: Path, path: PurePosixPath | None = None) -> "Entry":
         def stream() -> Iterator[bytes]:
             with file.open("rb") as opened:
                 yield from file_chunks(opened)
 
-        return cls(path, file.stat().st_size if file.is_file() else 0, file.read_bytes, stream, file)
+        size = file.stat().st_size if file.is_file() else 0
+        return cls(path or PurePosixPath(file), size, file.read_bytes, stream, file)
 
     def chunks(self) -> Iterable[bytes]:
         return self.stream() if self.stream else [self.read()]
@@ -71,9 +72,8 @@ class Uploaded:
 
     def linked(self, path: str, origin: Entry | None = None) -> Entry:
         """The file that `origin` names by this path. Folders that enclose the path are ignored."""
-        exact = PurePosixPath(
-            posixpath.normpath(origin.path.parent / slashed(path) if origin else slashed(path))
-        )
+        start = origin.path.parent if origin else PurePosixPath()
+        exact = PurePosixPath(posixpath.normpath(start / slashed(path)))
         found = [entry for entry in self._ending_in(exact.parts) if entry.path == exact]
         inner = PurePosixPath(posixpath.normpath(slashed(path))).parts
         found = found or self._ending_in(tuple(part for part in inner if part != ".."))
@@ -109,7 +109,7 @@ class OnDisk:
         if not isfile(file := self.resolve(path)):
             cause = "not a file" if exists(file) else "No such file or directory"
             raise NoSuchFile(f"{file}: {cause}")
-        return Entry.on_disk(slashed(path), file)
+        return Entry.on_disk(file, slashed(path))
 
     def linked(self, path: str, origin: Entry | None = None) -> Entry:
         """The file that `origin` names by this path, which starts at its folder."""
@@ -117,8 +117,11 @@ class OnDisk:
 
     def folder(self, path: str) -> list[Entry]:
         """The files directly in this folder; none if it is no folder."""
-        files = sorted(filter(isfile, self.resolve(path).glob("*"))) if isdir(self.resolve(path)) else []
-        return [Entry.on_disk(slashed(path) / file.name, file) for file in files]
+        files = sorted(filter(isfile, self.resolve(path).glob("*"))) if self.is_folder(path) else []
+        return [Entry.on_disk(file, slashed(path) / file.name) for file in files]
+
+    def is_folder(self, path: str) -> bool:
+        return isdir(self.resolve(path))
 
     def exists(self, path: str) -> bool:
         return exists(self.resolve(path))
@@ -150,7 +153,7 @@ def folder_entries(folder: Path) -> list[Entry]:
         above = {step.resolve() for step in [here, *here.parents]}
         folders[:] = [f for f in folders if not is_hidden(f) and (here / f).resolve() not in above]
         inside = PurePosixPath(root, *here.relative_to(folder).parts)
-        entries += [Entry.on_disk(inside / name, here / name) for name in names if not is_hidden(name)]
+        entries += [Entry.on_disk(here / name, inside / name) for name in names if not is_hidden(name)]
     return entries
 
 

@@ -1,6 +1,6 @@
 """A stimulus is one system's audio file for one utterance."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from earmark.errors import BadInput
@@ -25,10 +25,6 @@ class StimulusFile:
 
 def is_audio(entry: Entry) -> bool:
     return entry.path.suffix.lower() in AUDIO_SUFFIXES
-
-
-def audio_among(entries: Iterable[Entry]) -> list[Entry]:
-    return [entry for entry in entries if is_audio(entry)]
 
 
 def name_utterances(files: Sequence[StimulusFile]) -> list[StimulusFile]:

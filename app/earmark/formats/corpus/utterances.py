@@ -78,7 +78,7 @@ def read_utterances(table: TableSource | File | Entry, source: Source | None = N
     """A path leads into `source`, to a file or a Kaldi data folder. No prompt is opened."""
     if isinstance(table, str | PathLike):
         table, source = fspath(table), source or OnDisk()
-        if folder := source.folder(table):
+        if (folder := source.folder(table)) or (isinstance(source, OnDisk) and source.is_folder(table)):
             return _table(table, read_data_folder(folder, table), source, folder[0])
         if isinstance(source, OnDisk) and not (source.exists(table) and source.resolve(table).is_file()):
             # A pipe, or a mistake that File.read names.
@@ -86,7 +86,7 @@ def read_utterances(table: TableSource | File | Entry, source: Source | None = N
         table = source.linked(table)
     if isinstance(table, Entry):
         return _table(table.name, read_records(read_entry(table)), source, table)
-    file = table if isinstance(table, File) else File.read(table, frame_name="the utterances DataFrame")
+    file = table if isinstance(table, File) else File.read(table, frame_name="the DataFrame of utterances")
     check_size(len(file.data), file.name, most_bytes=MAX_UTTERANCE_BYTES, kind="table of utterances")
     return _table(file.name, read_records(file), source, None)
 

@@ -27,7 +27,8 @@ def read_track(data: bytes, name: str) -> tuple[NDArray[np.float64], dict[str, N
     )
     frames, count = (_count(header, key, name) for key in ("NumFrames", "NumChannels"))
     flagged = header.get("BreaksPresent", "false").lower() != "false"
-    width = 1 + flagged + count
+    first = 2 if flagged else 1  # the channels follow the time and any flag
+    width = first + count
     values = _values(data[end.end() :], header, frames * width, name)
     rows = values.reshape(frames, width)
     if flagged:
@@ -38,7 +39,7 @@ def read_track(data: bytes, name: str) -> tuple[NDArray[np.float64], dict[str, N
             raise BadInput(f"{name}: the header gives Channel_{number} no name")
         if channel in columns and channel != "****":
             raise BadInput(f"{name}: two channels are named {channel}")
-        columns[channel] = rows[:, 1 + flagged + number] / 100
+        columns[channel] = rows[:, first + number] / 100
     return rows[:, 0].copy(), columns
 
 

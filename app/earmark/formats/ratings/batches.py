@@ -6,7 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path, PurePath
 
-from earmark.errors import BadInput, TooLarge
+from earmark.errors import BadInput, TooLarge, file_errors
 from earmark.formats.names import natural_key
 from earmark.formats.ratings.columns import SOURCE_FILE
 from earmark.formats.tables.limits import check_table_size
@@ -38,10 +38,8 @@ def read_files(sources: Sequence[TableSource]) -> list[File]:
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    try:
+    with file_errors(folder):
         inside = [path for path in folder.iterdir() if path.suffix.lower() in TABLES and path.is_file()]
-    except OSError as error:
-        raise BadInput(f"{folder}: {error.strerror}") from error
     # Finder and Excel leave files of their own beside the user's.
     if not (tables := [path for path in inside if not path.name.startswith((".", "~$"))]):
         raise BadInput(f"{folder}: no CSV or TSV file, and no workbook, is in this folder")

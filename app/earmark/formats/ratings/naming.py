@@ -54,9 +54,8 @@ def _pairs_of_clips(table: Table, pattern: Pattern | None) -> Table:
     named = with_stimuli(both, pattern).rows
     sides = {"system_a": named[: len(table.rows)], "system_b": named[len(table.rows) :]}
     for side, side_rows in sides.items():
-        table = table.with_columns(
-            {side: [row.text("system") for row in side_rows]}, origin=table.origin(side)
-        )
+        systems = [row.text("system") for row in side_rows]
+        table = table.with_columns({side: systems}, origin=table.origin(side))
     if "utterance" in table.columns or "utterance" not in named[0].cells:
         return table
     sentences = [row.text("utterance") for row in sides["system_a"]]
@@ -107,9 +106,8 @@ def _refuse_ids_with_systems(table: Table, cause: str) -> None:
 def _with_sentences(table: Table) -> Table:
     """A file's sentence is its name without the system's name."""
     stems = [path_parts(row.name("file"))[-1] for row in table.rows]
-    if stems == [row.text("system") for row in table.rows] or table.origin(QUESTION_NAME) == table.origin(
-        "file"
-    ):
+    are_systems = stems == [row.text("system") for row in table.rows]
+    if are_systems or table.origin(QUESTION_NAME) == table.origin("file"):
         return table  # nothing is left of the names
     bare = [without_system(stem, row.text("system")) for stem, row in zip(stems, table.rows, strict=True)]
     return table.with_columns({"utterance": bare if all(bare) else stems}, origin=table.origin("file"))

@@ -203,9 +203,8 @@ def _as_sides(table: Table) -> Table:
     by_name = [_side_named(row) for row in table.rows]
     pairs = list(zip(by_name, by_word, strict=True))
     named = any(name and not word for name, word in pairs)
-    as_exported = column_name(table.heading("rating")) == "rating" and set(table.values("rating")) <= set(
-        _WORDS
-    )
+    only_sides = set(table.values("rating")) <= set(_WORDS)
+    as_exported = only_sides and column_name(table.heading("rating")) == "rating"
     could_be_names = all(name or word in {None, "equal"} for name, word in pairs)
     if not (named or as_exported) and could_be_names and any(name and name != word for name, word in pairs):
         raise BadInput(

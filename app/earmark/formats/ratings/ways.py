@@ -47,9 +47,9 @@ def passing_over(table: Table, columns: Sequence[str], meaning: str) -> Way:
 
 
 def in_words(role: str) -> str:
-    return (
-        "question" if role.startswith("question") else role.replace("utterance", "sentence").replace("_", " ")
-    )
+    if role.startswith("question"):
+        return "question"
+    return role.replace("utterance", "sentence").replace("_", " ")
 
 
 def no_column(table: Table, role: str, ways: Sequence[Way] = ()) -> Unclear:

@@ -194,9 +194,9 @@ def some_of(names: Sequence[str], most: int = 6) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def find_table(file: File, rank: HeaderRank, *, sheet: str | None = None) -> Table | None:
+def find_table(file: File, rank: HeaderRank) -> Table | None:
     """None if no row passes for a header."""
-    found = find_sheet(file, rank, named=sheet)
+    found = find_sheet(file, rank)
     return table_under(next(found.rows)[1], found, file) if found else None
 
 

@@ -146,26 +146,19 @@ def name_clips(
                 for key in keys
             ]
             if referenced:
-                clips.insert(
-                    0, Clip(REFERENCE, name, page.text(REFERENCE), page.path, (*page.path, REFERENCE))
-                )
+                reference = Clip(REFERENCE, name, page.text(REFERENCE), page.path, (*page.path, REFERENCE))
+                clips.insert(0, reference)
             utterances.append(clips)
     return utterances
 
 
 def _by_folders(pages: Sequence[Part]) -> list[Clip]:
     """If no two files share a name in the config, only SYSTEM/UTTERANCE.wav can tell the systems."""
-    clips = [
-        Clip(
-            PurePosixPath(file).parent.name,
-            PurePosixPath(file).stem,
-            file,
-            page.path,
-            (*page.path, "stimuli", key),
-        )
-        for page in pages
-        for key, file in page.stimuli().items()
-    ]
+    clips = []
+    for page in pages:
+        for key, file in page.stimuli().items():
+            path = PurePosixPath(file)
+            clips.append(Clip(path.parent.name, path.stem, file, page.path, (*page.path, "stimuli", key)))
     one_each = len({clip.path[-1] for clip in clips}) == len(clips) or len(clips) == len(pages)
     systems, distinct = {clip.system for clip in clips}, {(clip.system, clip.utterance) for clip in clips}
     gridded = all(systems) and len({clip.utterance for clip in clips}) < len(clips) == len(distinct)

@@ -1,0 +1,67 @@
+"""Options and helpers that several commands share."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from earmark.services.core.context import Context
+
+Jobs = Annotated[int | None, Option(help="Processes to use. Default: one per core.")]
+Strip = Annotated[
+    list[str] | None,
+    Option(metavar="TEXT", help="A prefix or suffix of file names, such as _gen. Repeatable."),
+]
+Owner = Annotated[str | None, Option(help="An experimenter's name. Default: admin.")]
+
+
+def options_set(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
+    """The options that were set: the defaults live with the code that uses them."""
+    return {name: value for name, value in arguments.items() if value is not None and name not in positional}
+
+
+def open_installation() -> "Context":
+    from earmark.services.startup import open_context
+    from earmark.settings import load_settings
+
+    return open_context(load_settings())
+
+
+def remark(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with how many are done, and of how many. Only a terminal sees the bar."""
+    bar = None
+
+    def show(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None and done < total and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import MofNCompleteColumn, Progress
+
+            # Child processes are forked meanwhile, so the bar gets no thread and redirects no stream.
+            bar = Progress(
+                *Progress.get_default_columns(),
+                MofNCompleteColumn(),
+                console=Console(stderr=True),
+                transient=True,
+                auto_refresh=False,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            bar.add_task(label, total=total)
+            bar.start()
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done, refresh=True)
+
+    try:
+        yield show
+    finally:
+        if bar is not None:
+            bar.stop()
