@@ -7,7 +7,7 @@ from scipy import signal
 
 from earmark.formats.audio.decoding import decode_audio
 from earmark.metrics import choose_metrics
-from earmark.metrics.engine import Engine, InMemory, Request
+from earmark.metrics.engine import Engine, Request
 from earmark.metrics.options import Options
 from earmark.metrics.pair import Pair
 from earmark.metrics.recording import Source
@@ -18,10 +18,16 @@ SPEECH = voice((120, 200, 140))
 HEARD = Source(decode_audio(wav(SPEECH), "x"))
 
 
+class InMemory:
+    def __init__(self, sound):
+        self.data = sound if isinstance(sound, bytes) else wav(sound)
+
+    def read(self, options):
+        return Source(decode_audio(self.data, "x"))
+
+
 def scores(reference, test, **options):
-    reference, test = (
-        InMemory(Source(decode_audio(x if isinstance(x, bytes) else wav(x), "x"))) for x in (reference, test)
-    )
+    reference, test = InMemory(reference), InMemory(test)
     metrics = choose_metrics(None)
     [result] = Engine(Options(**options)).score([Request(test, reference)], metrics)
     return score_row("s", "u", result.scores, score_columns(metrics))

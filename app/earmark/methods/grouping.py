@@ -1,4 +1,4 @@
-"""Splitting ratings by a key."""
+"""Grouping by a key. Unlike `itertools.groupby`, it needs no sorted input."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar

@@ -68,9 +68,7 @@ class Intonation(ScaledMethod[IntonationDesign]):
     def items(self, grid: Grid, design: IntonationDesign) -> list[Item]:
         reference = grid.required_reference()
         for example in design.examples or ():
-            if example.system not in grid.utterances or example.utterance not in grid.shared(
-                reference, example.system
-            ):
+            if not (grid.has(reference, example.utterance) and grid.has(example.system, example.utterance)):
                 raise Conflict(f"the example {example.system}/{example.utterance} is not among the stimuli")
         pairs = grid.against_reference()
         count = self.control_count(len(pairs), design.max_trials)

@@ -117,20 +117,9 @@ class Mushra(ScaledMethod[MushraDesign]):
 
     def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
         limit = _limit(study)
-        anchors = group_by(
-            (
-                r
-                for ratings in listeners.values()
-                for r in ratings
-                if r.systems[0] == study.anchor and r.utterance
-            ),
-            lambda rating: rating.utterance,
-        )
-        waived = {
-            item
-            for item, ratings in anchors.items()
-            if fmean(r.value > limit for r in ratings) > _WAIVED_ABOVE
-        }
+        named = (r for ratings in listeners.values() for r in ratings if r.utterance)
+        anchors = group_by((r for r in named if r.systems[0] == study.anchor), lambda r: r.utterance)
+        waived = {item for item in anchors if fmean(r.value > limit for r in anchors[item]) > _WAIVED_ABOVE}
 
         def verdict(ratings: Sequence[Rating]) -> Screened:
             failures = {

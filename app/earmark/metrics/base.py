@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, get_args
 from urllib.parse import quote
 
@@ -73,3 +74,7 @@ class Metric:
             f"{name}:{quote(v, safe='') if isinstance(v, str) else f'{v:.12g}'}" for name, v in values.items()
         )
         return "|".join([self.name, self.label, *pairs])
+
+
+# A metric that describes a clip: it compares with nothing, and neither direction is better.
+descriptive_metric = partial(Metric, inputs=(), identical=None, higher_is_closer=None)

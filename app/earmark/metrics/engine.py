@@ -14,6 +14,7 @@ from earmark.metrics.options import Options
 from earmark.metrics.pair import Pair
 from earmark.metrics.recording import Recording, Source
 from earmark.metrics.reference import mcd
+from earmark.metrics.registry import EVERY_INPUT
 from earmark.metrics.table import ScoreRow, score_columns, score_row, without_inputs
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 TimeLimit = Callable[[float, int], AbstractContextManager[None]]  # given the seconds of audio, and the clips
 
-_BATCHES_AT_ONCE = 4  # are sorted by length together, so that a batch needs little padding
+_BATCHES_AT_ONCE = 4  # their clips are sorted by length together, so that a batch needs little padding
 _ANALYSIS_BYTES_A_SECOND = 250_000  # the 16 kHz copy, the cepstra and the mel bands
 
 
@@ -29,14 +30,6 @@ class Readable(Protocol):
     """Audio that is read only when it is needed. It is hashable, and equal ones hold the same audio."""
 
     def read(self, options: Options, /) -> Source: ...
-
-
-@dataclass(frozen=True, eq=False)
-class InMemory:
-    source: Source
-
-    def read(self, options: Options) -> Source:
-        return self.source
 
 
 @dataclass(frozen=True)
@@ -52,7 +45,7 @@ class Request:
 
     @property
     def at_hand(self) -> set[str]:
-        return {name for name in ("reference", "prompt", "text") if getattr(self, name)}
+        return {name for name in EVERY_INPUT if getattr(self, name)}
 
 
 @dataclass

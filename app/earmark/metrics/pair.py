@@ -111,15 +111,13 @@ class Pair:
     @cached_property
     def articulation(self) -> "Articulations":
         """The movements estimated from both sounds, and the measured ones if there are any."""
-        from earmark.voice.inversion.measures import compare  # kept off a plain start
+        from earmark.voice.inversion.measures import compare  # slow to import, and seldom needed
 
         model, ema = self.reference.source.inverter, self.reference.source.ema
         if model is None:
             raise Undefined("there is no inversion model")
-        target, converted = (
-            self.reference.cached(_estimate),
-            model.estimate(self.test.samples, self.test.rate),
-        )
+        target = self.reference.cached(_estimate)
+        converted = model.estimate(self.test.samples, self.test.rate)
         return compare(model, target, converted, None if isinstance(ema, str) else ema)
 
     def _sounding_span(self) -> slice:

@@ -68,9 +68,8 @@ def all_metrics() -> dict[str, Metric]:
     built_in.sort(key=lambda m: ("events" in m.needs, order.index(m.name.removesuffix("_events"))))
     metrics = {metric.name: metric for metric in built_in}
     for source, metric in _plugged_in():
-        if metric.name in {*metrics, *_NOT_METRICS, *SETS} or not re.fullmatch(
-            r"[a-z][a-z0-9_]*", metric.name
-        ):
+        is_taken = metric.name in {*metrics, *_NOT_METRICS, *SETS}
+        if is_taken or not re.fullmatch(r"[a-z][a-z0-9_]*", metric.name):
             log.warning("%s is left out: its name must be new, and of a-z, 0-9 and _", source)
         else:
             metrics[metric.name] = metric

@@ -99,7 +99,8 @@ def _fit(sides: Indices, vote: Floats, count: int) -> _Fit | None:
     width, rows = count + int(tied.any()), np.arange(n)
     lead = sparse.csr_array((np.tile([0.5, -0.5], n), (rows.repeat(2), sides.ravel())), (n, width))
     tie = sparse.csr_array((np.full(n, tied.max()), (rows, np.full(n, width - 1))), (n, width))
-    level = np.outer(*[np.arange(width) < count] * 2)  # fixes the worths' common factor
+    is_worth = np.arange(width) < count
+    level = np.outer(is_worth, is_worth)  # fixes the worths' common factor
     parameters = np.zeros(width)
     for _ in range(_MOST_STEPS):
         half, log_tie = lead @ parameters, tie @ parameters if tied.any() else np.full(n, -np.inf)

@@ -46,10 +46,8 @@ class Sweeper:
 
     def _release_stranded(self, pending: list[Any]) -> None:
         """A job whose start or end DBOS could not record, as on a full disk, would stay with its worker."""
-        assigned = {job.workflow_id for job in pending if job.executor_id == self._worker_id} - {
-            current.job_id
-        }
-        self._unattended = {job: self._unattended.get(job, 0) + 1 for job in assigned}
+        assigned = {job.workflow_id for job in pending if job.executor_id == self._worker_id}
+        self._unattended = {job: self._unattended.get(job, 0) + 1 for job in assigned - {current.job_id}}
         for job, sweeps in self._unattended.items():
             if sweeps >= _STRANDED_SWEEPS:
                 current.hand_back(job)

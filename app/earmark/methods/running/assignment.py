@@ -21,7 +21,8 @@ def assign(pool: Pool, *, budget: int, rng: Random) -> list[tuple[Item, int]]:
         share = stratum.least_rated(each, rng)
         odd_side = -1 if (stratum.lean or listener_lean or rng.choice((-1, 1))) > 0 else 1
         half, odd = divmod(len(share), 2)
-        sides = [1] * half + [odd_side] * odd + [-1] * half
+        middle = [odd_side] if odd else []
+        sides = [1] * half + middle + [-1] * half
         by_lean = sorted(share, key=lambda tally: tally.lean)
         chosen += [(tally.item, side) for tally, side in zip(by_lean, sides, strict=True)]
         listener_lean += sum(sides)

@@ -1,13 +1,7 @@
 """The length of the file in seconds, with any silence at its ends."""
 
-from earmark.metrics.base import Metric, Score
+from earmark.metrics.base import Score, descriptive_metric
 
-METRIC = Metric(
-    name="duration",
-    title="Duration (s)",
-    version=1,
-    compute=lambda pair: Score(pair.test.audio.seconds),
-    inputs=(),
-    identical=None,
-    higher_is_closer=None,
+METRIC = descriptive_metric(
+    "duration", "Duration (s)", version=1, compute=lambda pair: Score(pair.test.audio.seconds)
 )

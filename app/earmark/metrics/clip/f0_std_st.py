@@ -3,7 +3,7 @@
 import numpy as np
 
 from earmark.errors import Undefined
-from earmark.metrics.base import Metric, Score
+from earmark.metrics.base import Score, descriptive_metric
 from earmark.metrics.options import CLIP_F0_SETTINGS
 from earmark.metrics.pair import Pair
 
@@ -14,14 +14,11 @@ def _f0_std_st(pair: Pair) -> Score:
     return Score(float(np.std(12 * np.log2(f0))))
 
 
-METRIC = Metric(
-    name="f0_std_st",
-    title="F0 spread (semitones)",
+METRIC = descriptive_metric(
+    "f0_std_st",
+    "F0 spread (semitones)",
     version=1,
     compute=_f0_std_st,
-    inputs=(),
     needs=("f0",),
     settings=CLIP_F0_SETTINGS,
-    identical=None,
-    higher_is_closer=None,
 )

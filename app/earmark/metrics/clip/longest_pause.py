@@ -6,7 +6,7 @@ Silence before the first speech and after the last is no pause.
 import numpy as np
 
 from earmark.dsp.level import FRAME_SECONDS
-from earmark.metrics.base import Metric, Score
+from earmark.metrics.base import Score, descriptive_metric
 from earmark.metrics.pair import Pair
 
 _PAUSE_DB = -20
@@ -19,12 +19,4 @@ def _longest_pause(pair: Pair) -> Score:
     return Score(quiet_frames * FRAME_SECONDS + _WINDOW_SECONDS if quiet_frames else 0)
 
 
-METRIC = Metric(
-    name="longest_pause",
-    title="Longest pause (s)",
-    version=1,
-    compute=_longest_pause,
-    inputs=(),
-    identical=None,
-    higher_is_closer=None,
-)
+METRIC = descriptive_metric("longest_pause", "Longest pause (s)", version=1, compute=_longest_pause)

@@ -5,19 +5,16 @@ sound, and with the excess over that floor.
 Without measured EMA there is only the distance between the two estimates.
 """
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from earmark.errors import Undefined
 from earmark.metrics.base import Metric, Score
-from earmark.metrics.options import Need
 from earmark.metrics.pair import Pair
 from earmark.metrics.reference.ee_evidence import EVIDENCE, pack_evidence
 
 if TYPE_CHECKING:
     from earmark.voice.inversion.measures import Articulations
-
-_TOGETHER = ("ee", "ee_floor", "ee_excess")
-_MEASURED: tuple[Need, ...] = ("audio", "ema")
 
 
 def _measured(pair: Pair) -> "Articulations":
@@ -31,43 +28,24 @@ def _ee(pair: Pair) -> Score:
     return Score(comparison.ee, details={EVIDENCE: pack_evidence(comparison)})
 
 
+def _floor(pair: Pair) -> Score:
+    return Score(_measured(pair).ee_floor)
+
+
+def _excess(pair: Pair) -> Score:
+    return Score(_measured(pair).ee_excess)
+
+
+def _estimated(pair: Pair) -> Score:
+    return Score(pair.articulation.ee_estimated)
+
+
+_metric = partial(Metric, version=2, settings=("inversion",), needs=("audio", "inversion"))
+_with_ema = partial(_metric, needs=("audio", "ema"), comes_with=("ee", "ee_floor", "ee_excess"))
+
 METRICS = (
-    Metric(
-        "ee",
-        "Estimation Error (mm)",
-        2,
-        _ee,
-        ("inversion",),
-        _MEASURED,
-        identical=None,
-        details=(EVIDENCE,),
-        comes_with=_TOGETHER,
-    ),
-    Metric(
-        "ee_floor",
-        "Estimation Error of the reference (mm)",
-        2,
-        lambda pair: Score(_measured(pair).ee_floor),
-        ("inversion",),
-        _MEASURED,
-        comes_with=_TOGETHER,
-        judges_test=False,
-    ),
-    Metric(
-        "ee_excess",
-        "Estimation Error above the reference's (mm)",
-        2,
-        lambda pair: Score(_measured(pair).ee_excess),
-        ("inversion",),
-        _MEASURED,
-        comes_with=_TOGETHER,
-    ),
-    Metric(
-        "ee_estimated",
-        "Distance between estimated articulations (mm)",
-        2,
-        lambda pair: Score(pair.articulation.ee_estimated),
-        ("inversion",),
-        ("audio", "inversion"),
-    ),
+    _with_ema("ee", "Estimation Error (mm)", compute=_ee, identical=None, details=(EVIDENCE,)),
+    _with_ema("ee_floor", "Estimation Error of the reference (mm)", compute=_floor, judges_test=False),
+    _with_ema("ee_excess", "Estimation Error above the reference's (mm)", compute=_excess),
+    _metric("ee_estimated", "Distance between estimated articulations (mm)", compute=_estimated),
 )

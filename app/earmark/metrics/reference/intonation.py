@@ -51,9 +51,8 @@ def geometric(name: str, title: str, distances: Distances, *, version: int) -> t
         )
 
     whole = Metric(name, title, version, lambda _: Score(None), GEOMETRY_SETTINGS, needs=("f0",))
-    return finish(whole, lambda pair: pair.contours), finish(
-        _on_events(whole), lambda pair: pair.event_contours
-    )
+    on_events = finish(_on_events(whole), lambda pair: pair.event_contours)
+    return finish(whole, lambda pair: pair.contours), on_events
 
 
 def rms_within(distances: Floats, max_distance: float) -> tuple[float | None, float]:

@@ -6,7 +6,7 @@ Spaces, digits and punctuation are not letters. Rates compare only within one la
 import unicodedata
 
 from earmark.errors import Undefined
-from earmark.metrics.base import Metric, Score
+from earmark.metrics.base import Score, descriptive_metric
 from earmark.metrics.pair import Pair
 
 
@@ -18,12 +18,6 @@ def _speaking_rate(pair: Pair) -> Score:
     return Score(letters / pair.test.speech.seconds)
 
 
-METRIC = Metric(
-    name="speaking_rate",
-    title="Speaking rate (letters/s)",
-    version=1,
-    compute=_speaking_rate,
-    inputs=("text",),
-    identical=None,
-    higher_is_closer=None,
+METRIC = descriptive_metric(
+    "speaking_rate", "Speaking rate (letters/s)", version=1, compute=_speaking_rate, inputs=("text",)
 )
