@@ -1,19 +1,15 @@
 """Scores are shared among experiments and have no foreign keys, so they are deleted by these rules."""
 
 import hashlib
-from collections.abc import Collection
 
 import sqlalchemy as sa
 
 from earmark.storage.schema import experiments, prompts, score_progress, scores, stimuli, utterances
 
-_CLIP_EXISTS = sa.exists().where(stimuli.c.audio == scores.c.test_audio)
-_REFERENCE_EXISTS = sa.exists().where(stimuli.c.audio == scores.c.reference_audio)
-_PROMPT_EXISTS = sa.exists().where(prompts.c.audio == scores.c.prompt_audio)
 INPUTS_EXIST = sa.and_(
-    _CLIP_EXISTS,
-    (scores.c.reference_audio == "") | _REFERENCE_EXISTS,
-    (scores.c.prompt_audio == "") | _PROMPT_EXISTS,
+    sa.exists().where(stimuli.c.audio == scores.c.test_audio),
+    (scores.c.reference_audio == "") | sa.exists().where(stimuli.c.audio == scores.c.reference_audio),
+    (scores.c.prompt_audio == "") | sa.exists().where(prompts.c.audio == scores.c.prompt_audio),
 )
 
 
@@ -31,15 +27,13 @@ def delete_of_audio(connection: sa.Connection, audio: str) -> None:
     connection.execute(scores.delete().where(sa.or_(*(column == audio for column in columns))))
 
 
-def delete_against(connection: sa.Connection, references: Collection[str]) -> None:
-    connection.execute(scores.delete().where(scores.c.reference_audio.in_(references)))
+def delete_imported(connection: sa.Connection, experiment_id: str) -> None:
+    connection.execute(scores.delete().where(scores.c.key.startswith(imported_prefix(experiment_id))))
 
 
 def delete_unused(connection: sa.Connection) -> None:
-    """Those of a clip, prompt or text that no experiment has any more. No index finds them."""
-    prompt_is_gone = (scores.c.prompt_audio != "") & ~_PROMPT_EXISTS
-    connection.execute(scores.delete().where(~_CLIP_EXISTS))
-    connection.execute(scores.delete().where(prompt_is_gone))
+    """Those of a clip, reference, prompt or text that no experiment has any more. It reads all scores."""
+    connection.execute(scores.delete().where(~INPUTS_EXIST))
     scored_texts = sa.select(scores.c.text_digest).where(scores.c.text_digest != "").distinct()
     if gone := set(connection.scalars(scored_texts)):
         gone -= {*map(text_digest, connection.scalars(sa.select(utterances.c.text).distinct()))}

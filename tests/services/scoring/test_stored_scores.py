@@ -9,12 +9,14 @@ import pytest
 import sqlalchemy as sa
 
 from earmark.metrics import engine
-from earmark.services.archives import exporting, importing
+from earmark.services.archives import backups, exporting, importing
+from earmark.services.core import hiding
+from earmark.services.experiments import lifecycle, uploads
 from earmark.services.scoring import progress
 from earmark.services.scoring.jobs import save_failure
 from earmark.services.scoring.progress import to_do
 from earmark.services.scoring.tasks import Task
-from earmark.storage.schema import score_progress
+from earmark.storage.schema import score_progress, scores
 from earmark.worker import jobs
 from tests.support.api import Experiment
 from tests.support.archives import RELEASES, expected
@@ -168,3 +170,50 @@ def test_an_upgrade_queues_no_job(install, tmp_path, release):
     assert waiting == ({"ee", "ee_floor", "ee_excess"} if release.name == "0.1.0" else set())
     rows = [row for id in ids for row in Experiment(old.client, id).table("scores")]
     assert rows and all(row["mcd"] and "duration" not in row for row in rows)
+
+
+def stored_metrics(context):
+    with context.db.read() as connection:
+        return Counter(key.partition("|")[0] for key in connection.scalars(sa.select(scores.c.key)))
+
+
+def test_scores_go_with_the_last_use_of_their_text(context, client):
+    experiment, twin = (made(client, ["speaking_rate"], texts=TEXTS) for _ in range(2))
+    score_here(context, experiment)
+    assert experiment.call("DELETE", "/utterances").is_success
+    assert stored_metrics(context) == {"speaking_rate": 6}
+    assert twin.call("PATCH", json={"texts": TEXTS | {"utt1": "Another"}}).is_success
+    assert stored_metrics(context) == {"speaking_rate": 3}
+
+
+def test_scores_go_with_their_reference_though_its_file_stays_as_a_prompt(context, client):
+    files = {
+        "utterances.csv": b"utterance,prompt\nutt0,prompts/a.wav",
+        "prompts/a.wav": AUDIO["reference/utt0.wav"],
+    }
+    experiment = made(client, ["mcd"], AUDIO | files)
+    score_here(context, experiment)
+    assert stored_metrics(context) == {"mcd": 4}
+    uploads.remove(context, experiment.id, "reference", "utt0")
+    assert stored_metrics(context) == {"mcd": 2}
+
+
+def test_imported_scores_go_with_their_experiment_though_its_audio_stays(context, client, tmp_path):
+    experiment = made(client, ["duration"])
+    score_here(context, experiment)
+    exporting.export_experiment(context, experiment.id, tmp_path / "export.zip")
+    imported = importing.import_experiment(context, tmp_path / "export.zip", "x")
+    assert stored_metrics(context) == {"duration": 6, f"imported {imported}": 6}
+    lifecycle.delete(context, imported)
+    assert stored_metrics(context) == {"duration": 6}
+
+
+def test_a_backup_holds_no_scores_of_an_experiment_being_deleted(context, client, tmp_path, install):
+    experiment = made(client, ["duration"])
+    score_here(context, experiment)
+    with context.db.write() as connection:
+        hiding.condemn(connection, experiment.id)
+    backups.back_up(context, tmp_path / "backup.zip")
+    other = install("other").context
+    backups.restore(other, tmp_path / "backup.zip")
+    assert stored_metrics(context) and not stored_metrics(other)

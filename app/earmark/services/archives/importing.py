@@ -8,10 +8,12 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from earmark.errors import NotFound
 from earmark.services.archives import import_checks
-from earmark.services.core import erasure, hiding
+from earmark.services.core import hiding
 from earmark.services.core.context import Context
 from earmark.services.core.records import Experiment
+from earmark.services.experiments import lifecycle
 from earmark.storage import archive, score_rows
 from earmark.storage.copying import Row, batches, insert_all
 from earmark.storage.experiment_rows import ROWS_A_STEP, copy_renumbered
@@ -34,22 +36,15 @@ def import_experiment(context: Context, path: Path, name: str, *, owner_id: int 
         import_checks.check_files(snapshot, experiment, reader, staging)
         import_checks.rehearse(snapshot, experiment)
         experiment_id = secrets.token_hex(6)
-        with database.read() as source, _undone_on_failure(context, experiment_id):
-            _copy_in(context, source, experiment, experiment_id, owner_id, staging)
+        try:
+            with database.read() as source:
+                _copy_in(context, source, experiment, experiment_id, owner_id, staging)
+        except BaseException:
+            # If this fails too, the experiment stays hidden and is deleted later.
+            with suppress(sa.exc.SQLAlchemyError, OSError, NotFound):
+                lifecycle.delete(context, experiment_id, with_ratings=True)
+            raise
     return experiment_id
-
-
-@contextmanager
-def _undone_on_failure(context: Context, experiment_id: str) -> Iterator[None]:
-    try:
-        yield
-    except BaseException:
-        with suppress(sa.exc.SQLAlchemyError, OSError):  # it stays hidden, and is deleted later
-            with context.db.write() as connection:
-                hiding.condemn(connection, experiment_id)
-            hiding.delete_due(context)
-            erasure.finish(context)
-        raise
 
 
 def _copy_in(

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from earmark.methods.running.trials import Kind
 from earmark.services.core.queries import NOT_HIDDEN
+from earmark.storage import score_rows
 from earmark.storage.copying import replace_tables
 from earmark.storage.files.file_uses import files_in_use
 from earmark.storage.schema import (
@@ -46,6 +47,7 @@ def count_contents(connection: sa.Connection) -> Contents:
 def copy_for_backup(source: sa.Connection, target: sa.Connection) -> None:
     replace_tables(source, target, BACKUP_TABLES)
     target.execute(experiments.delete().where(~NOT_HIDDEN))
+    score_rows.delete_unused(target)
 
 
 def signs_of_use(connection: sa.Connection) -> list[str]:

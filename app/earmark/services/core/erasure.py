@@ -18,7 +18,7 @@ from earmark.errors import storage_cause
 from earmark.services.core import queries
 from earmark.services.core.background import in_background
 from earmark.services.core.context import Context
-from earmark.storage import score_rows, scrubbing
+from earmark.storage import scrubbing
 from earmark.storage.files import file_uses, scratch
 
 _POLL_SECONDS = 1
@@ -82,9 +82,9 @@ def _delete_files(context: Context) -> None:
     with _one_at_a_time:
         for row in _pending(context):
             if row.files:
-                file_uses.delete_unused_or_raise(context.db, context.audio, row.files)
+                file_uses.delete_unused(context.db, context.audio, row.files)
                 with context.db.write() as connection:
-                    score_rows.delete_unused(connection)
+                    file_uses.delete_unused_scores(connection)
                     queries.delete_erasures(connection, [row.id])
                     begin(connection)
 

@@ -35,7 +35,7 @@ def condemn(connection: sa.Connection, experiment_id: str) -> None:
 def delete_due(context: Context) -> None:
     """Also what a crash has left half imported, or half deleted."""
     with context.db.read() as connection:
-        due = queries.due_for_deletion(connection, now())
+        due = queries.due_for_deletion(connection)
     for experiment_id in due:
         while _delete_some(context, experiment_id):
             pass
@@ -44,7 +44,7 @@ def delete_due(context: Context) -> None:
 def _delete_some(context: Context, experiment_id: str) -> bool:
     """Returns whether there is more to delete."""
     with context.db.write_step() as connection:
-        if not queries.due_for_deletion(connection, now(), lock=experiment_id):
+        if not queries.due_for_deletion(connection, lock=experiment_id):
             return False
         for table, most in _ROWS_A_STEP.items():
             if queries.delete_rows(connection, table, experiment_id, most) == most:

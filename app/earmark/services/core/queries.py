@@ -10,8 +10,9 @@ import sqlalchemy as sa
 from earmark.errors import NotFound
 from earmark.formats.corpus.records import System, Utterance
 from earmark.methods.grouping import group_by
-from earmark.methods.running.trials import PROMPT, Grid, Kind
+from earmark.methods.running.trials import PROMPT, Kind
 from earmark.services.core.records import Experiment, Prompt, Setup, Stimulus, all_settings
+from earmark.storage import score_rows
 from earmark.storage.schema import (
     erasures,
     experiments,
@@ -40,9 +41,8 @@ def find_by_id(connection: sa.Connection, experiment_id: str, *, lock: bool = Fa
 
 def find_by_code(connection: sa.Connection, code: str) -> tuple[str, int]:
     """Returns the id and the revision."""
-    if not (
-        row := code.isalnum() and connection.execute(_REVISION.where(experiments.c.code == code)).first()
-    ):
+    row = code.isalnum() and connection.execute(_REVISION.where(experiments.c.code == code)).first()
+    if not row:
         raise NotFound("there is no listening test at this link; check that it is complete")
     return row.id, row.revision
 
@@ -74,14 +74,8 @@ def load_stimuli(connection: sa.Connection, experiment_id: str) -> list[Stimulus
     return [Stimulus(**row) for row in _rows(connection, stimuli, experiment_id).mappings()]
 
 
-def load_prompts(connection: sa.Connection, experiment_id: str) -> dict[str, Stimulus]:
-    """By utterance."""
-    rows = _rows(connection, prompts, experiment_id).mappings()
-    return {row["utterance"]: Prompt(system=PROMPT, **row) for row in rows}
-
-
 def load_utterances(connection: sa.Connection, experiment_id: str) -> dict[str, Utterance]:
-    """Those of which something is known. `prompt` is left None: see `load_prompts`."""
+    """Those of which something is known. `prompt` is left None: see `Setup.prompts`."""
     rows = _rows(connection, utterances, experiment_id)
     return {
         row.name: Utterance(row.name, row.text, row.speaker, None, row.language, row.extra) for row in rows
@@ -96,17 +90,14 @@ def load_systems(connection: sa.Connection, experiment_id: str) -> dict[str, Sys
 
 def load_setup(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> Setup:
     experiment = load_experiment(connection, experiment_id, lock=lock)
-    clips = [*load_prompts(connection, experiment.id).values(), *load_stimuli(connection, experiment.id)]
+    prompt_rows = _rows(connection, prompts, experiment.id).mappings()
+    clips = [*(Prompt(system=PROMPT, **row) for row in prompt_rows), *load_stimuli(connection, experiment.id)]
     return Setup(
         experiment,
         {clip.key: clip for clip in clips},
         load_utterances(connection, experiment.id),
         load_systems(connection, experiment.id),
     )
-
-
-def load_grid(connection: sa.Connection, experiment: Experiment) -> Grid:
-    return load_setup(connection, experiment.id).grid
 
 
 def load_texts(connection: sa.Connection, experiment_id: str) -> dict[str, str]:
@@ -168,14 +159,12 @@ def put_off_deletion(connection: sa.Connection, experiment_id: str, until: datet
     return bool(connection.execute(update.values(delete_at=until)).rowcount)
 
 
-def due_for_deletion(
-    connection: sa.Connection, moment: datetime, *, lock: str | None = None
-) -> Sequence[str]:
+def due_for_deletion(connection: sa.Connection, *, lock: str | None = None) -> Sequence[str]:
     """The ids of the experiments. With `lock`, only that one, which is then locked."""
-    query = sa.select(experiments.c.id).where(experiments.c.delete_at <= moment)
-    return connection.scalars(
-        query.where(experiments.c.id == lock).with_for_update() if lock else query
-    ).all()
+    query = sa.select(experiments.c.id).where(experiments.c.delete_at <= now())
+    if lock:
+        query = query.where(experiments.c.id == lock).with_for_update()
+    return connection.scalars(query).all()
 
 
 def delete_rows(connection: sa.Connection, table: sa.Table, experiment_id: str, most: int) -> int:
@@ -188,6 +177,7 @@ def delete_experiment(connection: sa.Connection, experiment_id: str) -> Sequence
     audio = (sa.select(t.c.audio).where(t.c.experiment_id == experiment_id) for t in (stimuli, prompts))
     digests = connection.scalars(sa.union(*audio)).all()
     connection.execute(experiments.delete().where(experiments.c.id == experiment_id))
+    score_rows.delete_imported(connection, experiment_id)
     return digests
 
 

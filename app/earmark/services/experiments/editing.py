@@ -15,7 +15,7 @@ from earmark.methods.running import quality
 from earmark.services.core import erasure
 from earmark.services.core.context import Context
 from earmark.services.core.queries import find_by_id, has_ratings, load_setup, set_experiment
-from earmark.services.core.records import Setup
+from earmark.services.core.records import Prompt, Setup
 from earmark.services.experiments import queries
 from earmark.services.listening import examples, screening
 from earmark.services.listening.pool import possible_items
@@ -23,7 +23,7 @@ from earmark.services.listening.queries.listeners import make_reviews_due
 from earmark.services.listening.queries.pool import has_pool, load_items
 from earmark.services.playback.levels import with_new_levels
 from earmark.storage.files.audio_store import Staging
-from earmark.storage.files.file_uses import lock_files
+from earmark.storage.files.file_uses import delete_unused_scores, lock_files
 
 
 def edit(
@@ -42,6 +42,7 @@ def edit(
                 possible_items(after.experiment, after.grid)  # raises if the test no longer works
         rows = queries.RowChanges(before, after)
         unused = (_audio(before) | (staging.added if staging else set())) - _audio(after)
+        drops_inputs = not _score_inputs(before) <= _score_inputs(after)
         with context.db.write() as connection:
             if not lock_if_unchanged(connection, before):
                 continue
@@ -52,7 +53,9 @@ def edit(
             elif _correct_gold_answers(connection, before, after) or _changes_screening(before, after):
                 make_reviews_due(connection, experiment_id)
             if unused:
-                erasure.begin(connection, files=unused)
+                erasure.begin(connection, files=unused)  # this deletes unused scores too
+            elif drops_inputs:
+                delete_unused_scores(connection)
             if staging:
                 lock_files(connection)
                 staging.keep()
@@ -94,9 +97,8 @@ def lock_if_unchanged(connection: sa.Connection, setup: Setup) -> bool:
 
 def with_reference(setup: Setup) -> Setup:
     """The one in the settings, or else the system called `reference`."""
-    reference = setup.experiment.design.reference or default_reference(
-        {clip.system for clip in setup.stimuli}
-    )
+    systems = {clip.system for clip in setup.stimuli}
+    reference = setup.experiment.design.reference or default_reference(systems)
     return replace(setup, experiment=replace(setup.experiment, reference=reference))
 
 
@@ -140,6 +142,12 @@ def _correct_gold_answers(connection: sa.Connection, before: Setup, after: Setup
         return False
     corrected = dict(after.grid.texts.items() - before.grid.texts.items())
     return bool(corrected) and queries.correct_gold_answers(connection, experiment.id, corrected)
+
+
+def _score_inputs(setup: Setup) -> set[tuple[bool, str] | str]:
+    """The texts, and each file with its role: a removed stimulus may stay as a prompt."""
+    files = ((isinstance(clip, Prompt), clip.audio) for clip in setup.clips.values())
+    return {*files, *setup.grid.texts.values()}
 
 
 def _audio(setup: Setup) -> set[str]:

@@ -138,12 +138,9 @@ def _utterances_part(setup: Setup) -> dict[str, Mapping[str, Any]]:
     rows = utterances.cells(setup)
     for row in rows.values():
         row.pop("text", None)
-    rows = {name: row for name, row in rows.items() if row}
-    return (
-        {"What is known of each utterance; prompts are relative to this file": {"utterances": rows}}
-        if rows
-        else {}
-    )
+    if not (rows := {name: row for name, row in rows.items() if row}):
+        return {}
+    return {"What is known of each utterance; prompts are relative to this file": {"utterances": rows}}
 
 
 def _where_audio_was(clips: Sequence[Stimulus]) -> str | AudioMap:

@@ -102,9 +102,8 @@ def add_corpus(context: Context, experiment_id: str, corpus: Corpus) -> Added:
         notes.append(
             f"Rows of {table.name} that were left out, as their utterances have no audio: {unused:,}."
         )
-    if any(row.text for row in records.values()) and not (
-        after.experiment.shows_texts or after.experiment.method.hides_text
-    ):
+    uses_texts = after.experiment.shows_texts or after.experiment.method.hides_text
+    if not uses_texts and any(row.text for row in records.values()):
         notes.append("Listeners do not see the texts, unless you set show_texts.")
     return Added(len(after.stimuli) - len(before.stimuli), corpus.ignored, notes)
 
@@ -122,14 +121,10 @@ def remove(context: Context, experiment_id: str, system: str, utterance: str | N
     """One stimulus, or all of a system's."""
 
     def without(setup: Setup) -> Setup:
-        kept = {
-            key: c
-            for key, c in setup.clips.items()
-            if c.system != system or utterance not in {c.utterance, None}
-        }
-        if len(kept) == len(setup.clips):
+        gone = {key for key in setup.clips if key[0] == system and utterance in {key[1], None}}
+        if not gone:
             raise NotFound(f"there is no audio for {system}/{utterance or '*'}")
-        return replace(setup, clips=kept)
+        return replace(setup, clips={key: clip for key, clip in setup.clips.items() if key not in gone})
 
     edit(context, experiment_id, without)
 
@@ -149,13 +144,9 @@ def _prompt_files(
                 continue
             raise
         # In a folder that holds the table too, the prompts' paths start where the stimuli's do.
-        if (
-            entry.file
-            and table.entry
-            and audio
-            and audio[0].entry.path.is_relative_to(table.entry.path.parent)
-        ):
-            entry = replace(entry, path=table.entry.path.parent / entry.path)
+        folder = table.entry.path.parent if table.entry else None
+        if folder and entry.file and audio and audio[0].entry.path.is_relative_to(folder):
+            entry = replace(entry, path=folder / entry.path)
         yield StimulusFile(PROMPT, name, entry)
 
 

@@ -95,9 +95,8 @@ def cells(setup: Setup) -> dict[str, dict[str, str]]:
     for name in in_order([*setup.utterances, *setup.prompts]):
         utterance, prompt = setup.utterances.get(name) or Utterance(name), setup.prompts.get(name)
         utterance = replace(utterance, prompt=prompt.filename if prompt else None)
-        rows[name] = {key: cell for key in FIELDS if (cell := getattr(utterance, key))} | {
-            **utterance.columns
-        }
+        rows[name] = {key: cell for key in FIELDS if (cell := getattr(utterance, key))}
+        rows[name].update(utterance.columns)
     return rows
 
 

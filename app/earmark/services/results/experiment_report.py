@@ -1,6 +1,6 @@
 """An experiment's ratings, scores and report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from earmark.formats.tables.table import write_csv
 from earmark.metrics import Score, all_metrics
@@ -14,7 +14,7 @@ from earmark.services.core.context import Context
 from earmark.services.core.queries import load_experiment
 from earmark.services.listening.clips import playback_notes
 from earmark.services.results.stored_ratings import StoredRatings
-from earmark.services.scoring import experiment_scores
+from earmark.services.scoring.experiment_scores import score_table, scored_rows, with_scores
 
 
 def ratings_csv(context: Context, experiment_id: str) -> str:
@@ -24,9 +24,8 @@ def ratings_csv(context: Context, experiment_id: str) -> str:
 
 def scores_csv(context: Context, experiment_id: str) -> str:
     with context.db.read() as connection:
-        return write_csv(
-            *experiment_scores.score_table(connection, load_experiment(connection, experiment_id))
-        )
+        experiment = load_experiment(connection, experiment_id)
+        return write_csv(*score_table(connection, experiment, with_scores(connection, experiment)))
 
 
 def report(context: Context, experiment_id: str) -> Report:
@@ -35,7 +34,8 @@ def report(context: Context, experiment_id: str) -> Report:
         experiment = load_experiment(connection, experiment_id)
         ratings = StoredRatings(connection, experiment)
         intakes, notes = ratings.intakes(), playback_notes(connection, experiment)
-        scores = _score_set(experiment_scores.scored_rows(connection, experiment), experiment.reference)
+        planned = with_scores(connection, experiment)
+    scores = _score_set(scored_rows(planned, experiment.reference), experiment.reference)
     return build_report([(intake, [scores]) for intake in intakes], ratings.sources(), notes)
 
 
@@ -46,7 +46,7 @@ def report_file(context: Context, experiment_id: str, name: str) -> str:
     return export(report(context, experiment_id), name, title=title)
 
 
-def _score_set(clips: Sequence[tuple[str, str, Mapping[str, Score]]], reference: str | None) -> ScoreSet:
+def _score_set(clips: Iterable[tuple[str, str, Mapping[str, Score]]], reference: str | None) -> ScoreSet:
     rows: list[ScoredRow] = []
     metrics: dict[str, str] = {}
     for line, (system, utterance, scores) in enumerate(clips, 2):

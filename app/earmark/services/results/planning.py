@@ -7,7 +7,7 @@ from earmark.methods.running.dealing import Dealing
 from earmark.report.ingest.ratings import MAX_SYSTEMS
 from earmark.report.power.plan import Goal, Plan, Planned, plan_questions
 from earmark.services.core.context import Context
-from earmark.services.core.queries import load_experiment, load_grid
+from earmark.services.core.queries import load_setup
 from earmark.services.core.records import Experiment
 from earmark.services.listening import pool
 from earmark.services.listening.queries.pool import load_items
@@ -19,8 +19,9 @@ def plan_experiment(
 ) -> Plan:
     """For this experiment's own sentences, systems and settings, with its ratings so far as the pilot."""
     with context.db.read() as connection:
-        experiment = load_experiment(connection, experiment_id)
-        intakes, grid = StoredRatings(connection, experiment).intakes(), load_grid(connection, experiment)
+        setup = load_setup(connection, experiment_id)
+        experiment, grid = setup.experiment, setup.grid
+        intakes = StoredRatings(connection, experiment).intakes()
         items = list(load_items(connection, experiment.id).values())
     method, design = experiment.method, experiment.design
     pilots = {intake.study.question or "": intake for intake in intakes if intake.ratings}

@@ -108,11 +108,9 @@ def _attach(
         clips = load_stimuli(connection, load_experiment(connection, experiment_id).id)
     matched = _match(by_system, clips, _SUFFIXES[kind])
     if not matched:
-        layout = (
-            "SYSTEM/UTTERANCE.f0, or name the `system`"
-            if kind == "contour"
-            else f"UTTERANCE{_SUFFIXES[kind][0]}"
-        )
+        layout = f"UTTERANCE{_SUFFIXES[kind][0]}"
+        if kind == "contour":
+            layout = "SYSTEM/UTTERANCE.f0, or name the `system`"
         raise BadInput(f"no file is named after a stimulus of this experiment. The layout is {layout}")
     for _, entry in matched:
         check_size(entry.size, str(entry.path), most_bytes=_MOST_FILE_BYTES[kind])

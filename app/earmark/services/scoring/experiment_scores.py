@@ -100,13 +100,13 @@ def plan(connection: sa.Connection, experiment: Experiment) -> Plan:
     return Plan(options, inputs, metrics, clips)
 
 
-def with_scores(connection: sa.Connection, experiment: Experiment, *, whole: bool) -> Plan:
+def with_scores(connection: sa.Connection, experiment: Experiment, *, whole: bool = True) -> Plan:
     """Unless `whole`, a stored score says only whether it failed."""
     planned, prefix = plan(connection, experiment), imported_prefix(experiment.id)
     stored = {}
     for row in queries.scores_of_clips(connection, experiment.id, experiment.reference, whole=whole):
         reference_audio, test_audio, key = row[:3]
-        if key.startswith(prefix):  # what came with the experiment goes before what was computed here
+        if key.startswith(prefix):  # an imported score wins over one that was computed here
             stored[reference_audio, test_audio, key.removeprefix(prefix)] = row
         else:
             stored.setdefault((reference_audio, test_audio, key), row)
@@ -116,12 +116,8 @@ def with_scores(connection: sa.Connection, experiment: Experiment, *, whole: boo
     return planned
 
 
-def scored_rows(connection: sa.Connection, experiment: Experiment) -> list[tuple[str, str, dict[str, Score]]]:
+def scored_rows(planned: Plan, reference: str | None) -> Iterator[tuple[str, str, dict[str, Score]]]:
     """Each system, utterance and its scores, in the order of scores.csv."""
-    return list(_scored_rows(with_scores(connection, experiment, whole=True), experiment.reference))
-
-
-def _scored_rows(planned: Plan, reference: str | None) -> Iterator[tuple[str, str, dict[str, Score]]]:
     waiting = unscored(planned.metrics, NOT_SCORED_YET)
     for clip in sorted(planned.clips, key=lambda c: (natural_key(c.system), natural_key(c.utterance))):
         lacking = without_inputs(planned.metrics, clip.task.at_hand, is_reference=clip.system == reference)
@@ -131,14 +127,10 @@ def _scored_rows(planned: Plan, reference: str | None) -> Iterator[tuple[str, st
         yield clip.system, clip.utterance, waiting | lacking | known
 
 
-def score_table(connection: sa.Connection, experiment: Experiment) -> tuple[list[str], list[ScoreRow]]:
-    """The columns and rows of scores.csv."""
-    return table_of(connection, experiment, with_scores(connection, experiment, whole=True))
-
-
-def table_of(
+def score_table(
     connection: sa.Connection, experiment: Experiment, planned: Plan
 ) -> tuple[list[str], list[ScoreRow]]:
+    """The columns and rows of scores.csv."""
     systems, utterances = load_systems(connection, experiment.id), load_utterances(connection, experiment.id)
     names = {clip.utterance for clip in planned.clips}
     metadata = MetadataColumns(
@@ -150,7 +142,7 @@ def table_of(
     carried = ["group", *metadata.columns] if groups else metadata.columns
     columns = score_columns(planned.metrics, sweep=planned.options.sweep, metadata=carried)
     rows = []
-    for system, utterance, scores in _scored_rows(planned, experiment.reference):
+    for system, utterance, scores in scored_rows(planned, experiment.reference):
         rows.append(score_row(system, utterance, scores, columns) | metadata.cells(utterance, system))
         if groups:
             rows[-1]["group"] = groups.get(system)
@@ -159,7 +151,7 @@ def table_of(
 
 def rows_for_export(connection: sa.Connection, experiment: Experiment) -> Iterator[list[Mapping[str, Any]]]:
     """In batches. Only the scores that it uses: other experiments may score the same audio in other ways."""
-    clips = with_scores(connection, experiment, whole=True).clips
+    clips = with_scores(connection, experiment).clips
     used = list({clip.task.keys[name]: row for clip in clips for name, row in clip.stored.items()}.items())
     for start in range(0, len(used), _ROWS_A_BATCH):
         yield [row._asdict() | key._asdict() for key, row in used[start : start + _ROWS_A_BATCH]]

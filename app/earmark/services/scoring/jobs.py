@@ -70,10 +70,8 @@ def save(context: Context, results: Mapping[Task, Mapping[str, Score]]) -> None:
             audio = {side.audio for side in (task.test, task.reference, task.prompt) if side}
             if files_in_use(connection, audio) != audio or (task.text and not _text(connection, task.text)):
                 continue
-            if scores:
-                queries.save_scores(
-                    connection, [task.keys[n]._asdict() | asdict(s) for n, s in scores.items()]
-                )
+            if rows := [task.keys[name]._asdict() | asdict(score) for name, score in scores.items()]:
+                queries.save_scores(connection, rows)
             failures = _failures(connection, task)
             has_failed = any(failures.get(key.key) for key in task.keys.values())
             queries.finish_task(connection, task.id, State.FAILED if has_failed else State.DONE)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from earmark.metrics import Metric
 from earmark.metrics.options import Options
-from earmark.metrics.registry import possible_metrics
+from earmark.metrics.registry import EVERY_INPUT, possible_metrics
 from earmark.storage.score_rows import text_digest
 
 
@@ -60,14 +60,14 @@ class Task:
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> "Task":
-        """Jobs hold plain values, which outlive a renamed class."""
+        """A queued job holds only plain values, so that it can still be read after a class is renamed."""
         types = {"test": Side, "reference": Side, "prompt": Side, "options": Options, "text": Text}
         parts = {name: make(**plain[name]) for name, make in types.items() if plain.get(name)}
         return cls(**{**plain, **parts, "metrics": tuple(plain.get("metrics", cls.metrics))})
 
     @property
     def at_hand(self) -> tuple[str, ...]:
-        return tuple(name for name in ("reference", "prompt", "text") if getattr(self, name))
+        return tuple(name for name in EVERY_INPUT if getattr(self, name))
 
     @cached_property
     def keys(self) -> dict[str, ScoreKey]:

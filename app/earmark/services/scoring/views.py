@@ -14,7 +14,7 @@ from earmark.services.core.context import Context
 from earmark.services.core.queries import load_experiment
 from earmark.services.core.records import Experiment
 from earmark.services.scoring import queries
-from earmark.services.scoring.experiment_scores import Plan, plan, table_of, with_scores
+from earmark.services.scoring.experiment_scores import Plan, plan, score_table, with_scores
 from earmark.services.scoring.jobs import load_source
 from earmark.services.scoring.progress import Progress, progress
 from earmark.services.scoring.single_pair import PairScorer
@@ -60,8 +60,8 @@ class ClipView:
 def overview(context: Context, experiment_id: str) -> Overview:
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
-        planned = with_scores(connection, experiment, whole=True)
-        rows = table_of(connection, experiment, planned)[1]
+        planned = with_scores(connection, experiment)
+        rows = score_table(connection, experiment, planned)[1]
         rows.sort(key=lambda row: row["system"] == experiment.reference)
         return Overview(
             experiment,

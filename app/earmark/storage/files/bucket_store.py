@@ -1,6 +1,7 @@
 """The audio store in a bucket. The data folder holds only copies, each checked against its hash."""
 
 import errno
+import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from earmark.storage.files.bucket import Bucket
 from earmark.storage.files.file_uses import delete_unused, files_in_use, lock_files
 
 _REQUESTS_AT_ONCE = 16
+
+log = logging.getLogger("earmark")
 
 
 class BucketStore(AudioStore):
@@ -46,10 +49,10 @@ class BucketStore(AudioStore):
             try:
                 yield staging
             except BaseException:
-                delete_unused(self._db, self, staging.added)
+                self._take_back(staging)
                 raise
             if not staging.kept:
-                delete_unused(self._db, self, staging.added)
+                self._take_back(staging)
                 return
             # Before the commit, deleting another experiment may have removed a file that both use.
             with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
@@ -71,6 +74,12 @@ class BucketStore(AudioStore):
     def _drop_copies(self, digest: str) -> None:
         (self._originals / digest).unlink(missing_ok=True)
         super()._drop_copies(digest)
+
+    def _take_back(self, staging: Staging) -> None:
+        try:
+            delete_unused(self._db, self, staging.added)
+        except OSError as error:
+            log.warning("Up to %d unused files stay in the audio store: %s", len(staging.added), error)
 
     def _send_if_gone(self, digest: str) -> None:
         if not self._bucket.has(digest):

@@ -1,6 +1,5 @@
 """Which stored files the database refers to, and deleting the others."""
 
-import logging
 from collections.abc import Collection
 
 import sqlalchemy as sa
@@ -12,8 +11,6 @@ from earmark.storage.schema import models, prompts, stimuli
 
 _FILE_COLUMNS = (stimuli.c.audio, prompts.c.audio, models.c.file)
 _DELETED_AT_ONCE = 200  # ratings get their turn in between
-
-log = logging.getLogger("earmark")
 
 
 def files_in_use(connection: sa.Connection, among: Collection[str] | None = None) -> set[str]:
@@ -29,15 +26,13 @@ def lock_files(connection: sa.Connection) -> None:
     take_turn(connection, "files")
 
 
+def delete_unused_scores(connection: sa.Connection) -> None:
+    lock_files(connection)  # jobs save under this lock, so none can add a score of what is gone
+    score_rows.delete_unused(connection)
+
+
 def delete_unused(db: Database, store: AudioStore, digests: Collection[str]) -> None:
-    """If the store cannot be reached, the files stay in it and a warning is logged."""
-    try:
-        delete_unused_or_raise(db, store, digests)
-    except OSError as error:
-        log.warning("Up to %d unused files stay in the audio store: %s", len(digests), error)
-
-
-def delete_unused_or_raise(db: Database, store: AudioStore, digests: Collection[str]) -> None:
+    """Raises OSError if the store cannot be reached."""
     waiting = sorted(digests)
     if waiting:
         store.check()  # rather than wait for it with the database locked
@@ -45,6 +40,5 @@ def delete_unused_or_raise(db: Database, store: AudioStore, digests: Collection[
         with db.write() as connection:
             lock_files(connection)
             if unused := set(batch) - files_in_use(connection, batch):
-                score_rows.delete_against(connection, unused)
                 store.delete(*unused)
         del waiting[:_DELETED_AT_ONCE]
