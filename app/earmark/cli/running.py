@@ -26,6 +26,8 @@ _MOST_WORKERS = 8  # each holds some 300 MB and a few database connections
 _KEEP_ALIVE_SECONDS = 130
 # Saving a rating releases the GIL dozens of times, and may wait this long each time to get it back.
 _SWITCH_SECONDS = 0.001
+# With Python's 700, a thousand connections cause a full collection of 0.1 s every few seconds.
+_NEW_OBJECTS_A_COLLECTION = 50_000
 
 
 def run_service(
@@ -63,6 +65,7 @@ def serve(app: ASGIApp, listening: socket.socket) -> None:
     allow_many_connections()
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()  # else each full collection walks all that was imported, while every listener waits
+    gc.set_threshold(_NEW_OBJECTS_A_COLLECTION)
     config = uvicorn.Config(
         app,
         access_log=False,  # it would hold listeners' addresses and tokens
