@@ -1,5 +1,6 @@
 """Connections to SQLite or PostgreSQL."""
 
+import math
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,6 +20,7 @@ from earmark.storage.file_lock import FileLock
 AnyRow = sa.Row[*tuple[Any, ...]]
 
 _WAIT_SECONDS = 60
+_TRUSTED_SECONDS = 0.2  # PostgreSQL takes longer than this to restart
 
 
 def database_url(settings: Settings) -> sa.URL:
@@ -53,7 +55,8 @@ class Database:
             file = Path(str(url.database)).resolve()
             self._lock = FileLock(Path(f"{file}.lock"), wait_seconds=_WAIT_SECONDS)
         else:
-            self._writer = _engine(url, connections=10, pool_pre_ping=True)
+            self._writer = _engine(url, connections=10)
+            _check_rested_connections(self._writer)
             sa.event.listen(self._writer, "connect", _prefer_indexes)
             self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
 
@@ -158,6 +161,19 @@ def _engine(url: sa.URL, *, connections: int, **options: Any) -> sa.Engine:
         hide_parameters=True,
         **options,
     )
+
+
+def _check_rested_connections(engine: sa.Engine) -> None:
+    """As `pool_pre_ping`, but a busy connection is spared most of the round trips."""
+
+    @sa.event.listens_for(engine, "checkout")
+    def check(connection: Any, record: Any, _: object) -> None:
+        if time.monotonic() - record.info.get("checked_at", -math.inf) > _TRUSTED_SECONDS:
+            try:
+                engine.dialect.do_ping(connection)
+            except engine.dialect.loaded_dbapi.Error as error:
+                raise sa.exc.InvalidatePoolError from error
+            record.info["checked_at"] = time.monotonic()
 
 
 def _prefer_indexes(connection: Any, _: object) -> None:
