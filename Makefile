@@ -3,10 +3,11 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 LOCK := $(UV) pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q
 
-.PHONY: install install-dev demo test test-floors lint check-data benchmark load lock
+.PHONY: install install-dev install-models demo test test-floors lint check-data benchmark load lock
 
 install: .venv/installed
 install-dev: .venv/installed-dev
+install-models: .venv/installed-models
 
 .venv/installed: requirements.lock pyproject.toml setup.py $(wildcard app/earmark/dsp/*.pyx app/earmark/dsp/loops/*)
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Earmark needs Python 3.11+: make PYTHON=python3.11")'
@@ -17,6 +18,12 @@ install-dev: .venv/installed-dev
 
 .venv/installed-dev: requirements-dev.lock | .venv/installed
 	$(BIN)/python -m pip install --no-deps -r requirements-dev.lock
+	touch $@
+
+# The lock leaves out torch, so that a build for your GPU or CPU stays if you install it first.
+.venv/installed-models: requirements-models.lock | .venv/installed
+	$(BIN)/python -m pip install -c requirements.lock "torch>=2.6"
+	$(BIN)/python -m pip install --no-deps -r requirements-models.lock
 	touch $@
 
 demo: install
@@ -49,12 +56,14 @@ lint: install-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-check-data: install-dev
+check-data: install-dev install-models
 	$(BIN)/pytest checks -n 2 --dist loadfile --data="$(DATA)"
 
-benchmark: install-dev
+benchmark: install-dev install-models
 	$(BIN)/python benchmarks/score_speed.py "$(DATA)/tts/audio"
 	$(BIN)/python benchmarks/inversion_speed.py "$(DATA)/ema/female"
+	$(BIN)/python -m benchmarks.models.speed "$(DATA)/zeroshot"
+	$(BIN)/python -m benchmarks.models.agreement "$(DATA)"
 
 load: install-dev
 	$(BIN)/python -m benchmarks.load
@@ -66,3 +75,5 @@ load: install-dev
 lock: install-dev
 	$(LOCK) -o requirements.lock
 	$(LOCK) --extra dev -c requirements.lock -o requirements-dev.lock
+	printf 'torch\ntorchaudio\ntyping\n' > .venv/not-locked.txt # Earmark never imports the last two
+	$(LOCK) --extra models -c requirements-dev.lock --excludes .venv/not-locked.txt -o requirements-models.lock

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from earmark.cli.common import Jobs, Strip, options_set, progress_bar
 from earmark.errors import BadInput
+from earmark.pretrained import RESEMBLYZER, WHISPER
 
 FrameMs = Annotated[float | None, Option(help="The frame step of contours and cepstra that hold no times.")]
 F0Floor = Annotated[float | None, Option(help="The lowest F0, in Hz. Default: 60.")]
@@ -33,9 +34,27 @@ def score(
     ] = None,
     no_reference: Annotated[bool, Option("--no-reference", help="Every argument is a system.")] = False,
     metrics: Annotated[
-        str | None, Option(help="Such as mcd,duration, or `all`. Default: what the input allows.")
+        str | None,
+        Option(
+            help="Such as mcd,duration. `tts` adds word errors, speaker similarity and a predicted MOS, "
+            "and `codec` adds PESQ, STOI and SI-SDR. Default: what the input allows, with no model."
+        ),
     ] = None,
-    preset: Annotated[str | None, Option(help="Another tool's definition: espnet, versa or pymcd.")] = None,
+    asr: Annotated[
+        str | None,
+        Option(metavar="MODEL", help=f"A Whisper or CTC model, by name or folder. Default: {WHISPER}."),
+    ] = None,
+    speaker_model: Annotated[
+        str | None,
+        Option(metavar="MODEL", help=f"An x-vector or ONNX model, by name or path. Default: {RESEMBLYZER}."),
+    ] = None,
+    language: Annotated[
+        str | None, Option(help="Such as en, where the table names none. Default: detected from the texts.")
+    ] = None,
+    device: Annotated[str | None, Option(help="cpu, cuda, cuda:N or mps. Default: a GPU, if any.")] = None,
+    preset: Annotated[
+        str | None, Option(help="Another tool's definition: espnet, versa, pymcd or seed-tts-eval.")
+    ] = None,
     labels: Annotated[
         str | None, Option(metavar="PATH", help="The reference's pitch events: a file, a folder, or `auto`.")
     ] = None,

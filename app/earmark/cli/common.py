@@ -1,6 +1,8 @@
 """Options and helpers that several commands share."""
 
+import math
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +18,8 @@ Strip = Annotated[
     Option(metavar="TEXT", help="A prefix or suffix of file names, such as _gen. Repeatable."),
 ]
 Owner = Annotated[str | None, Option(help="An experimenter's name. Default: admin.")]
+
+_SECONDS_A_LINE = 60
 
 
 def options_set(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
@@ -36,11 +40,19 @@ def remark(text: str) -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function to call with how many are done, and of how many. Only a terminal sees the bar."""
+    """Gives a function to call with how many are done, and of how many. A log gets a line a minute."""
     bar = None
+    began = last_line = time.monotonic()
+    done_before: int | None = None
 
     def show(done: int, total: int) -> None:
-        nonlocal bar
+        nonlocal bar, began, last_line, done_before
+        now = time.monotonic()
+        if done_before is None:
+            began, last_line, done_before = now, now, done
+        if not sys.stderr.isatty() and now - last_line > _SECONDS_A_LINE and done > done_before:
+            minutes, last_line = (now - began) / 60 * (total - done) / (done - done_before), now
+            remark(f"{label}: {done} of {total}, about {math.ceil(minutes)} min left")
         if bar is None and done < total and sys.stderr.isatty():
             from rich.console import Console
             from rich.progress import MofNCompleteColumn, Progress
@@ -54,8 +66,9 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
                 auto_refresh=False,
                 redirect_stdout=False,
                 redirect_stderr=False,
+                speed_estimate_period=math.inf,  # a model's batches may be minutes apart
             )
-            bar.add_task(label, total=total)
+            bar.add_task(label, total=total, completed=done)
             bar.start()
         if bar is not None:
             bar.update(bar.task_ids[0], completed=done, refresh=True)

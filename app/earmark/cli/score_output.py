@@ -27,6 +27,10 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
     ]
     width = shutil.get_terminal_size((110, 24)).columns
     yield from _folded(names, figures, width)
+    if weighted := [m.name for m in all_metrics().values() if m.name in rows[0] and m.weight in rows[0]]:
+        yield f"Pooled, as all errors over the length of all texts: {', '.join(weighted)}."
+    if "predicted_mos" in rows[0]:
+        yield "predicted_mos is a model's guess, not a MOS. `earmark analyze` checks it against listeners."
     for system, files in by_system.items():
         if (pooled := mcd_over_frames(files)) is not None:
             yield f"mcd of {system} over all its frames: {pooled:.6f}"

@@ -47,6 +47,9 @@ class Metric:
     variant: str = ""  # names another definition under the same column
     inputs: tuple[Input, ...] = ("reference",)  # what it reads besides the clip; () is the clip alone
     model: Model[Any, Any] | None = None  # run in batches beforehand. Such a metric is never a default
+    is_default: bool = True  # False: it is computed only when it is asked for
+    packages: tuple[str, ...] = ()  # the modules of earmark[models] that it imports
+    weight: str = ""  # one of `details`, by which a system's clips are pooled
 
     def __post_init__(self) -> None:
         if not set(self.inputs) <= set(get_args(Input)):
@@ -69,11 +72,14 @@ class Metric:
         return f"v{self.version}-{self.variant}".removesuffix("-")
 
     def signature(self, options: Mapping[str, Any]) -> str:
-        values = {name: value for name in self.settings if (value := options[name]) is not None}
         pairs = (
-            f"{name}:{quote(v, safe='') if isinstance(v, str) else f'{v:.12g}'}" for name, v in values.items()
+            f"{name}:{_spelled(options[name])}" for name in self.settings if options.get(name) is not None
         )
         return "|".join([self.name, self.label, *pairs])
+
+
+def _spelled(setting: str | float) -> str:
+    return quote(setting, safe="/@,") if isinstance(setting, str) else f"{setting:.12g}"
 
 
 # A metric that describes a clip: it compares with nothing, and neither direction is better.

@@ -55,9 +55,13 @@ class Result:
     errors: dict[str, BadInput] = field(default_factory=dict)  # by input; `test` is the clip
 
 
-def requests_at_once(metrics: Sequence[Metric]) -> int:
-    """How many requests to give `Engine.score` in one call: they are all held in memory."""
-    return max((_BATCHES_AT_ONCE * metric.model.batch_size for metric in metrics if metric.model), default=1)
+def requests_at_once(metrics: Sequence[Metric], device: str | None = None) -> int:
+    """How many requests to give `Engine.score` in one call: they are all held in memory.
+
+    On a CPU a batch may take a minute, and an interruption should not cost several.
+    """
+    batches = 1 if device == "cpu" else _BATCHES_AT_ONCE
+    return max((batches * metric.model.batch_size for metric in metrics if metric.model), default=1)
 
 
 class Engine:
@@ -178,7 +182,10 @@ def _signed_score(metric: Metric, pair: Pair) -> Score:
     pair.declared = metric.reads(pair.inputs)
     if metric is mcd.METRIC and pair.has_ready_cepstra:
         metric = mcd.FROM_READY_CEPSTRA
-    return replace(_measure(metric, pair), signature=metric.signature(_applied_settings(pair, metric.inputs)))
+    score, settings = _measure(metric, pair), _applied_settings(pair, metric.inputs)
+    if metric.model and not score.failed:
+        settings |= metric.model.facts(pair.options)
+    return replace(score, signature=metric.signature(settings))
 
 
 def _measure(metric: Metric, pair: Pair) -> Score:
@@ -194,6 +201,8 @@ def _measure(metric: Metric, pair: Pair) -> Score:
         return Score(None if score.value is None else float(score.value), score.reason, details)
     except Undefined as why:
         return Score(None, str(why))
+    except BadInput as error:  # such as a model that cannot be fetched
+        return Score(None, str(error), failed=True)
     except Exception as error:  # a fault in one metric, perhaps another package's, costs that one cell
         return Score(None, f"the metric failed ({type(error).__name__}: {error})", failed=True)
 

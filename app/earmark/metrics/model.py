@@ -1,6 +1,6 @@
 """A model that is slow to load and takes clips in batches, such as a speech recogniser."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -22,13 +22,26 @@ class Model(Generic[Loaded, Output]):
     run: Callable[[Loaded, Sequence[Recording]], Sequence[Output]]  # one output for each recording
     batch_size: int = 8
     settings: tuple[str, ...] = ()  # the Options that `load` reads; name them in the metric's settings too
+    name: Callable[[Options], str] | None = None  # of a pretrained model, which an installation must allow
+    # Fetches its files, or raises BadInput. Returns settings for the signature, such as its revision.
+    prepare: Callable[[Options], Mapping[str, str]] = lambda options: {}
+    needs_language: bool = False  # so an unknown one is detected from the texts
+    _facts: dict[tuple[object, ...], Mapping[str, str]] = field(default_factory=dict, init=False, repr=False)
     _loaded: dict[tuple[object, ...], Loaded] = field(default_factory=dict, init=False, repr=False)
 
+    def facts(self, options: Options) -> Mapping[str, str]:
+        if (key := self._key(options)) not in self._facts:
+            self._facts[key] = self.prepare(options)
+        return self._facts[key]
+
     def loaded(self, options: Options) -> Loaded:
-        key = tuple(getattr(options, name) for name in self.settings)
-        if key not in self._loaded:
+        if (key := self._key(options)) not in self._loaded:
+            self.facts(options)
             self._loaded[key] = self.load(options)
         return self._loaded[key]
+
+    def _key(self, options: Options) -> tuple[object, ...]:
+        return tuple(getattr(options, name) for name in self.settings)
 
     def output(self, recording: Recording) -> Output:
         """Raises what the model raised on this recording."""

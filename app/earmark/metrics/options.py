@@ -35,6 +35,9 @@ class Options:
     point_ms: float = 100
     inversion: str | None = None  # the start of the model's SHA-256
     ema: bool = False
+    asr: str | None = None  # a name on the hub, or a path; None is the metric's own default
+    speaker_model: str | None = None
+    device: str | None = None  # None is a GPU, if there is one
 
     @property
     def offers(self) -> set[Need]:

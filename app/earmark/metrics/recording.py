@@ -70,6 +70,16 @@ class Recording:
         samples.flags.writeable = False
         return samples
 
+    @property
+    def is_audible(self) -> bool:
+        """False if it is silent, or too short to hold a word."""
+        try:
+            return bool(self.samples.size)
+        except Undefined:
+            if self.source.audio is None:
+                raise
+            return False
+
     @cached_property
     def speech(self) -> Speech:
         return prepare(self.samples, self.rate)

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from statistics import fmean
 
 import numpy as np
 
+from earmark.metrics.registry import all_metrics
 from earmark.metrics.table import ScoreRow
 
 
@@ -26,11 +27,15 @@ class Mean:
 
 
 def mean_score(rows: Sequence[ScoreRow], metric: str) -> Mean:
-    values = [cell for row in rows if isinstance(cell := row[metric], float)]
-    if len(values) < 2:
-        return Mean(len(values), len(rows), values[0] if values else None)
-    margin = student_95(len(values) - 1) * stdev(values) / math.sqrt(len(values))
-    return Mean(len(values), len(rows), fmean(values), margin)
+    """A metric that has a weight is pooled: a WER is all errors over all words, with a ratio's interval."""
+    scored = [(cell, row) for row in rows if isinstance(cell := row[metric], float)]
+    values, n = [value for value, _ in scored], len(scored)
+    if n < 2:
+        return Mean(n, len(rows), values[0] if values else None)
+    weights = [float(row.get(all_metrics()[metric].weight) or 1) for _, row in scored]
+    mean = fmean(values, weights)
+    spread = math.hypot(*(weight * (value - mean) for value, weight in zip(values, weights, strict=True)))
+    return Mean(n, len(rows), mean, student_95(n - 1) * math.sqrt(n / (n - 1)) * spread / sum(weights))
 
 
 def student_95(df: int) -> float:

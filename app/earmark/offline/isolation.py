@@ -35,8 +35,11 @@ _disposable = False  # True in a child process, which may be ended when it overr
 def run_isolated(
     work: Callable[[Task], Result], batches: Sequence[Sequence[Task]], *, processes: int
 ) -> Iterator[tuple[Task, Result | None]]:
-    """Each task with its result, or None if it crashed, as they finish. A batch stays in one process."""
-    if multiprocessing.current_process().daemon:  # a daemon process may not start children
+    """Each task with its result, or None if it crashed, as they finish. A batch stays in one process.
+
+    With no `processes`, the work is done in this one.
+    """
+    if not processes or multiprocessing.current_process().daemon:  # a daemon may not start children
         yield from ((task, work(task)) for batch in batches for task in batch)
         return
     waiting = deque(deque(batch) for batch in batches)

@@ -1,5 +1,6 @@
 """`earmark score`: objective scores for files, folders and arrays, with no server."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -14,7 +15,7 @@ from earmark.formats.tables.sheets import TableSource
 from earmark.metrics import Metric, all_metrics, choose_metrics
 from earmark.metrics.engine import Request
 from earmark.metrics.options import Options
-from earmark.metrics.registry import scores_reference
+from earmark.metrics.registry import PURPOSES, metric_names, scores_reference, what_it_lacks
 from earmark.metrics.table import ScoreRow, reserved_columns, score_columns, score_row
 from earmark.offline.isolation import Progress, no_progress
 from earmark.offline.pairing import Clip, Inputs, pair_up, read_inputs
@@ -24,6 +25,8 @@ from earmark.offline.scratch import Scratch
 
 _PICTURE_SUFFIXES = {".png", ".svg", ".pdf"}
 
+log = logging.getLogger("earmark")
+
 
 def score(
     *audio: AudioLike | Mapping[str, AudioLike],
@@ -31,6 +34,7 @@ def score(
     no_reference: bool = False,
     utterances: TableSource | None = None,
     metrics: str | Iterable[str] | None = None,
+    language: str | None = None,
     labels: str | Path | None = None,
     ema: str | Path | None = None,
     strip: str | Iterable[str] = (),
@@ -83,7 +87,7 @@ def score(
         chosen = _choose(metrics, inputs, clips, setup.options)
         if not scores_reference(chosen):
             clips = [clip for clip in clips if clip.system != inputs.reference_system]
-        requests = [_request(clip, inputs) for clip in clips]
+        requests = [_request(clip, inputs, language) for clip in clips]
         plots = _plots(Path(plot), clips) if plot else {}
         scores = score_requests(
             requests, chosen, setup, jobs=jobs, timeout=timeout, plots=plots, progress=progress
@@ -103,10 +107,11 @@ def score(
     return rows
 
 
-def _request(clip: Clip, inputs: Inputs) -> Request:
+def _request(clip: Clip, inputs: Inputs, language: str | None = None) -> Request:
     utterance = inputs.corpus.utterances[clip.utterance]
     is_reference = clip.system == inputs.reference_system
-    return Request(clip.test, clip.reference, clip.prompt, utterance.text, utterance.language, is_reference)
+    language = utterance.language or language
+    return Request(clip.test, clip.reference, clip.prompt, utterance.text, language, is_reference)
 
 
 def _choose(
@@ -121,9 +126,12 @@ def _choose(
     at_hand = {name for clip in clips for name in _request(clip, inputs).at_hand}
     if inputs.is_comparison:
         at_hand.add("reference")
-    elif names is None:
-        names = "all"
-    return choose_metrics(names, options, available=available, inputs=at_hand)
+    wanted = None if names is None else metric_names(names)
+    for name in (name for purpose in wanted or () for name in PURPOSES.get(purpose, ())):
+        if lack := what_it_lacks(all_metrics()[name], options, at_hand):
+            log.warning("Left out: %s", lack)
+    default = None if inputs.is_comparison else "all"
+    return choose_metrics(wanted, options, available=available, inputs=at_hand, default=default)
 
 
 def _plots(plot: Path, clips: Sequence[Clip]) -> Plots:

@@ -17,6 +17,7 @@ from earmark.metrics.options import Options
 from earmark.metrics.recording import Source
 from earmark.metrics.registry import EVERY_INPUT, choose_metrics, metric_names
 from earmark.metrics.table import ScoreRow
+from earmark.offline.preparing import check_packages, prepare, with_languages
 from earmark.offline.scoring import Setup
 
 AudioLike = str | os.PathLike[str] | tuple[Any, Any]  # a path, or (samples, rate)
@@ -36,14 +37,23 @@ class Scorer:
     """
 
     def __init__(
-        self, *, metrics: str | Iterable[str] | None = None, cache_mb: float = 256, **options: Any
+        self,
+        *,
+        metrics: str | Iterable[str] | None = None,
+        language: str | None = None,
+        cache_mb: float = 256,
+        **options: Any,
     ) -> None:
         if options.get("ema") or options.get("labels") not in (None, "auto") or options.get("f0") == "given":
             raise BadInput("a Scorer reads audio only; for files of labels, F0 or EMA, use earmark.score")
         setup = Setup.of(**options)
         self._names = metric_names("all" if metrics is None else metrics)
-        choose_metrics(self._names, setup.options, inputs=EVERY_INPUT)  # fail before training starts
-        self._engine = Engine(setup.options, inverter=setup.inverter, cache_mb=cache_mb)
+        self._language = language
+        # Whatever can fail should do so before training starts.
+        check_packages(every := choose_metrics(self._names, setup.options, inputs=EVERY_INPUT))
+        self._engine = Engine(
+            prepare(every, setup.options).options, inverter=setup.inverter, cache_mb=cache_mb
+        )
 
     def score(
         self,
@@ -65,11 +75,14 @@ class Scorer:
             None if reference is None else _Input.of(reference, "the reference"),
             None if prompt is None else _Input.of(prompt, "the prompt"),
             text,
-            language,
+            language or self._language,
         )
         # An empty text is an utterance without one, and not a forgotten argument.
         inputs = request.at_hand if text is None else {"text", *request.at_hand}
-        metrics = choose_metrics(self._names, self._engine.options, inputs=inputs)
+        metrics = choose_metrics(self._names, self._engine.options, inputs=inputs, default="all")
+        [request] = with_languages([request], metrics)
+        if not language:  # detected once, from the first text
+            self._language = request.language
         return self._engine.score_one(request, metrics)
 
 

@@ -1,22 +1,25 @@
 """Scores many clips in child processes, so that a file which crashes the analysis fails alone."""
 
 import hashlib
+import logging
 import math
+import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from earmark.errors import BadInput
 from earmark.formats.model_files import read_model_bytes
 from earmark.metrics import Metric, Score
 from earmark.metrics.engine import Engine, Request, requests_at_once
 from earmark.metrics.options import DIGEST_LENGTH, Options
-from earmark.metrics.registry import EVERY_INPUT, choose_metrics
-from earmark.metrics.table import unscored
+from earmark.metrics.pair import Pair
+from earmark.metrics.registry import EVERY_INPUT, choose_metrics, model_names
+from earmark.metrics.table import without_inputs
 from earmark.offline.isolation import (
     CRASHED,
     Progress,
@@ -26,14 +29,27 @@ from earmark.offline.isolation import (
     run_isolated,
     time_limit,
 )
+from earmark.offline.preparing import can_fork, check_packages, prepare_apart, with_languages
+from earmark.offline.score_cache import ScoreCache
+from earmark.pretrained.devices import CPU, copies_that_fit, use_threads
 
 if TYPE_CHECKING:
     from earmark.voice.inversion.model import Model as Inverter
 
 Plots = Mapping[int, tuple[Path, str]]  # by the request's index: the picture's path and title
-_Task = list[tuple[int, Request]]  # the requests that are scored in one call, each with its index
 
 _LONGEST_TIMEOUT = 7 * 24 * 3600
+
+log = logging.getLogger("earmark")
+
+
+class _Entry(NamedTuple):
+    place: int  # among the requests
+    request: Request
+    names: tuple[str, ...]  # of the metrics that it still needs
+
+
+_Task = list[_Entry]  # what is scored in one call
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,9 @@ class Setup:
             raise BadInput(f"score has no option {min(unknown)!r}")
         if ema and not inversion:
             raise BadInput("--ema needs a model to estimate the movements with: give --inversion")
+        settings |= {
+            name: os.fspath(settings[name]) for name in ("asr", "speaker_model") if settings.get(name)
+        }
         if labels:
             settings["events"] = "auto" if labels == "auto" else "labels"
         if not inversion:
@@ -77,35 +96,75 @@ def score_requests(
     progress: Progress = no_progress,
 ) -> list[dict[str, Score]]:
     """The scores of each request, in order. `jobs=None` takes every core."""
-    processes = process_count(jobs)
+    cores, cache = process_count(jobs), None
     if timeout is not None and not 0 < timeout <= _LONGEST_TIMEOUT:
         raise BadInput("timeout is the seconds that one pair may take, up to a week")
-    work = _Work([metric.name for metric in metrics], setup, timeout, plots or {})
-    scores: dict[int, dict[str, Score]] = {}
-    batches = _batches(requests, processes, requests_at_once(metrics))
+    check_packages(metrics)
+    requests, processes = with_languages(requests, metrics), cores
+    if models := model_names(metrics, setup.options):
+        prepared = prepare_apart(metrics, setup.options)
+        setup, cache = replace(setup, options=prepared.options), ScoreCache(prepared.settings)
+        processes = copies_that_fit(models, setup.options.device or CPU, at_most=cores)
+    scores = [cache.get(request, metrics) if cache and not plots else {} for request in requests]
+    entries = _unfinished(requests, metrics, scores)
+    done = len(requests) - len(entries)
+    if models:
+        log.info(
+            "Models run on %s. %d of %d clips were scored before.", setup.options.device, done, len(requests)
+        )
+    progress(done, len(requests))
+
+    batches = _batches(entries, processes, requests_at_once(metrics, setup.options.device))
+    work = _Work(setup, timeout, plots or {})
+    if models and not can_fork():
+        processes = 0
+    elif models and batches:
+        work.threads = max(cores // min(processes, len(batches)), 1)
+    for (place, request, _), new in _results(work, batches, processes):
+        scores[place] |= new
+        if cache:
+            cache.put(request, metrics, scores[place])
+        progress(done := done + 1, len(requests))
+    return scores
+
+
+def _unfinished(
+    requests: Sequence[Request], metrics: Sequence[Metric], scores: Sequence[dict[str, Score]]
+) -> list[_Entry]:
+    """Also fills in the scores that have no inputs."""
+    entries = []
+    for place, (request, known) in enumerate(zip(requests, scores, strict=True)):
+        known |= without_inputs(metrics, request.at_hand, is_reference=request.is_reference)
+        if names := tuple(metric.name for metric in metrics if metric.name not in known):
+            entries.append(_Entry(place, request, names))
+    return entries
+
+
+def _results(
+    work: "_Work", batches: list[list[_Task]], processes: int
+) -> Iterator[tuple[_Entry, dict[str, Score]]]:
+    """The clips of a task that crashed are tried again singly."""
     while batches:
         suspects: _Task = []
         for task, results in run_isolated(work, batches, processes=processes):
             if results is None and len(task) > 1:
                 suspects += task
-                continue
-            for (index, _), result in zip(task, results or [unscored(metrics, CRASHED)], strict=True):
-                scores[index] = result
-                progress(len(scores), len(requests))
+            else:
+                yield from zip(
+                    task, results or [dict.fromkeys(task[0].names, Score(None, CRASHED))], strict=True
+                )
         batches = [[[suspect]] for suspect in suspects]
-    return [scores[index] for index in range(len(requests))]
 
 
-def _batches(requests: Sequence[Request], processes: int, at_once: int) -> list[list[_Task]]:
+def _batches(entries: Sequence[_Entry], processes: int, at_once: int) -> list[list[_Task]]:
     """Each batch goes to one process. Clips of one reference stay together, so that it is analysed once."""
-    most = math.ceil(len(requests) / processes)  # or some processes would be idle
-    ordered = sorted(enumerate(requests), key=lambda entry: (str(entry[1].prompt), entry[1].is_reference))
+    most = max(math.ceil(len(entries) / processes), 1)  # or some processes would be idle
     groups: dict[object, _Task] = defaultdict(list)
-    for index, request in ordered:
-        groups[request.reference or request.test].append((index, request))
+    for entry in sorted(entries, key=lambda entry: (str(entry.request.prompt), entry.request.is_reference)):
+        groups[entry.request.reference or entry.request.test].append(entry)
     if at_once > 1:
-        entries, size = [entry for group in groups.values() for entry in group], min(at_once, most)
-        return [[entries[start : start + size]] for start in range(0, len(entries), size)]
+        ordered, size = [entry for group in groups.values() for entry in group], min(at_once, most)
+        return [[ordered[start : start + size]] for start in range(0, len(ordered), size)]
     return [
         [[entry] for entry in group[start : start + most]]
         for group in groups.values()
@@ -117,22 +176,31 @@ def _batches(requests: Sequence[Request], processes: int, at_once: int) -> list[
 class _Work:
     """What each process does. Metrics go by name, as their functions cannot be sent to another process."""
 
-    names: Sequence[str]
     setup: Setup
     timeout: float | None
     plots: Plots
+    threads: int | None = None  # for its models; None in the caller's own process
 
     def __call__(self, task: _Task) -> list[dict[str, Score]]:
-        metrics = choose_metrics(self.names, self.setup.options, inputs=EVERY_INPUT)
-        results = self._engine.score([request for _, request in task], metrics)
-        for (index, _), result in zip(task, results, strict=True):
-            if index in self.plots and result.pair and "reference" in result.pair.inputs:
-                from earmark.report.plots.pictures import save_pictures  # matplotlib is slow to import
+        if self.threads:
+            use_threads(self.threads)
+        scores = {}
+        for names in dict.fromkeys(entry.names for entry in task):
+            alike = [entry for entry in task if entry.names == names]
+            metrics = choose_metrics(names, self.setup.options, inputs=EVERY_INPUT)
+            for entry, result in zip(
+                alike, self._engine.score([e.request for e in alike], metrics), strict=True
+            ):
+                scores[entry.place] = result.scores
+                if entry.place in self.plots and result.pair and "reference" in result.pair.inputs:
+                    self._plot(result.pair, *self.plots[entry.place])
+        return [scores[entry.place] for entry in task]
 
-                path, title = self.plots[index]
-                with self._limit(result.pair.seconds, 1):
-                    save_pictures(result.pair, path, title=title)
-        return [result.scores for result in results]
+    def _plot(self, pair: Pair, path: Path, title: str) -> None:
+        from earmark.report.plots.pictures import save_pictures  # matplotlib is slow to import
+
+        with self._limit(pair.seconds, 1):
+            save_pictures(pair, path, title=title)
 
     @cached_property
     def _engine(self) -> Engine:

@@ -12,6 +12,10 @@ _UNSPACED = (
 _APOSTROPHES = re.compile("['`´‘’‛ʹʻʼʽˈˊˋ′‵ꞌꞋ＇｀΄᾽᾿\u1fef\u1ffd՚׳]")
 
 
+def plain_apostrophes(text: str) -> str:
+    return _APOSTROPHES.sub("'", text)
+
+
 def words_of(text: str) -> list[str]:
     """Without case and punctuation.
 
@@ -24,6 +28,15 @@ def words_of(text: str) -> list[str]:
     # Soft hyphens, joiners and marks of direction are invisible, and do not separate words.
     letters = "".join(c if kind[0] in "LMN" else " " for c, kind in kinds if kind != "Cf")
     return re.findall(f"[{_UNSPACED}]|[^ {_UNSPACED}]+", letters)
+
+
+def joined(words: Sequence[str]) -> str:
+    """With spaces only where the script has them.
+
+    >>> joined(words_of("Say 你好 to him"))
+    'say你好to him'
+    """
+    return re.sub(f" ?([{_UNSPACED}]) ?", r"\1", " ".join(words))
 
 
 def word_errors(spoken: Sequence[str], typed: Sequence[str]) -> int:

@@ -42,6 +42,7 @@ def _rows(table: Table, names: Mapping[str, str], system: str | None, matcher: M
     named_after = None if "system" in table.columns else matcher.system_in(table.source)
     rows, signatures = [], cache(signatures_in)
     first: dict[tuple[Subject, str], float] = {}
+    pooled = {m.name: m.weight for m in all_metrics().values() if m.weight and m.weight in table.columns}
     for row in table.rows:
         subject = matcher.subject(row, system) or matcher.subject(row, named_after)
         values = {names[c]: row.number(c) for c in names if subject and not is_blank(row, c)}
@@ -61,6 +62,7 @@ def _rows(table: Table, names: Mapping[str, str], system: str | None, matcher: M
                 waiting=_noted(row.text("note"), NOT_SCORED_YET),
                 is_reference=bool(_noted(row.text("note"), IS_REFERENCE)),
                 evidence=row.text(EVIDENCE),
+                weights={m: row.number(column) for m, column in pooled.items() if not row.is_missing(column)},
             )
         )
     return rows

@@ -105,7 +105,7 @@ def _gaps(metric: str, values: Figures) -> dict[str, float]:
     builtin, parts = all_metrics().get(metric), words(metric)
     if builtin:
         is_distance = compares_with_reference(metric) and builtin.higher_is_closer is False
-        identical = builtin.identical if is_distance else None
+        identical = builtin.identical if is_distance or "voice" in builtin.inputs else None
     elif {"wer", "cer"} & {*parts}:  # of a recogniser, which errs on recordings too
         identical = None
     elif higher_is_closer(metric) is False or any(map(_DISTANCE.fullmatch, parts)):

@@ -41,10 +41,6 @@ def _has(name: str, words: str) -> bool:
     return bool(re.search(rf"(^|[\W_])({words})($|[\W_])", name))
 
 
-def title(metric: str) -> str:
-    return builtin.title if (builtin := all_metrics().get(metric)) else metric
-
-
 def compares_with_reference(metric: str) -> bool:
     """Of Earmark's metrics; False for any other."""
     return metric in all_metrics() and "reference" in all_metrics()[metric].inputs

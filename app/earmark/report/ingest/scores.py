@@ -8,6 +8,7 @@ from statistics import fmean
 
 from earmark.formats.names import natural_key
 from earmark.methods.grouping import group_by
+from earmark.metrics import all_metrics
 from earmark.report.ingest.metric_facts import compares_with_reference
 from earmark.report.ingest.ratings import Intake
 
@@ -27,6 +28,7 @@ class ScoredRow:
     waiting: Collection[str]  # the metrics that are not computed yet
     is_reference: bool  # so it has only the metrics that need no reference
     evidence: str  # of its articulation
+    weights: Mapping[str, float] = field(default_factory=dict)  # of the metrics that are pooled
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Scores:
 
     values: dict[str, dict[Subject, float]] = field(default_factory=dict)
     signatures: dict[str, set[str]] = field(default_factory=dict)
+    weights: dict[str, dict[Subject | None, float]] = field(default_factory=dict)
     n_rows: int = 0
     unjoined: list[Unjoined] = field(default_factory=list)
     unfinished: dict[str, tuple[int, int]] = field(default_factory=dict)  # clips scored so far, and all
@@ -76,6 +79,11 @@ class Scores:
     def is_mixed(self, metric: str) -> bool:
         """Its rows were not all computed alike, so they are not one metric."""
         return len(self.signatures.get(metric, ())) > 1
+
+    def title(self, metric: str) -> str:
+        """Another tool's `wer` or `predicted_mos` need not have our unit or model, so it keeps its name."""
+        is_ours = metric in all_metrics() and UNSIGNED not in self.signatures.get(metric, ())
+        return all_metrics()[metric].title if is_ours else metric
 
     def sweep(self, metric: str) -> dict[float, str]:
         """The column that holds the metric at each weight of time against frequency."""
@@ -106,11 +114,12 @@ def join_scores(score_sets: Sequence[ScoreSet], intake: Intake) -> Scores:
             is_reference = row.is_reference or (row.subject and row.subject[0] == intake.study.reference)
             if not is_reference and (why := _why_unjoined(row.subject, rated, systems)):
                 scores.unjoined.append(Unjoined(row.name, row.line, why))
-    for values in scores.values.values():
+    for metric, values in scores.values.items():
         scored = (subject for subject in values if subject[1] is not None)
         for system, stimuli in group_by(scored, lambda subject: subject[0]).items():
             heard = [stimulus for stimulus in stimuli if stimulus in rated] or stimuli
-            values.setdefault((system, None), fmean(values[stimulus] for stimulus in heard))
+            weights = [scores.weights[metric].get(stimulus, 1) for stimulus in heard]
+            values.setdefault((system, None), fmean([values[stimulus] for stimulus in heard], weights))
     return scores
 
 
@@ -131,6 +140,8 @@ def _add(scores: Scores, score_set: ScoreSet) -> None:
             name = f"{metric} ({PurePath(score_set.source).name})"  # another tool's metric of the same name
         scores.values.setdefault(name, {}).update(values)
         scores.signatures.setdefault(name, set()).update(signatures)
+        weights = {row.subject: row.weights[metric] for row in rows if metric in row.weights}
+        scores.weights.setdefault(name, {}).update(weights)
 
 
 def _unfinished(score_set: ScoreSet) -> dict[str, tuple[int, int]]:

@@ -8,7 +8,6 @@ from earmark.methods.analysing.findings import Findings
 from earmark.methods.grouping import group_by
 from earmark.report.analysis.correlations import Correlation, ranking
 from earmark.report.analysis.points import LEVELS
-from earmark.report.ingest.metric_facts import title
 from earmark.report.model import Report
 from earmark.report.plots import charts
 from earmark.report.plots.canvas import short
@@ -164,7 +163,9 @@ def _scatters(report: Report) -> Iterator[Plot]:
     }
     for at, c in enumerate(list(first.values())[:_MOST_SCATTERS], 1):
         points = report.points[c.level].scored(c.metric)
-        label = title(c.metric) + (", difference" if points[0].judged.systems[1:] else "")
+        label = report.points[c.level].scores.title(c.metric) + (
+            ", difference" if points[0].judged.systems[1:] else ""
+        )
         measure, curve = report.findings.measure, curves.get(c.metric)
         svg = charts.scatter_plot(points, x_label=label, y_label=measure, curve=curve)
         what = c.metric if c.level == "stimulus" else f"{c.metric} per system"
