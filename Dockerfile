@@ -2,13 +2,14 @@ FROM python:3.11-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends g++ && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY . .
-RUN python -m venv /opt/earmark && /opt/earmark/bin/pip install --no-cache-dir -c requirements.lock .
+ARG EXTRAS=""
+RUN python -m venv /opt/earmark && /opt/earmark/bin/pip install --no-cache-dir -c requirements-models.lock ".$EXTRAS"
 
 FROM python:3.11-slim
 COPY --from=build /opt/earmark /opt/earmark
 RUN useradd --create-home --uid 10001 earmark && install -d -m 700 -o earmark /data
 USER 10001
-ENV PATH=/opt/earmark/bin:$PATH EARMARK_DATA=/data
+ENV PATH=/opt/earmark/bin:$PATH EARMARK_DATA=/data HF_HOME=/data/hub
 WORKDIR /home/earmark
 VOLUME /data
 EXPOSE 8000

@@ -34,13 +34,23 @@ services:
       interval: 10s
       start_period: 60s
 
-  worker:
+  worker: &worker
     <<: *earmark
     command: [earmark, worker]
     healthcheck:
       test: [CMD, earmark, health]
       interval: 30s
       start_period: 60s
+
+  # `docker compose --profile models up` adds word errors, speaker similarity and predicted MOS.
+  model-worker:
+    <<: *worker
+    profiles: [models]
+    build:
+      context: .
+      args:
+        EXTRAS: "[models]"
+    # gpus: all
 
   db:
     image: postgres:15

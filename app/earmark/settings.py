@@ -30,6 +30,8 @@ class Settings(BaseSettings):
     max_playback_mb: int = Field(default=4096, gt=0)  # of the cache of what listeners hear
     max_new_listeners: int = Field(default=2000, gt=0)  # a minute
     max_sign_in_attempts: int = Field(default=10, gt=0)
+    models: str | None = None  # names and paths, with commas; None allows the metrics' defaults
+    device: str | None = None
 
     @field_validator("data")
     @classmethod

@@ -96,6 +96,8 @@ def test_the_compose_file_has_no_default_password_and_opens_one_local_port(tmp_p
     assert all(own["healthcheck"]["test"] and own["volumes"] for own in services.values())
     assert [port["host_ip"] for own in services.values() for port in own.get("ports", ())] == ["127.0.0.1"]
     assert services["worker"]["environment"]["EARMARK_MAX_FILES"] == "7"
+    added = services_of(tmp_path, {"COMPOSE_PROFILES": "models"})["model-worker"]
+    assert (added["command"], added["build"]["args"]) == (["earmark", "worker"], {"EXTRAS": "[models]"})
 
 
 @pytest.mark.parametrize("audio", ["shared folder", "bucket"])

@@ -19,6 +19,7 @@ def upgrade() -> None:
     _move_texts_and_groups(_create_utterances(), _create_systems())
     _create_prompts()
     _key_scores_by_metric()
+    op.add_column("workers", sa.Column("takes_models", sa.Boolean, nullable=False, server_default=sa.false()))
 
 
 def _create_table(table: str, key: str, *columns: sa.schema.SchemaItem) -> sa.Table:

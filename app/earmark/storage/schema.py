@@ -293,4 +293,5 @@ workers = sa.Table(
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("seen_at", sa.DateTime, nullable=False),
+    sa.Column("takes_models", sa.Boolean, nullable=False, server_default=sa.false()),
 )

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from dbos import DBOS
 from sqlalchemy import exc
 
-QUEUE = "scoring"
+QUEUE, MODEL_QUEUE = "scoring", "models"
 _OUTAGES = (OSError, exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 log = logging.getLogger("earmark")
+queue = QUEUE  # the one that this process takes its jobs from
 job_id: str | None = None
 
 
@@ -33,13 +34,13 @@ def _ask_for_next() -> None:
         time.sleep(pause)
         if job_id:
             return
-        DBOS.wake_queue(QUEUE)
+        DBOS.wake_queue(queue)
 
 
 def hand_back(job: str | None) -> None:
     """Puts the job back in the queue. This does not count as a crash."""
     if job:
-        DBOS.resume_workflow(job, queue_name=QUEUE)
+        DBOS.resume_workflow(job, queue_name=queue)
 
 
 @contextmanager

@@ -26,9 +26,10 @@ TRAINING_CRASHED = "training crashed, or ran out of memory or time"
 context: Context  # of this process, once launched
 
 
-def launch(installation: Context, worker_id: str) -> None:
+def launch(installation: Context, worker_id: str, *, takes_models: bool) -> None:
     global context
     context = installation
+    current.queue = current.MODEL_QUEUE if takes_models else current.QUEUE
     url, engine_options = queue_database(context.db)
     DBOS(
         config={
@@ -41,15 +42,18 @@ def launch(installation: Context, worker_id: str) -> None:
             "log_level": "ERROR",
         }
     )
+    DBOS.listen_queues([current.queue])
     DBOS.launch()
     # One at a time: the work is CPU-bound, and a crash then has one suspect.
-    DBOS.register_queue(current.QUEUE, worker_concurrency=1, polling_interval_sec=1)
+    for queue in (current.QUEUE, current.MODEL_QUEUE):
+        DBOS.register_queue(queue, worker_concurrency=1, polling_interval_sec=1)
 
 
 def enqueue(tasks: Sequence[Task]) -> None:
     """Does nothing if the same job is there, so every worker may call it."""
+    queue = current.MODEL_QUEUE if tasks[0].needs_models else current.QUEUE
     with SetWorkflowID(id_of(tasks)):
-        DBOS.enqueue_workflow(current.QUEUE, score_utterance, [asdict(task) for task in tasks])
+        DBOS.enqueue_workflow(queue, score_utterance, [asdict(task) for task in tasks])
 
 
 def id_of(tasks: Sequence[Task]) -> str:
@@ -68,7 +72,9 @@ def score_utterance(tasks: list[dict[str, Any]]) -> None:
 
 
 def score(context: Context, tasks: Sequence[Task]) -> None:
-    at_once = requests_at_once([metric for task in tasks for metric in task.chosen_metrics()])
+    at_once = requests_at_once(
+        [metric for task in tasks for metric in task.chosen_metrics()], context.settings.device
+    )
     for start in range(0, len(tasks), at_once):
         batch = tasks[start : start + at_once]
         # NotFound: an input has been removed, so the experiment has changed and is searched again.

@@ -6,9 +6,11 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 from earmark.offline.isolation import tie_to_parent
+from earmark.pretrained.devices import use_threads
 from earmark.services.scoring import workers
 from earmark.services.startup import open_context
 from earmark.settings import Settings
@@ -21,7 +23,8 @@ LEAVING_SECONDS = 2
 log = logging.getLogger("earmark")
 
 
-def run(settings: Settings, worker_id: str) -> None:
+def run(settings: Settings, worker_id: str, model_threads: int | None) -> None:
+    """With `model_threads`, it takes the jobs that need earmark[models], and only those."""
     on_exit: list[Callable[[], None]] = []
 
     def leave(*_: object) -> None:
@@ -42,12 +45,14 @@ def run(settings: Settings, worker_id: str) -> None:
     from earmark.worker import current, jobs
     from earmark.worker.sweep import Sweeper
 
+    if takes_models := model_threads is not None:
+        use_threads(model_threads)
     context = open_context(settings)
     on_exit.append(lambda: workers.report_gone(context, worker_id))
-    workers.report_alive(context, worker_id)
-    beat = ("The heartbeat", lambda: workers.report_alive(context, worker_id), _HEARTBEAT_SECONDS)
-    threading.Thread(target=_repeat, args=beat, daemon=True).start()
-    jobs.launch(context, worker_id)
+    beat = partial(workers.report_alive, context, worker_id, takes_models=takes_models)
+    beat()
+    threading.Thread(target=_repeat, args=("The heartbeat", beat, _HEARTBEAT_SECONDS), daemon=True).start()
+    jobs.launch(context, worker_id, takes_models=takes_models)
     on_exit.append(lambda: current.hand_back(current.job_id))
     _repeat("The search for jobs", Sweeper(context, worker_id).sweep, _SWEEP_SECONDS)
 

@@ -41,7 +41,7 @@ class Sweeper:
 
     def _recover_orphans(self, pending: list[Any]) -> None:
         owners = {job.executor_id for job in pending if job.executor_id} - {self._worker_id}
-        if owners and (gone := owners - workers.alive(self._context)):
+        if owners and (gone := owners - workers.alive(self._context).keys()):
             DBOS.recover_workflows(list(gone))
 
     def _release_stranded(self, pending: list[Any]) -> None:
@@ -81,7 +81,7 @@ class Sweeper:
                     for tasks in waiting:
                         if jobs.id_of(tasks) not in queued:
                             jobs.enqueue(tasks)
-                    DBOS.wake_queue(current.QUEUE)
+                    DBOS.wake_queue(current.queue)
                 due = time.monotonic() + _RECHECK_SECONDS if waiting else math.inf
                 self._seen[experiment_id] = (revision, due)
 

@@ -1,11 +1,19 @@
 """How an experiment is scored. Listeners hear none of this, so these settings can change at any time."""
 
+from collections.abc import Collection
+from typing import Annotated
+
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from earmark.errors import BadInput
+from earmark.metrics import Metric
 from earmark.metrics.options import DIGEST_LENGTH, Alignment, Options, Tracker
-from earmark.metrics.registry import metric_names
+from earmark.metrics.registry import EVERY_INPUT, metric_names, model_names, possible_metrics
+from earmark.pretrained import DEFAULT_MODELS, RESEMBLYZER, WHISPER
+from earmark.settings import Settings
 
 _DEFAULTS = Options()
+_Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 
 
 class ScoreSettings(BaseModel):
@@ -13,8 +21,13 @@ class ScoreSettings(BaseModel):
 
     metrics: list[str] | None = Field(
         None,
-        description="The metrics to compute, or the sets `all` and `paired`. An empty list scores nothing. "
-        "The default is `all`, or `paired` if there is a reference but no text or prompt.",
+        description="The metrics to compute, or the sets `all`, `paired`, `tts` and `codec`. An empty list "
+        "scores nothing. The default is `all`, or `paired` if there is a reference but no text or prompt.",
+    )
+    asr: _Name = Field(WHISPER, description="The recogniser for `wer` and `cer`, among the allowed models.")
+    speaker_model: _Name = Field(RESEMBLYZER, description="The model for `speaker_similarity`.")
+    language: _Name | None = Field(
+        None, description="Of utterances that have none. By default it is detected."
     )
     auto_events: bool = Field(False, description="Without labels, take rises and falls as the pitch events.")
     sweep: bool = Field(False, description="Also score tangent and warp at seven values of `ms_per_hz`.")
@@ -43,10 +56,30 @@ class ScoreSettings(BaseModel):
         if self.metrics:
             metric_names(self.metrics)
 
+    @property
+    def model_metrics(self) -> list[Metric]:
+        """Those of the chosen metrics that only a worker with earmark[models] can compute."""
+        return [m for m in possible_metrics(self.metrics, self.options(), inputs=EVERY_INPUT) if m.packages]
+
     def options(self, *, labelled: bool = False, model_digest: str = "", measured: bool = False) -> Options:
         return Options(
-            **self.model_dump(exclude={"metrics", "auto_events", "inversion"}),
+            **self.model_dump(exclude={"metrics", "language", "auto_events", "inversion"}),
             events="labels" if labelled else "auto" if self.auto_events else None,
             inversion=model_digest[:DIGEST_LENGTH] or None,
             ema=measured and bool(model_digest),
+        )
+
+
+def allowed_models(settings: Settings) -> list[str]:
+    if settings.models is None:
+        return list(DEFAULT_MODELS)
+    return [name.strip() for name in settings.models.split(",") if name.strip()]
+
+
+def require_allowed(metrics: Collection[Metric], options: Options, settings: Settings) -> None:
+    allowed = allowed_models(settings)
+    if refused := model_names(metrics, options) - {*allowed}:
+        raise BadInput(
+            f"this installation does not allow the model {min(refused)}. Its owner lists the models in "
+            f"EARMARK_MODELS, which allows {', '.join(allowed) or 'none'}"
         )

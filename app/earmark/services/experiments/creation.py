@@ -213,6 +213,7 @@ def _fill(
         with _at(document, ("scoring", "inversion")):
             model = file.scoring.get("inversion")
             inversion_models.require_attachable(context, model, experiment.id, experiment.owner_id)
+        with _at(document, ("scoring",)):
             lifecycle.update_scoring(context, experiment.id, file.scoring)
     with _at(document, ("audio",) if corpus.files else ("utterances",)):
         notes = uploads.add_corpus(context, experiment.id, corpus).notes

@@ -18,7 +18,7 @@ from earmark.services.core.queries import (
     store_gains,
 )
 from earmark.services.core.records import Experiment, Setup
-from earmark.services.core.score_settings import ScoreSettings
+from earmark.services.core.score_settings import ScoreSettings, require_allowed
 from earmark.services.experiments import queries
 from earmark.services.experiments.editing import edit, lock_if_unchanged, pool_changes, with_reference
 from earmark.services.experiments.grid import require_ready
@@ -74,6 +74,7 @@ def update_scoring(context: Context, experiment_id: str, changes: Mapping[str, A
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
         settings = changed_scoring(experiment, changes)
+        require_allowed(settings.model_metrics, settings.options(), context.settings)
         if settings.inversion:
             lock_files(connection)
             ready_digest(connection, settings.inversion)

@@ -64,6 +64,9 @@ def _score_set(clips: Iterable[tuple[str, str, Mapping[str, Score]]], reference:
                 waiting=[name for name, score in scores.items() if score.reason == NOT_SCORED_YET],
                 is_reference=system == reference,
                 evidence=str(details.get(EVIDENCE, "")),
+                weights={
+                    name: float(details[c]) for name in scores if (c := all_metrics()[name].weight) in details
+                },
             )
         )
     return ScoreSet("scores.csv", metrics, rows)

@@ -71,6 +71,7 @@ class Status(Summary):
     coverage: list[Coverage]
     scoring: Progress
     workers: int
+    lacks_model_worker: bool  # its metrics need earmark[models], and no running worker has that
 
 
 def summary(context: Context, experiment: Experiment) -> Summary:
@@ -81,7 +82,7 @@ def summary(context: Context, experiment: Experiment) -> Summary:
 
 
 def status(context: Context, experiment_id: str) -> Status:
-    running = len(workers.alive(context))
+    running = workers.alive(context)
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
         standings = queries.standings(connection, experiment)
@@ -105,7 +106,8 @@ def status(context: Context, experiment_id: str) -> Status:
             ],
             coverage=sorted(coverage, key=lambda one: [*map(natural_key, one.systems)]),
             scoring=progress(connection, experiment),
-            workers=running,
+            workers=len(running),
+            lacks_model_worker=bool(experiment.scoring.model_metrics) and not any(running.values()),
         )
 
 

@@ -95,7 +95,8 @@ def plan(connection: sa.Connection, experiment: Experiment) -> Plan:
         else:
             continue
         language = utterances[utterance].language if utterance in utterances else None
-        task = Task(*sides, options, names, prompts.get(utterance), texts.get(utterance), language)
+        prompt, text = prompts.get(utterance), texts.get(utterance)
+        task = Task(*sides, options, names, prompt, text, language or settings.language)
         clips.append(Clip(system, utterance, task, measured and utterance not in unmeasured_references))
     return Plan(options, inputs, metrics, clips)
 

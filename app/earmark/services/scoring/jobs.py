@@ -12,18 +12,21 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from earmark.errors import NotFound
+from earmark.errors import BadInput, NotFound
 from earmark.formats.audio.decoding import Audio, AudioStream
 from earmark.formats.ema.reader import Ema
 from earmark.formats.tracks.contours import Track
 from earmark.formats.tracks.labels import Event
 from earmark.methods.grouping import group_by
-from earmark.metrics import Score
+from earmark.metrics import Metric, Score
 from earmark.metrics.engine import Engine, Request
 from earmark.metrics.options import Options
 from earmark.metrics.recording import Source
+from earmark.metrics.registry import needs_language
 from earmark.offline.isolation import analysis_limit
+from earmark.pretrained.languages import detect_language
 from earmark.services.core.context import Context
+from earmark.services.core.score_settings import require_allowed
 from earmark.services.scoring import queries
 from earmark.services.scoring.tasks import Side, State, Task, Text
 from earmark.storage.files.file_uses import files_in_use, lock_files
@@ -53,13 +56,44 @@ def compute(context: Context, tasks: Sequence[Task]) -> dict[Task, dict[str, Sco
         missing = {task: _missing(connection, task) for task in tasks}
     results: dict[Task, dict[str, Score]] = {task: {} for task in tasks}
     for (names, options), alike in group_by(tasks, lambda task: (missing[task], task.options)).items():
-        if metrics := [metric for metric in alike[0].chosen_metrics() if metric.name in names]:
-            requests = [request_of(context, task) for task in alike]
-            for task, result in zip(alike, _engine(options).score(requests, metrics), strict=True):
-                results[task] = result.scores
+        wanted = [metric for metric in alike[0].chosen_metrics() if metric.name in names]
+        refused = _refusals(context, wanted, options)
+        for task in alike:
+            results[task] |= refused
+        if metrics := [metric for metric in wanted if metric.name not in refused]:
+            requests = _requests(context, alike, metrics)
+            engine = _engine(replace(options, device=context.settings.device))
+            for task, result in zip(alike, engine.score(requests, metrics), strict=True):
+                results[task] |= result.scores
                 for error in result.errors.values():
                     log.warning("Cannot score %s: %s", task.test.audio, error)
     return results
+
+
+def _refusals(context: Context, metrics: Sequence[Metric], options: Options) -> dict[str, Score]:
+    """An imported experiment may name any model, and the owner may have changed the list."""
+    refused = {}
+    for metric in metrics:
+        try:
+            require_allowed([metric], options, context.settings)
+        except BadInput as error:
+            refused[metric.name] = Score(None, str(error), failed=True)
+    return refused
+
+
+def _requests(context: Context, tasks: Sequence[Task], metrics: Sequence[Metric]) -> list[Request]:
+    """The tasks are of one experiment. A language that stays unknown gives an empty score with the cure."""
+    requests = [request_of(context, task) for task in tasks]
+    unnamed = [task.text for task in tasks if task.text and not task.language]
+    if not (unnamed and needs_language(metrics)):
+        return requests
+    with context.db.read() as connection:
+        texts = queries.texts_without_language(connection, unnamed[0].experiment_id)
+    try:
+        detected = detect_language(texts)
+    except BadInput:
+        return requests
+    return [replace(request, language=request.language or detected) for request in requests]
 
 
 def save(context: Context, results: Mapping[Task, Mapping[str, Score]]) -> None:

@@ -5,6 +5,7 @@ in `score_progress` when it looks for work, and each job updates its row there.
 """
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from functools import cache
 
 import sqlalchemy as sa
 
+from earmark.formats.names import in_order
 from earmark.methods.grouping import group_by
 from earmark.metrics import all_metrics
 from earmark.metrics.engine import requests_at_once
@@ -19,7 +21,7 @@ from earmark.services.core.context import Context
 from earmark.services.core.queries import find_by_id, load_experiment, rescore_soon
 from earmark.services.core.records import Experiment
 from earmark.services.scoring import queries
-from earmark.services.scoring.experiment_scores import Clip, with_scores
+from earmark.services.scoring.experiment_scores import Clip, Plan, with_scores
 from earmark.services.scoring.tasks import State, Task
 from earmark.storage.files.file_uses import lock_files
 
@@ -52,19 +54,29 @@ def to_do(context: Context, experiment_id: str) -> list[list[Task]]:
         states_before = queries.task_states(connection, experiment_id)
         counted = queries.progress_counts(connection, experiment_id, stamp)
         planned = with_scores(connection, load_experiment(connection, experiment_id), whole=False)
-    clips = [(clip, _remaining_task(clip)) for clip in planned.clips]
+    clips = [(clip, _remaining_tasks(clip)) for clip in planned.clips]
     if counted != Counter(map(_state, planned.clips)):
         _store_progress(context, experiment_id, stamp, clips, states_before)
-    # One job an utterance, with the reference's row last, so that the reference is analysed once.
-    waiting = {task.id: (clip.utterance, task) for clip, task in clips if task}
-    jobs: list[list[Task]] = []
-    for entries in group_by(waiting.values(), lambda entry: entry[0]).values():
-        tasks = sorted((task for _, task in entries), key=lambda task: (not task.reference, task.id))
-        if jobs and len(jobs[-1]) < requests_at_once(planned.metrics):  # a model wants full batches
-            jobs[-1] += tasks
-        else:
-            jobs.append(tasks)
-    return jobs
+    waiting = [(clip.utterance, task) for clip, tasks in clips for task in tasks]
+    # The quick metrics come first, and any worker can compute them.
+    return _jobs([entry for entry in waiting if not entry[1].needs_models] or waiting, planned)
+
+
+def _jobs(waiting: Sequence[tuple[str, Task]], planned: Plan) -> list[list[Task]]:
+    """One job an utterance, so that its reference is analysed once. A model wants several, for full batches.
+
+    Which utterances share a job does not depend on what is done, so a later search finds the same jobs.
+    """
+    if not waiting:
+        return []
+    utterances = {name: place for place, name in enumerate(in_order({c.utterance for c in planned.clips}))}
+    together = math.ceil(
+        requests_at_once(waiting[0][1].chosen_metrics()) * len(utterances) / len(planned.clips)
+    )
+    distinct = {task.id: (utterances[name], task) for name, task in waiting}.values()
+    ordered = sorted(distinct, key=lambda entry: (entry[0], not entry[1].reference, entry[1].id))
+    jobs = group_by(ordered, lambda entry: entry[0] // together).values()
+    return [[task for _, task in job] for job in jobs]
 
 
 def retry_failed(context: Context, experiment_id: str) -> None:
@@ -87,21 +99,25 @@ def _state(clip: Clip) -> State:
     return State.FAILED if clip.has_failed else State.DONE
 
 
-def _remaining_task(clip: Clip) -> Task | None:
-    return clip.task.only(waiting) if clip.is_measured and (waiting := clip.waiting) else None
+def _remaining_tasks(clip: Clip) -> list[Task]:
+    """One for any worker, and then one for a worker with earmark[models]."""
+    waiting = clip.waiting if clip.is_measured else ()
+    with_models = tuple(name for name in waiting if all_metrics()[name].packages)
+    plain = tuple(name for name in waiting if name not in with_models)
+    return [clip.task.only(names) for names in (plain, with_models) if names]
 
 
 def _store_progress(
     context: Context,
     experiment_id: str,
     stamp: str,
-    clips: Sequence[tuple[Clip, Task | None]],
+    clips: Sequence[tuple[Clip, Sequence[Task]]],
     states_before: Mapping[str, str],
 ) -> None:
     rows: dict[str, tuple[str, int]] = {}
-    for clip, task in clips:
+    for clip, tasks in clips:
         state = _state(clip)
-        name = task.id if task else state  # the clips that no job will change share a row for each state
+        name = tasks[-1].id if tasks else state  # the clips that no job will change share a row a state
         rows[name] = (state, rows.get(name, (state, 0))[1] + 1)
     with context.db.write() as connection:
         lock_files(connection)  # as jobs do, so that none finishes during this

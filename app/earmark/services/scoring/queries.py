@@ -56,6 +56,15 @@ def text(connection: sa.Connection, experiment_id: str, utterance: str) -> str:
     return connection.scalar(sa.select(utterances.c.text).where(*where)) or ""
 
 
+def texts_without_language(connection: sa.Connection, experiment_id: str) -> Sequence[str]:
+    where = (utterances.c.experiment_id == experiment_id, utterances.c.language.is_(None))
+    return connection.scalars(sa.select(utterances.c.text).where(*where, utterances.c.text != "")).all()
+
+
+def scoring_settings(connection: sa.Connection) -> Sequence[dict[str, Any]]:
+    return connection.scalars(sa.select(experiments.c.scoring).where(NOT_HIDDEN)).all()
+
+
 def scores_of_clips(
     connection: sa.Connection, experiment_id: str, reference: str | None, *, whole: bool
 ) -> Iterator[Any]:
@@ -195,9 +204,11 @@ def database_time(connection: sa.Connection) -> datetime:
     ).scalar_one()
 
 
-def save_heartbeat(connection: sa.Connection, worker_id: str, moment: datetime, *, oldest: datetime) -> None:
+def save_heartbeat(
+    connection: sa.Connection, worker_id: str, moment: datetime, *, takes_models: bool, oldest: datetime
+) -> None:
     """Also drops the workers that were last seen before `oldest`."""
-    upsert(connection, workers, [{"id": worker_id, "seen_at": moment}])
+    upsert(connection, workers, [{"id": worker_id, "seen_at": moment, "takes_models": takes_models}])
     connection.execute(workers.delete().where(workers.c.seen_at < oldest))
 
 
@@ -205,5 +216,6 @@ def delete_worker(connection: sa.Connection, worker_id: str) -> None:
     connection.execute(workers.delete().where(workers.c.id == worker_id))
 
 
-def workers_seen_since(connection: sa.Connection, moment: datetime) -> set[str]:
-    return set(connection.scalars(sa.select(workers.c.id).where(workers.c.seen_at >= moment)))
+def workers_seen_since(connection: sa.Connection, moment: datetime) -> dict[str, bool]:
+    query = sa.select(workers.c.id, workers.c.takes_models).where(workers.c.seen_at >= moment)
+    return dict(connection.execute(query).all())

@@ -98,6 +98,11 @@ class Task:
     def chosen_metrics(self) -> list[Metric]:
         return [metric for metric, _, _ in _computable(self.metrics, self.options, self.at_hand)]
 
+    @property
+    def needs_models(self) -> bool:
+        """Whether only a worker with earmark[models] can do it."""
+        return any(metric.packages for metric in self.chosen_metrics())
+
     def only(self, metrics: tuple[str, ...]) -> "Task":
         return self if metrics == self.metrics else replace(self, metrics=metrics)
 

@@ -10,9 +10,11 @@ from earmark.metrics import Metric, all_metrics
 from earmark.metrics.registry import possible_metrics, scores_reference
 from earmark.metrics.summary import Mean, mean_score
 from earmark.metrics.table import ScoreRow, signatures_in
+from earmark.pretrained import DEFAULT_MODELS
 from earmark.services.core.context import Context
 from earmark.services.core.queries import load_experiment
 from earmark.services.core.records import Experiment
+from earmark.services.core.score_settings import ScoreSettings, allowed_models
 from earmark.services.scoring import queries
 from earmark.services.scoring.experiment_scores import Plan, plan, score_table, with_scores
 from earmark.services.scoring.jobs import load_source
@@ -31,6 +33,13 @@ class Overview:
     plan: Plan
     rows: dict[str, list[ScoreRow]]  # by system, with the reference last
     annotations: Counter[str]  # by kind
+    allowed_models: list[str]
+
+    def models_for(self, setting: str) -> list[str]:
+        """The chosen one, and the allowed ones that are not known to be of another kind."""
+        default = ScoreSettings.model_fields[setting].default
+        allowed = [name for name in self.allowed_models if name == default or name not in DEFAULT_MODELS]
+        return list(dict.fromkeys([getattr(self.experiment.scoring, setting), *allowed]))
 
     @property
     def choices(self) -> list[Metric]:
@@ -69,6 +78,7 @@ def overview(context: Context, experiment_id: str) -> Overview:
             planned,
             dict(group_by(rows, lambda row: str(row["system"]))),
             Counter(row.kind for row in queries.annotation_digests(connection, experiment.id)),
+            allowed_models(context.settings),
         )
 
 
