@@ -60,12 +60,10 @@ class Database:
             sa.event.listen(self._writer, "connect", _prefer_indexes)
             self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
 
-    @contextmanager
-    def read(self) -> Iterator[sa.Connection]:
+    def read(self) -> AbstractContextManager[sa.Connection]:
         """One consistent snapshot."""
         # It ends with a commit, because a rollback makes psycopg forget its prepared statements.
-        with self._reader.begin() as connection:
-            yield connection
+        return self._reader.begin()
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:

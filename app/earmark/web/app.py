@@ -13,8 +13,10 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Mount, Route
 
 from earmark.errors import EarmarkError
+from earmark.services import startup
 from earmark.services.accounts.access import Access
 from earmark.services.accounts.rate_limits import PerMinute
+from earmark.services.core import erasure
 from earmark.services.core.context import Context
 from earmark.services.scoring.single_pair import PairScorer
 from earmark.web import api, pages
@@ -30,7 +32,8 @@ def create_app(context: Context) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
+        with erasure.finishing(context), startup.resuming(context):
+            yield
         pair_scorer.close()
 
     app = FastAPIOffline(

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Query, Request, Res
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
-from starlette.types import Lifespan, Message
+from starlette.types import Message
 
 from earmark.errors import BadInput, Forbidden, NotSignedIn
 from earmark.services.accounts.access import Access
@@ -73,8 +73,7 @@ class PrivateRoute(PublicRoute):
         context, access, token = await _context(request), await _access(request), _bearer_token(request)
         if token:
             await access.wait_turn(token)
-        user = await run_in_threadpool(self._caller, request, context, access, token)
-        request.state.user, request.state.user_id = user, user.id
+        request.state.user = await run_in_threadpool(self._caller, request, context, access, token)
         # A route that expects JSON would read a body of any type into memory.
         takes_json = self.body_field and not isinstance(self.body_field.field_info, params.Form)
         if request.headers.get("content-type", "").startswith("multipart/") and not takes_json:
@@ -150,9 +149,7 @@ FormText = Annotated[str | None, Form()]
 OneFile = Annotated[UploadFile, Depends(_one_file)]
 
 
-def experimenter_router(lifespan: Lifespan[Any] | None = None) -> APIRouter:
+def experimenter_router() -> APIRouter:
     # The dependency only describes the token at /docs; PrivateRoute checks it.
     token = Depends(HTTPBearer(auto_error=False))
-    return APIRouter(
-        prefix=API, tags=["experimenter"], route_class=PrivateRoute, dependencies=[token], lifespan=lifespan
-    )
+    return APIRouter(prefix=API, tags=["experimenter"], route_class=PrivateRoute, dependencies=[token])

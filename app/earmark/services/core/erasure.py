@@ -7,8 +7,8 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -44,8 +44,7 @@ def is_pending(context: Context) -> bool:
     return bool(_pending(context))
 
 
-@contextmanager
-def finishing(context: Context) -> Iterator[None]:
+def finishing(context: Context) -> AbstractContextManager[None]:
     """During the block, a thread finishes every process's erasures, and clears this machine's caches."""
 
     def poll(stop: threading.Event) -> None:
@@ -57,8 +56,7 @@ def finishing(context: Context) -> Iterator[None]:
                 _attempt(context.audio.tidy)
             wait = _POLL_SECONDS if finish(context) else _SECONDS_AFTER_FAILURE
 
-    with in_background(poll):
-        yield
+    return in_background(poll)
 
 
 def _attempt(work: Callable[[], None]) -> bool:

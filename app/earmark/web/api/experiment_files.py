@@ -65,7 +65,7 @@ def create_from_file(
 @router.get("/experiments/{id}/experiment.yaml")
 def experiment_file(id: str, context: Ctx) -> Response:
     """Its name, method and settings."""
-    saved = {"content-disposition": 'attachment; filename="experiment.yaml"'}
+    saved = responses.attachment("experiment.yaml")
     return Response(experiment_files.describe(context, id), media_type="application/yaml", headers=saved)
 
 

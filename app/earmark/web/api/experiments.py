@@ -1,17 +1,14 @@
 """The experimenter's REST calls."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import Body, FastAPI, Response, UploadFile
+from fastapi import Body, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from earmark.formats.corpus.kaldi import MAX_UTTERANCE_BYTES
 from earmark.methods import all_methods
-from earmark.services import startup
 from earmark.services.experiments import grid, lifecycle, sharing, uploads
 from earmark.services.experiments.settings import settings_model
 from earmark.services.listening import clips, preview
@@ -22,14 +19,7 @@ from earmark.web import responses
 from earmark.web.api.experiment_files import as_source, read_upload
 from earmark.web.guards import Ctx, FormText, Me, Name, OneFile, experimenter_router
 
-
-@asynccontextmanager
-async def _resuming(app: FastAPI) -> AsyncIterator[None]:
-    with startup.resuming(app.state.context):
-        yield
-
-
-router = experimenter_router(lifespan=_resuming)
+router = experimenter_router()
 
 
 class NewExperiment(BaseModel):

@@ -4,6 +4,7 @@ from fastapi import Response
 
 from earmark.services.scoring import inversion_models
 from earmark.web.guards import Ctx, FormText, Me, OneFile, experimenter_router
+from earmark.web.responses import attachment
 
 router = experimenter_router()
 
@@ -47,10 +48,8 @@ def get_model(id: str, context: Ctx) -> inversion_models.StoredModel:
 
 @router.get("/models/{id}/file")
 def download_model(id: str, context: Ctx) -> Response:
-    headers = {"content-disposition": 'attachment; filename="inversion.model"'}
-    return Response(
-        inversion_models.model_file(context, id), media_type="application/octet-stream", headers=headers
-    )
+    model = inversion_models.model_file(context, id)
+    return Response(model, media_type="application/octet-stream", headers=attachment("inversion.model"))
 
 
 @router.delete("/models/{id}", status_code=204)

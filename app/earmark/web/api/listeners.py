@@ -1,26 +1,15 @@
 """The REST calls about an experiment's listeners."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 
 from earmark.errors import BadInput
-from earmark.services.core import erasure
 from earmark.services.experiments import sharing
 from earmark.services.results import listener_review
 from earmark.services.results.processes import tables
 from earmark.web import responses
 from earmark.web.guards import Ctx, Me, experimenter_router
 
-
-@asynccontextmanager
-async def _finishing_erasures(app: FastAPI) -> AsyncIterator[None]:
-    with erasure.finishing(app.state.context):
-        yield
-
-
-router = experimenter_router(lifespan=_finishing_erasures)
+router = experimenter_router()
 
 
 @router.get("/experiments/{id}/listeners")
