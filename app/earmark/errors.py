@@ -76,6 +76,15 @@ def file_errors(path: object) -> Iterator[None]:
         raise BadInput(f"{error.filename or path}: {error.strerror}") from error
 
 
+@contextmanager
+def naming_errors(name: str) -> Iterator[None]:
+    """Puts `name` before the message of a BadInput, which keeps its kind."""
+    try:
+        yield
+    except BadInput as error:
+        raise type(error)(f"{name}: {error}") from error
+
+
 def storage_cause(error: BaseException) -> str:
     """The first line of a database's or disk's error. The lines after it may quote users' data."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
@@ -99,18 +108,12 @@ class Fault(NamedTuple):
 
     path: tuple[str | int, ...]  # keys, and places in lists
     cause: str
+    unknown_setting: bool = False  # a key that is not a setting
+    not_text: bool = False  # a number, list or other value where text is needed; not an empty value
 
     def __str__(self) -> str:
         where = ", ".join(f"item {part + 1}" if isinstance(part, int) else part for part in self.path)
         return f"{where}: {self.cause}" if where else self.cause
-
-
-class UnknownSetting(Fault):
-    """A key that is not a setting."""
-
-
-class NotText(Fault):
-    """A number, list or other value where text is needed. An empty value is a plain Fault."""
 
 
 _PAIRS = "must be keys with values, not {value}"
@@ -152,19 +155,15 @@ def validation_faults(errors: Iterable[Mapping[str, Any]]) -> list[Fault]:
     for path, error in found:
         # Of a union's branches, report only the one that has the value's type.
         if not (error["type"].endswith("_type") and path in particular):
-            faults.setdefault(path, _fault_class(error)(path, _cause(error)))
+            unknown_setting = error["type"] == "extra_forbidden"
+            not_text = error["type"] == "string_type" and error.get("input") is not None
+            faults.setdefault(path, Fault(path, _cause(error), unknown_setting, not_text))
     return list(faults.values())
 
 
 def explain_validation(errors: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's findings as one line."""
     return "; ".join(map(str, validation_faults(errors)))
-
-
-def _fault_class(error: Mapping[str, Any]) -> type[Fault]:
-    if error["type"] == "extra_forbidden":
-        return UnknownSetting
-    return NotText if error["type"] == "string_type" and error.get("input") is not None else Fault
 
 
 def _path(error: Mapping[str, Any]) -> tuple[str | int, ...]:

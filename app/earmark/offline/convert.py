@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from earmark.dsp.level import RATE
-from earmark.errors import BadInput
+from earmark.errors import BadInput, naming_errors
 from earmark.formats.audio.decoding import encode_wav
 from earmark.formats.corpus.files import strip_advice
 from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES
@@ -58,10 +58,8 @@ def train(
         paths = [side[name] for name in names for side in (sources, targets)]
         analyses = analyse_files(paths, jobs=jobs, progress=progress)
         pairs = list(zip(analyses[::2], analyses[1::2], strict=True))
-        try:
+        with naming_errors(f"{source} and {target}"):
             converter = fit(pairs, method=method, mixtures=mixtures, global_variance=global_variance)
-        except BadInput as why:
-            raise BadInput(f"{source} and {target}: {why}") from why
         (staging / out.name).write_bytes(converter.encode())
     either = sources | targets
     return Trained(converter, names, [either[name] for name in in_order(sources.keys() ^ targets.keys())])

@@ -9,16 +9,16 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from earmark.errors import BadInput, TooLarge
+from earmark.errors import BadInput, TooLarge, naming_errors
 from earmark.formats.archives import file_chunks, open_zip
 from earmark.formats.text import check_size
+from earmark.settings import Settings
 from earmark.storage import revisions
 from earmark.storage.database import Database
 from earmark.storage.files.audio_store import AudioStore, Staging, write_chunks
@@ -41,12 +41,6 @@ class _Manifest(BaseModel):
     earmark: str
     created_at: str
     sha256: dict[str, str]  # of each member that is not named by its hash
-
-
-@dataclass(frozen=True)
-class Limits:
-    files: int
-    unpacked_bytes: int
 
 
 class ArchiveWriter:
@@ -154,15 +148,13 @@ class ArchiveReader:
 
 
 @contextmanager
-def reading(path: Path, kind: Kind, *, name: str, limits: Limits | None = None) -> Iterator[ArchiveReader]:
+def reading(path: Path, kind: Kind, *, name: str, limits: Settings | None = None) -> Iterator[ArchiveReader]:
     """Puts `name` before the message of any BadInput from the block."""
-    with path.open("rb") as file, open_zip(file, name) if limits else _open_backup(file, name) as archive:
-        try:
-            if limits:
-                _check_limits(archive.infolist(), limits)
-            yield ArchiveReader(archive, kind)
-        except BadInput as error:
-            raise type(error)(f"{name}: {error}") from error
+    opened = open_zip if limits else _open_backup
+    with path.open("rb") as file, opened(file, name) as archive, naming_errors(name):
+        if limits:
+            _check_limits(archive.infolist(), limits)
+        yield ArchiveReader(archive, kind)
 
 
 def _open_backup(file: IO[bytes], name: str) -> zipfile.ZipFile:
@@ -173,13 +165,11 @@ def _open_backup(file: IO[bytes], name: str) -> zipfile.ZipFile:
         raise BadInput(f"{name}: not a zip, or a truncated one") from error
 
 
-def _check_limits(members: list[zipfile.ZipInfo], limits: Limits) -> None:
-    if len(members) > limits.files + _OTHER_MEMBERS:
-        raise TooLarge(f"holds more than the limit of {limits.files} files (EARMARK_MAX_FILES)")
-    if sum(member.file_size for member in members) > limits.unpacked_bytes:
-        raise TooLarge(
-            f"unpacks past the limit of {limits.unpacked_bytes // 2**20} MB (EARMARK_MAX_UPLOAD_MB)"
-        )
+def _check_limits(members: list[zipfile.ZipInfo], limits: Settings) -> None:
+    if len(members) > limits.max_files + _OTHER_MEMBERS:
+        raise TooLarge(f"holds more than the limit of {limits.max_files} files (EARMARK_MAX_FILES)")
+    if sum(member.file_size for member in members) > limits.max_upload_bytes:
+        raise TooLarge(f"unpacks past the limit of {limits.max_upload_mb} MB (EARMARK_MAX_UPLOAD_MB)")
 
 
 def _verify(name: str, found: str, expected: str | None) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from earmark.errors import BadInput, TooLarge
+from earmark.errors import BadInput, TooLarge, naming_errors
 from earmark.formats.audio.containers import reader_at
 from earmark.formats.audio.parts import MAX_FILE_BYTES as MAX_FILE_BYTES
 from earmark.formats.audio.parts import MAX_SECONDS as MAX_SECONDS
@@ -43,7 +43,7 @@ class AudioStream:
         self._file, self._name = file, name
         self._parts: list[tuple[Part, int]] = []  # each with the frames that it must give
         self.rate = self.channels = self._declared_frames = 0
-        with self._naming_errors(), _content(file) as content:
+        with naming_errors(name), _content(file) as content:
             unchecked = Part((range(len(content)),), len(content), least_frames=0)
             for part in _parts(content) if whole else [unchecked]:
                 self._add(part)
@@ -53,7 +53,7 @@ class AudioStream:
     def blocks(self) -> Iterator[NDArray[np.float32]]:
         """Frames x channels, at full scale 1."""
         frames = 0
-        with self._naming_errors():
+        with naming_errors(self._name):
             for part, least_frames in self._parts:
                 least_end = frames + least_frames
                 for block in self._decode(part):
@@ -100,13 +100,6 @@ class AudioStream:
         most_frames = min(MAX_SECONDS * self.rate, MAX_SAMPLES // self.channels)
         if frames > most_frames:
             raise TooLarge(f"longer than the limit of {most_frames // self.rate} s")
-
-    @contextmanager
-    def _naming_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except BadInput as error:
-            raise type(error)(f"{self._name}: {error}") from error
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,8 @@ from earmark.storage.schema import FIRST_USER, experiments, listeners, models, n
 
 def import_experiment(context: Context, path: Path, name: str, *, owner_id: int = FIRST_USER) -> str:
     """Its new id. It gets a new link, and is closed if it was open. `name` is for the error messages."""
-    limits = archive.Limits(context.settings.max_files, context.settings.max_upload_bytes)
     with (
-        archive.reading(path, "experiment", name=name, limits=limits) as reader,
+        archive.reading(path, "experiment", name=name, limits=context.settings) as reader,
         context.audio.workspace() as folder,
         reader.database(folder) as database,
         context.audio.staging() as staging,

@@ -8,15 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from earmark.errors import (
-    BadInput,
-    EarmarkError,
-    Fault,
-    NotText,
-    UnknownSetting,
-    explain_validation,
-    validation_faults,
-)
+from earmark.errors import BadInput, EarmarkError, Fault, explain_validation, validation_faults
 from earmark.formats.corpus.records import Utterance
 from earmark.formats.experiment.documents import Document, KeyPath, write_yaml
 from earmark.formats.experiment.yaml_slips import QUOTE_IT
@@ -170,9 +162,9 @@ def _without_empty(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _with_advice(fault: Fault, method: Method[Any]) -> Fault:
     advice = ""
-    if isinstance(fault, NotText):
+    if fault.not_text:
         advice = f"; if it has a colon or brackets, {QUOTE_IT}"
-    elif isinstance(fault, UnknownSetting) and fault.path[:-1] in {(), ("scoring",)}:
+    elif fault.unknown_setting and fault.path[:-1] in {(), ("scoring",)}:
         key, model = str(fault.path[-1]), ScoreSettings if fault.path[1:] else file_model(method.name)
         if owners := [name for name in all_methods() if key in settings_model(name).model_fields]:
             advice = "" if method.name in owners else f"; it is one of {', '.join(owners)}"

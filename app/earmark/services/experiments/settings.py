@@ -6,18 +6,18 @@ from functools import cache
 from importlib.resources import files
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError, create_model
+from pydantic import BaseModel, Field, create_model
 
-from earmark.errors import BadInput, explain_validation
+from earmark.errors import BadInput
 from earmark.formats.corpus.records import System, Utterance
 from earmark.methods import find_method
 from earmark.methods.running.design import WORDS, Design, Line, Sentence, setting
+from earmark.offline.ratings.options import validated
 from earmark.services.core.records import Experiment, Setup
 from earmark.services.core.score_settings import ScoreSettings
 
 MAX_UTTERANCES = 100_000
 Step = Annotated[int, Field(ge=0, le=10**15)]
-M = TypeVar("M", bound=BaseModel)
 R = TypeVar("R", Utterance, System)
 
 # These settings fill the records of the systems and utterances. They are not stored with the design.
@@ -48,8 +48,8 @@ def with_settings(setup: Setup, changes: Mapping[str, Any]) -> Setup:
         )
     if "texts" in changes and changes.get("show_texts") is None and not method.hides_text:
         wanted["show_texts"] = bool(changes["texts"])
-    name = _validated(_Name, {"name": wanted.pop("name")}).name
-    values = _validated(settings_model(method.name), wanted).model_dump()
+    name = validated(_Name, {"name": wanted.pop("name")}).name
+    values = validated(settings_model(method.name), wanted).model_dump()
     groups, steps, texts = (values.pop(key) for key in _RECORD_SETTINGS)
     design = method.design.model_validate(values)
     method.asked(design)  # raises for questions that this method cannot ask
@@ -66,7 +66,7 @@ def with_settings(setup: Setup, changes: Mapping[str, Any]) -> Setup:
 
 
 def changed_scoring(experiment: Experiment, changes: Mapping[str, Any]) -> ScoreSettings:
-    scoring = _validated(ScoreSettings, {**experiment.scoring.model_dump(), **changes})
+    scoring = validated(ScoreSettings, {**experiment.scoring.model_dump(), **changes})
     scoring.check()
     return scoring
 
@@ -89,11 +89,3 @@ def require_wording(design: Design) -> None:
             f"language: there is no translation for {design.language!r}, so listeners would read English; "
             f"choose one of {', '.join(known)}, or give your own wording in messages"
         )
-
-
-def _validated(model: type[M], values: Mapping[str, Any]) -> M:
-    """A value of None is left to its default."""
-    try:
-        return model.model_validate({key: value for key, value in values.items() if value is not None})
-    except ValidationError as error:
-        raise BadInput(explain_validation(error.errors())) from error
