@@ -13,7 +13,7 @@ from earmark.methods.running.pool import Pool
 from earmark.methods.running.scales import Asked, own_scale
 from earmark.methods.running.trials import Answer, Choice, Clip, Example, Expected, Gold, Grid, Item, Trial
 
-Melodies = Mapping[tuple[str, str], Sequence[int]]  # by system and utterance; see dsp.melody
+Melodies = Mapping[tuple[str, str], Sequence[int]]  # by system and utterance; see dsp.pitch.melody
 Impression = Callable[[str], float]  # how near a system sounds to the reference, from 0 to 1
 D = TypeVar("D", bound=Design)
 

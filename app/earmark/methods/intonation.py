@@ -1,6 +1,6 @@
 """The intonation test of Clark and Dusterhoff (1999): how far is a system's melody from the reference's?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -144,20 +144,16 @@ class Intonation(ScaledMethod[IntonationDesign]):
             f"rated every identical control pair 0 or 1 and used at least four of the five categories{narrow}"
         )
 
-    def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
-        return {name: _screen(ratings, study) for name, ratings in listeners.items()}
-
-
-def _screen(ratings: Sequence[Rating], study: Study) -> Screened:
-    faults = []
-    if worst := max((r.value for r in ratings if r.control and r.value > 1), default=None):
-        faults.append(f"rated an identical control pair {worst:g}")
-    used = {rating.value for rating in ratings}
-    if len(used) < _FEWEST_CATEGORIES:
-        faults.append(f"used only {len(used)} of the five categories")
-    if faults:
-        return Screened(False, "; ".join(faults))
-    return Screened() if 4 in used else Screened(not study.drop_narrow_range, "stayed within 0-3")
+    def screen_listener(self, ratings: Sequence[Rating], study: Study) -> Screened:
+        faults = []
+        if worst := max((r.value for r in ratings if r.control and r.value > 1), default=None):
+            faults.append(f"rated an identical control pair {worst:g}")
+        used = {rating.value for rating in ratings}
+        if len(used) < _FEWEST_CATEGORIES:
+            faults.append(f"used only {len(used)} of the five categories")
+        if faults:
+            return Screened(False, "; ".join(faults))
+        return Screened() if 4 in used else Screened(not study.drop_narrow_range, "stayed within 0-3")
 
 
 def _controls(pairs: Sequence[Item], reference: str, count: int) -> list[Item]:

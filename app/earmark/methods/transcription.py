@@ -1,7 +1,7 @@
 """Transcription: listeners type what they hear, which gives a word error rate."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
@@ -171,8 +171,11 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
             f"(if they gave {_FEWEST_TO_EXCLUDE} answers or more)"
         )
 
-    def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
-        return {name: _screen(answers) for name, answers in listeners.items()}
+    def screen_listener(self, ratings: Sequence[Rating], study: Study) -> Screened:
+        if any(rating.value < 100 for rating in ratings):
+            return Screened()
+        reason = f"typed nothing usable: {len(ratings)} of {len(ratings)} answers had 100 % errors or more"
+        return Screened(len(ratings) < _FEWEST_TO_EXCLUDE, reason)
 
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         findings = super().analyse(ratings, study)
@@ -187,13 +190,6 @@ def _n_other_ratings(table: Table, errors: Sequence[float]) -> int:
     ratings = (parse_number(row.text("rating")) for row in table.rows)
     pairs = zip(ratings, errors, strict=True)
     return sum(rating is not None and abs(rating - error) > _ROUNDING for rating, error in pairs)
-
-
-def _screen(answers: Sequence[Rating]) -> Screened:
-    if any(answer.value < 100 for answer in answers):
-        return Screened()
-    reason = f"typed nothing usable: {len(answers)} of {len(answers)} answers had 100 % errors or more"
-    return Screened(len(answers) < _FEWEST_TO_EXCLUDE, reason)
 
 
 def _errors_and_words(answer: Rating) -> tuple[int, int]:

@@ -65,7 +65,11 @@ class Analysis(ABC):
         return None
 
     def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
-        return dict.fromkeys(listeners, Screened())
+        """Override this if a verdict depends on the other listeners, and else `screen_listener`."""
+        return {name: self.screen_listener(ratings, study) for name, ratings in listeners.items()}
+
+    def screen_listener(self, ratings: Sequence[Rating], study: Study) -> Screened:
+        return Screened()
 
     @abstractmethod
     def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:

@@ -188,15 +188,10 @@ class NullPairMethod(ScaledMethod[D]):
             f"(if they had {_FEWEST_NULL_PAIRS} or more)"
         )
 
-    def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
-        if not self._screens(study):
-            return super().screen(listeners, study)
-        return {name: self._verdict(ratings, study) for name, ratings in listeners.items()}
-
-    def _verdict(self, ratings: Sequence[Rating], study: Study) -> Screened:
+    def screen_listener(self, ratings: Sequence[Rating], study: Study) -> Screened:
         lowest = self.lowest_for_reference
         low = [rating.value < lowest for rating in ratings if rating.systems[0] == study.reference]
-        if len(low) < _FEWEST_NULL_PAIRS or sum(low) <= len(low) / 2:
+        if len(low) < _FEWEST_NULL_PAIRS or sum(low) <= len(low) / 2 or not self._screens(study):
             return Screened()
         return Screened(
             False, f"rated the reference itself below {lowest} on {sum(low)} of {len(low)} trials"

@@ -36,6 +36,10 @@ class Dealing:
             systems: frozenset(item.utterance for item in group)
             for systems, group in group_by(stimuli, lambda item: item.systems).items()
         }
+        self.sentences = len(self._by_sentence)
+        self.systems = len({system for item in stimuli for system in item.systems})
+        # The pairs that get a verdict.
+        self.pairs = comb(self.systems, 2) if method.compares_means else len(self._sentences_of)
         self._hands: dict[int, Hand] = {}  # by the number of sentences
         self._fewest = min(map(len, self._sentences_of.values()))
         # The share of their sentences that two systems have in common, at worst.
@@ -53,19 +57,6 @@ class Dealing:
         names = map(str, range(systems))
         rated = combinations(names, 1 if method.compares_means else 2)
         return cls(method, design, [Item(pair_or_one, "") for pair_or_one in rated])
-
-    @property
-    def sentences(self) -> int:
-        return len(self._by_sentence)
-
-    @property
-    def systems(self) -> int:
-        return len({system for systems in self._sentences_of for system in systems})
-
-    @property
-    def pairs(self) -> int:
-        """Those that get a verdict."""
-        return comb(self.systems, 2) if self._method.compares_means else len(self._sentences_of)
 
     @property
     def scarcest(self) -> tuple[tuple[str, ...], int] | None:

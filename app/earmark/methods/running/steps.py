@@ -3,28 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 from earmark.dsp.effects import BACKWARDS
 from earmark.methods.base import Method
 from earmark.methods.running.assignment import Block
-from earmark.methods.running.attention import Check, draw_checks, headphone_checks
+from earmark.methods.running.attention import draw_checks, headphone_checks
 from earmark.methods.running.design import Design
 from earmark.methods.running.pool import Pool
-from earmark.methods.running.trials import Answer, Clip, Example, Expected, Grid, Item, Kind
-
-
-class Step(NamedTuple):
-    kind: Kind
-    utterance: str = ""
-    clips: Sequence[Clip] = ()
-    item: Item | None = None  # of a scored trial
-    side: int = 1
-    expected: Expected | None = None
-    rating: Answer | None = None  # an example's score
-    page: int | None = None  # none for what is only played
-    position: int = 1  # within its kind
-    part: int = 0  # which of the questions about the stimulus
+from earmark.methods.running.trials import Clip, Example, Grid, Item, Kind, Step
 
 
 def plan_test(
@@ -50,7 +37,7 @@ def plan_test(
     heard = {item.utterance for item in scored}
     if design.n_gold or design.n_traps:
         for check in draw_checks(method, design, grid, _unheard_first(items, heard, rng), rng):
-            test.insert(rng.randint(1, len(test)), [_step_of(check)])
+            test.insert(rng.randint(1, len(test)), [check])
             heard.add(check.utterance)
     fresh = [item for item in items if item.utterance not in heard] if method.hides_text else items
     practice = [steps_of(Kind.PRACTICE, block) for block in method.practice(fresh, scored, design, rng)]
@@ -62,16 +49,12 @@ def plan_test(
     ]
     pages = [
         [Step(Kind.BEFORE) for _ in design.before],
-        *([_step_of(check)] for check in (headphone_checks(rng) if design.headphone_check else ())),
+        *([check] for check in (headphone_checks(rng) if design.headphone_check else ())),
         *_pages(practice, method.page_size),
         *_pages(test, method.page_size),
         [Step(Kind.AFTER) for _ in design.after],
     ]
     return _numbered(played, filter(None, pages), parts=max(1, len(design.questions)))
-
-
-def _step_of(check: Check) -> Step:
-    return Step(Kind(check.kind), check.utterance, check.clips, expected=check.expected)
 
 
 def _unheard_first(items: Sequence[Item], heard: set[str], rng: Random) -> list[Item]:

@@ -127,3 +127,16 @@ class Trial:
     side: int  # +1 as the item has its systems, -1 swapped
     clips: Sequence[Clip]
     text: str = ""  # of its utterance
+
+
+class Step(NamedTuple):
+    kind: Kind
+    utterance: str = ""
+    clips: Sequence[Clip] = ()
+    item: Item | None = None  # of a scored trial
+    side: int = 1
+    expected: Expected | None = None
+    rating: Answer | None = None  # an example's score
+    page: int | None = None  # none for what is only played
+    position: int = 1  # within its kind
+    part: int = 0  # which of the questions about the stimulus

@@ -13,8 +13,7 @@ import sqlalchemy as sa
 
 from earmark.errors import Closed, Conflict, EarmarkError, or_refusal
 from earmark.methods.grouping import group_by
-from earmark.methods.running.steps import Step
-from earmark.methods.running.trials import Clip, Kind
+from earmark.methods.running.trials import Clip, Kind, Step
 from earmark.services.core.context import Context
 from earmark.services.core.queries import find_by_code
 from earmark.services.core.records import Experiment, pack_clips

@@ -13,8 +13,8 @@ from earmark.errors import Closed, Conflict, NotFound
 from earmark.methods.running.attention import HEADPHONES
 from earmark.methods.running.pool import Pool
 from earmark.methods.running.scales import Asked, survey_question
-from earmark.methods.running.steps import Step, plan_test
-from earmark.methods.running.trials import Clip, Example, Grid, Item, Kind
+from earmark.methods.running.steps import plan_test
+from earmark.methods.running.trials import Clip, Example, Grid, Item, Kind, Step
 from earmark.services.core.queries import load_experiment, load_setup, load_texts
 from earmark.services.core.records import Experiment, Setup, Stimulus
 from earmark.services.listening import examples

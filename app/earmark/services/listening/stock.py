@@ -6,8 +6,7 @@ from random import Random
 import sqlalchemy as sa
 
 from earmark.methods.running.pool import Pool, Tally
-from earmark.methods.running.steps import Step
-from earmark.methods.running.trials import Item, Kind
+from earmark.methods.running.trials import Item, Kind, Step
 from earmark.services.listening.live import ByRevision, live_test
 from earmark.services.listening.queries import pool as queries
 
