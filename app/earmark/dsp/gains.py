@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median_high, median_low
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from earmark.dsp.loudness import Levels, decibels, factor
 
@@ -23,11 +23,6 @@ _PEAKY_SHARE, _LOUD_SHARE = 0.02, 0.1  # this share of the clips may exceed a li
 Failure = Literal["silent", "click", "faint"]
 
 
-class Sound(NamedTuple):
-    levels: Levels
-    voiced: bool
-
-
 @dataclass(frozen=True)
 class _Audible:
     """A sound that is not silent."""
@@ -39,8 +34,7 @@ class _Audible:
     voiced: bool
 
     @classmethod
-    def of(cls, sound: Sound) -> "_Audible | None":
-        levels, voiced = sound
+    def of(cls, levels: Levels, voiced: bool) -> "_Audible | None":
         if levels.loudness is None or levels.loudest is None:
             return None
         return cls(levels.loudness, levels.loudest, decibels(levels.peak), levels.sounding_seconds, voiced)
@@ -53,9 +47,9 @@ class _Audible:
 class Ensemble:
     """A test's clips, each judged against the usual one: the median of those that have a voice."""
 
-    def __init__(self, sounds: Sequence[Sound]) -> None:
-        self._peaks = [decibels(sound.levels.peak) for sound in sounds]
-        self._clips = [_Audible.of(sound) for sound in sounds]
+    def __init__(self, clips: Sequence[Levels], *, voiced: Sequence[bool]) -> None:
+        self._peaks = [decibels(clip.peak) for clip in clips]
+        self._clips = [*map(_Audible.of, clips, voiced)]
         audible = [clip for clip in self._clips if clip]
         self._is_speech = any(clip.voiced for clip in audible)
         typical = [clip for clip in audible if clip.voiced] or audible

@@ -206,5 +206,5 @@ def _columns(table: str) -> list[str]:
     """Those that say what a record is about come first."""
     if table not in TABLES:
         raise NotFound(f"the report has no table {table!r}; it has {', '.join(TABLES)}")
-    names = {"metric", "level", "group", "metrics", "best"}
+    names = {"system", "metric", "level", "group", "metrics", "best"}
     return sorted((column.name for column in fields(TABLES[table])), key=lambda name: name not in names)

@@ -24,6 +24,7 @@ class SentenceBootstrap:
     def __init__(self, sentences: Sequence[str]) -> None:
         self._unit = codes(sentences) % _MOST_UNITS
         self._count = int(self._unit.max(initial=0)) + 1
+        self.df = self._count - 1
 
     def correlations(self, x: Floats, y: Floats) -> Floats:
         """r in each resample; NaN where it is undefined or perfect."""
@@ -41,13 +42,10 @@ class SentenceBootstrap:
         defined = resampled[np.isfinite(resampled)]
         if self._count < 3 or len(defined) < RESAMPLES / 2 or defined.std() < 1e-9:
             return None
-        return float(defined.std() * np.sqrt(self._count / (self._count - 1)))
+        return float(defined.std() * np.sqrt(self._count / self.df))
 
     def half_width(self, error: float) -> float:
-        return float(special.stdtrit(self._count - 1, 1 - ALPHA / 2)) * error
-
-    def p(self, value: float, error: float) -> float:
-        return float(2 * special.stdtr(self._count - 1, -abs(value) / error))
+        return float(special.stdtrit(self.df, 1 - ALPHA / 2)) * error
 
 
 @lru_cache(maxsize=2)

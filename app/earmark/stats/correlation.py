@@ -9,7 +9,7 @@ from scipy import special, stats
 
 from earmark.dsp.arrays import Floats
 from earmark.stats.bootstrap import PERFECT, SentenceBootstrap
-from earmark.stats.twoway import ALPHA, Estimate
+from earmark.stats.twoway import ALPHA, Estimate, student
 
 _TOO_FEW_SENTENCES = "an interval needs three sentences that vary"
 _SAME_INFORMATION = "the two lie on a line with each other or with the listeners"
@@ -115,8 +115,7 @@ def lead_over(first: Floats, second: Floats, ratings: Floats, sentences: Sequenc
     error = bootstrap.error(bootstrap.correlations(first, ratings) - bootstrap.correlations(second, ratings))
     if error is None:
         return Estimate(lead, reason=_SAME_INFORMATION if abs(lead) < 1e-9 else _TOO_FEW_SENTENCES)
-    half = bootstrap.half_width(error)
-    return Estimate(lead, lead - half, lead + half, bootstrap.p(lead, error))
+    return student(lead, error**2, bootstrap.df)
 
 
 def _fisher_half_width(n: int) -> float | None:

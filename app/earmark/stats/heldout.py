@@ -70,13 +70,13 @@ def fit_linear(x: Floats, y: Floats) -> Predictor:
 Fit = Callable[[Floats, Floats], Predictor]
 
 
-def best_column(x: Floats, y: Floats, fit: Fit = fit_linear) -> int:
-    """The index of the column whose fit has the least squared error.
+def best_column(x: Floats, y: Floats) -> int:
+    """The index of the column whose linear fit has the least squared error.
 
     >>> best_column(np.array([[1, 3], [3, 2], [2, 1]]), np.array([1, 2, 3]))  # r is 0.5 and -1
     1
     """
-    return int(np.argmin([np.sum((fit(column, y)(column) - y) ** 2) for column in x.T]))
+    return int(np.argmin([np.sum((fit_linear(column, y)(column) - y) ** 2) for column in x.T]))
 
 
 def of_best_column(fit: Fit) -> Fit:
@@ -88,15 +88,6 @@ def of_best_column(fit: Fit) -> Fit:
         return lambda new: predict(new[:, at])
 
     return choose_and_fit
-
-
-def without_level(fit: Fit) -> Fit:
-    """Fits without the mean. A high fold leaves a low mean in the others, which would bias r down."""
-
-    def centred(x: Floats, y: Floats) -> Predictor:
-        return fit(x, y - y.mean())
-
-    return centred
 
 
 def turned(sign: int | None) -> Fit:

@@ -11,13 +11,8 @@ from earmark.voice.inversion.summary import ArticulatorRow
 
 
 @dataclass(frozen=True)
-class _OfSystem:
+class Articulator(ArticulatorRow):
     system: str
-
-
-@dataclass(frozen=True)
-class Articulator(ArticulatorRow, _OfSystem):
-    pass
 
 
 @dataclass(frozen=True)
@@ -52,7 +47,7 @@ def articulations(score_sets: Sequence[ScoreSet]) -> Articulations:
             found.mutual_information.append(MutualInformation(system, reason="scored with different models"))
             continue
         one = articulation_of((rows[s].evidence for s in subjects), name=f"{source[subjects[0]]}, {system}")
-        found.articulators += [Articulator(system, **asdict(row)) for row in one.table]
+        found.articulators += [Articulator(**asdict(row), system=system) for row in one.table]
         bits = {"reason": one.information} if isinstance(one.information, str) else asdict(one.information)
         found.mutual_information.append(MutualInformation(system, **bits))
         found.trajectories[system, subjects[0][1] or ""] = one.trajectories

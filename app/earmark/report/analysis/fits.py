@@ -12,15 +12,7 @@ from earmark.dsp.arrays import Mask
 from earmark.report.analysis.correlations import Correlation, ranking
 from earmark.report.analysis.points import Points
 from earmark.stats.correlation import lead_over, pearson
-from earmark.stats.heldout import (
-    best_column,
-    fit_curve,
-    folds_of,
-    held_out,
-    of_best_column,
-    turned,
-    without_level,
-)
+from earmark.stats.heldout import best_column, fit_curve, folds_of, held_out, of_best_column, turned
 
 BASELINE = "f0_rmse"
 _FEWEST_POINTS, _FEWEST_SENTENCES = 12, 3
@@ -79,7 +71,8 @@ def _fit(points: Points, metric: str, weights: dict[str, float | None], baseline
     folds, best = folds_of(sentences), best_column(x, y)
     standard = (x - x.mean(axis=0)) / np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
     linear = held_out(of_best_column(turned(points.expected_sign(metric))), standard, y, folds)
-    curved = held_out(of_best_column(without_level(fit_curve)), x, y, folds)
+    # Fitted without the mean. A high fold leaves a low mean in the others, which would bias r down.
+    curved = held_out(of_best_column(lambda x, y: fit_curve(x, y - y.mean())), x, y, folds)
     fit = replace(fit, r_linear=pearson(linear, y))
     if (r_curved := pearson(curved, y)) is None:
         return replace(fit, reason="the ratings or their predictions do not vary")

@@ -27,7 +27,7 @@ def _answer(plan: Plan) -> list[str]:
     who = _both(size)
     if plan.for_experiment:
         who = f"With this experiment's {counted(size.sentences, 'sentence')}, {size.listeners:,} listeners"
-    return [f"{who} find {_aim(plan)} {_how_often(size.power)}. {_sitting(plan, size)}"]
+    return [f"{who} find {_aim(plan)} {_how_often(size.power)}. {_sitting(size)}"]
 
 
 def _out_of_reach(plan: Plan, shortfall: Shortfall) -> list[str]:
@@ -48,7 +48,7 @@ def _out_of_reach(plan: Plan, shortfall: Shortfall) -> list[str]:
             f"that they find {wanted} is {shortfall.detectable:.2f}."
         )
     if remedy := shortfall.remedy:
-        return [*lines, f"It can be done with {_both(remedy)}. {_sitting(plan, remedy)}"]
+        return [*lines, f"It can be done with {_both(remedy)}. {_sitting(remedy)}"]
     return [*lines, "Look for a larger difference, or compare fewer systems."]
 
 
@@ -60,7 +60,7 @@ def _both(size: Size) -> str:
     return f"{counted(size.listeners, 'listener')} and {counted(size.sentences, 'sentence')}"
 
 
-def _sitting(plan: Plan, size: Size) -> str:
+def _sitting(size: Size) -> str:
     length = f"Each listener answers {counted(size.trials, 'trial')}."
     if size.trials <= _LONG_TEST:
         return length

@@ -70,7 +70,7 @@ class Measures(Levels):
     rate: int
     channels: int
     seconds: float
-    melody: list[int]  # see dsp.melody; empty without a voice
+    melody: list[int]  # see dsp.pitch.melody; empty without a voice
     fault: str | None  # why only a part of it can be read
 
 

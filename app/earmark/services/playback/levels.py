@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median_high
 
-from earmark.dsp.gains import LOUDNESS, Ensemble, Sound
+from earmark.dsp.gains import LOUDNESS, Ensemble
 from earmark.dsp.loudness import decibels, factor
 from earmark.services.core.records import Playback, Setup, Stimulus
 
@@ -51,7 +51,7 @@ def with_kept_levels(setup: Setup, before: Sequence[Stimulus]) -> Setup:
 
 
 def ensemble_of(clips: Sequence[Stimulus]) -> Ensemble:
-    return Ensemble([Sound(clip, voiced=bool(clip.melody)) for clip in clips])
+    return Ensemble(clips, voiced=[bool(clip.melody) for clip in clips])
 
 
 def played_loudness(clip: Stimulus, playback: Playback) -> float | None:

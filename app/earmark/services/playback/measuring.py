@@ -12,20 +12,16 @@ from earmark.formats.audio.decoding import AudioStream
 from earmark.services.core.records import Measures
 
 
-def measure(path: Path, name: str) -> Measures:
-    """Raises BadInput unless the file is whole. `name` is for the messages."""
-    return _measure(path, name, fault=None)
-
-
 def measure_stored(path: Path, name: str) -> Measures:
     """A file that 0.1.0 let in may not be whole. It is then measured as far as it can be read."""
     try:
         return measure(path, name)
     except BadInput as refusal:
-        return _measure(path, name, fault=str(refusal))
+        return measure(path, name, fault=str(refusal))
 
 
-def _measure(path: Path, name: str, *, fault: str | None) -> Measures:
+def measure(path: Path, name: str, *, fault: str | None = None) -> Measures:
+    """Raises BadInput unless the file is whole, or its `fault` is known. `name` is for the messages."""
     with path.open("rb") as file:
         stream = AudioStream(file, name, whole=fault is None)
         meter, frames, start = Meter(stream.rate, stream.channels), 0, []
