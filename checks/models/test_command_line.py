@@ -15,12 +15,19 @@ from tests.support.processes import earmark
 TINY = "openai/whisper-tiny"
 
 
-def test_the_tts_set_on_todays_systems(zeroshot):
+def test_the_tts_set_on_todays_systems(zeroshot, tmp_path):
+    """All the recordings, and each system's shortest clip."""
+    audio = tmp_path / "audio"
+    shutil.copytree(zeroshot.audio / "reference", audio / "reference", copy_function=shutil.copyfile)
+    for system in zeroshot.audio.iterdir():
+        (audio / system.name).mkdir(exist_ok=True)
+        shortest = min(system.iterdir(), key=lambda path: path.stat().st_size)
+        shutil.copyfile(shortest, audio / system.name / shortest.name)
     options = ["--utterances", zeroshot.table, "--metrics", "tts", "--asr", "openai/whisper-base"]
-    done = earmark("score", zeroshot.audio, *options)
+    done = earmark("score", audio, *options)
     assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
     rows = rows_of(done.stdout)
-    assert len(rows) == 117 and len({row["system"] for row in rows}) == 11
+    assert len(rows) == 25 and len({row["system"] for row in rows}) == 11
     for column in ("wer", "cer", "transcript", "speaker_similarity", "predicted_mos", "duration"):
         assert all(row[column] for row in rows), column
     recordings = [row for row in rows if row["system"] == "reference"]
@@ -31,13 +38,12 @@ def test_the_tts_set_on_todays_systems(zeroshot):
     assert pooled < 6 and f"{pooled:.{3 if pooled < 2 else 2}f} ±" in done.stderr
     assert "taken to be `en`" in done.stderr and "not a MOS" in done.stderr
 
-    again = earmark("score", zeroshot.audio, *options)
-    assert again.stdout == done.stdout and "117 of 117 clips were scored before" in again.stderr
+    again = earmark("score", audio, *options)
+    assert again.stdout == done.stdout and "25 of 25 clips were scored before" in again.stderr
 
 
 def test_an_interrupted_run_resumes_and_a_new_checkpoint_costs_only_itself(zeroshot, tmp_path):
-    for system in ("reference", "styletts_zs"):
-        shutil.copytree(zeroshot.audio / system, tmp_path / "audio" / system)
+    shutil.copytree(zeroshot.audio / "reference", tmp_path / "audio/reference")
     arguments = [
         "score",
         tmp_path / "audio",

@@ -31,9 +31,9 @@ def graded_files(zeroshot):
     return files | {"utterances.tsv": "\n".join(lines).encode()}
 
 
-def test_from_the_queue_to_the_report(zeroshot, tmp_path, database_url):
+def test_from_the_queue_to_the_report(zeroshot, tmp_path, new_database):
     files, allowed = graded_files(zeroshot), {"EARMARK_MODELS": f"{TINY}, resemblyzer, distillmos"}
-    with Server(tmp_path, database_url, workers=1, env=allowed) as server:
+    with Server(tmp_path, new_database("postgresql"), workers=1, env=allowed) as server:
         experiment = Experiment.opened(server.client, files=files, practice_trials=0)
         assert experiment.wait_for_scores()["done"] == 12 and experiment.status()["workers"] == 1
         assert experiment.call("PATCH", "/scoring", json={"metrics": ["tts"], "asr": TINY}).is_success

@@ -32,11 +32,13 @@ class Whisper:
         self._filters = np.load(folder / _FILTERS)
 
     def transcribe(self, pieces: Sequence[tuple[Singles, str]], /, *, beams: int = 1) -> list[str]:
-        import ctranslate2
+        from ctranslate2 import StorageView
 
-        features = np.stack([log_mel(samples, self._filters) for samples, _ in pieces])
+        # The encoder is faster on one piece at a time, and the decoder on many.
+        features = (log_mel(samples, self._filters)[None] for samples, _ in pieces)
+        encoded = np.concatenate([np.array(self._model.encode(StorageView.from_array(f))) for f in features])
         results = self._model.generate(
-            ctranslate2.StorageView.from_array(features),
+            StorageView.from_array(encoded),
             [self._prompt(language) for _, language in pieces],
             beam_size=beams,
             max_length=_MAX_LENGTH,
