@@ -11,6 +11,7 @@ from earmark.formats.ratings.vocabulary import ABOUT_TEST, ROLES, is_bookkeeping
 from earmark.formats.tables.table import Table, column_name, parse_number
 from earmark.metrics import all_metrics
 from earmark.metrics.reference.ee_evidence import EVIDENCE
+from earmark.metrics.registry import SETS
 from earmark.metrics.table import IS_REFERENCE, NOT_SCORED_YET, reserved_columns, signatures_in
 from earmark.offline.ratings.intake import TableIntake
 from earmark.offline.ratings.matching import Matcher
@@ -25,7 +26,7 @@ def scores_in(table: Table, system: str | None, matcher: Matcher, metadata: Meta
     for column in columns:
         table = without_per_cent(table, column)
         table.check_decimal_marks(column)
-    names = {c: c if c in all_metrics() or SWEEP.fullmatch(c) else table.heading(c) for c in columns}
+    names = {c: c if _is_ours(table, c) or SWEEP.fullmatch(c) else table.heading(c) for c in columns}
     reserved = {*all_metrics(), *reserved_columns(), "group"} if "signature" in table.columns else ()
     used = {table.heading(column) for column in table.columns if column in {*KEYS, *columns, *reserved}}
     return ScoreSet(
@@ -86,14 +87,21 @@ def _without_false_system(table: Table, matcher: Matcher) -> Table:
     return others if any(matcher.subject(row, system) for row in named) else table
 
 
+def _is_ours(table: Table, column: str) -> bool:
+    """Without signatures, only a plain comparison such as MCD. Another tool's WER keeps its heading."""
+    if (metric := all_metrics().get(column)) is None:
+        return False
+    return "signature" in table.columns or (metric.is_default and SETS["paired"](metric))
+
+
 def _metric_columns(table: Table, metadata: Metadata) -> list[str]:
     reserved = {*KEYS, *NEVER_METRICS, *(c for c in reserved_columns() if not SWEEP.fullmatch(c))}
 
     def is_metric(column: str) -> bool:
-        metric, bookkeeping = all_metrics().get(column), is_bookkeeping(table.heading(column))
+        bookkeeping = is_bookkeeping(table.heading(column))
         # `duration` is a metric in Earmark's tables, which have signatures, and bookkeeping in others.
-        if metric and ("signature" in table.columns or not bookkeeping):
-            return metric.judges_test
+        if _is_ours(table, column) and ("signature" in table.columns or not bookkeeping):
+            return all_metrics()[column].judges_test
         if bookkeeping or column in reserved:
             return False
         shared = lost_its_list(table) and varying(table, ["system"], ["utterance"])
