@@ -3,9 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 T = TypeVar("T")
+Model = TypeVar("Model", bound="BaseModel")
 
 
 class EarmarkError(Exception):
@@ -159,6 +163,16 @@ def validation_faults(errors: Iterable[Mapping[str, Any]]) -> list[Fault]:
             not_text = error["type"] == "string_type" and error.get("input") is not None
             faults.setdefault(path, Fault(path, _cause(error), unknown_setting, not_text))
     return list(faults.values())
+
+
+def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+    """None stands for the default."""
+    from pydantic import ValidationError  # slow to import, and scoring does not need it
+
+    try:
+        return model.model_validate({name: value for name, value in values.items() if value is not None})
+    except ValidationError as error:
+        raise BadInput(explain_validation(error.errors())) from error
 
 
 def explain_validation(errors: Iterable[Mapping[str, Any]]) -> str:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from earmark.errors import BadInput, file_errors
+from earmark.errors import BadInput, file_errors, validated
 from earmark.formats.corpus.utterances import read_utterances
 from earmark.formats.ratings.batches import read_files
 from earmark.formats.tables.sheets import File, TableSource
 from earmark.methods import find_method
 from earmark.offline.ratings import reading
-from earmark.offline.ratings.options import Options, as_list, parse_scale, validated
+from earmark.offline.ratings.options import Options, as_list, parse_scale
 from earmark.report.ingest.reading import reading as reading_line
 from earmark.report.model import Report
 from earmark.report.output.exports import export, files_of

@@ -3,18 +3,17 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from earmark.errors import BadInput, explain_validation
+from earmark.errors import BadInput
 from earmark.formats.corpus.ids import Pattern
 from earmark.formats.ratings.columns import Layout
 from earmark.formats.ratings.vocabulary import ROLES
 from earmark.formats.tables.frames import DataFrame
 
 _ANCHOR = "MUSHRA: the 7 kHz anchor, by default anchor70. Pairs: the system that is in every pair."
-Model = TypeVar("Model", bound=BaseModel)
 Several = Annotated[list[str], BeforeValidator(lambda texts: [*filter(None, as_list(texts))])]
 
 
@@ -79,14 +78,6 @@ def as_list(argument: Any) -> list[Any]:
     if isinstance(argument, str | DataFrame | Mapping) or not isinstance(argument, Iterable):
         return [] if argument is None else [argument]
     return list(argument)
-
-
-def validated(model: type[Model], options: Mapping[str, Any]) -> Model:
-    """None stands for the default."""
-    try:
-        return model.model_validate({name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        raise BadInput(explain_validation(error.errors())) from error
 
 
 def parse_scale(scale: str) -> tuple[float, float]:

@@ -8,11 +8,10 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, create_model
 
-from earmark.errors import BadInput
+from earmark.errors import BadInput, validated
 from earmark.formats.corpus.records import System, Utterance
 from earmark.methods import find_method
 from earmark.methods.running.design import WORDS, Design, Line, Sentence, setting
-from earmark.offline.ratings.options import validated
 from earmark.services.core.records import Experiment, Setup
 from earmark.services.core.score_settings import ScoreSettings
 
