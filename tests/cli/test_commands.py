@@ -44,11 +44,11 @@ def test_score_then_analyze(tmp_path):
     ("arguments", "cause"),
     [
         ("score {0}/a/u.wav {0}/nowhere", "nowhere: no such file"),
-        ("score {0}/a {0}/b --preset sptk", "choose from espnet, pymcd, versa"),
+        ("score {0}/a {0}/b --preset sptk", "choose from espnet, pymcd, seed-tts-eval, versa"),
         ("score {0}/a {0}/b --metrics f0_rmse_events", "give --labels"),
         ("score {0}/a {0}/b --labels {0}/r.csv", "r.csv, line 1: expected a start time"),
         ("resynth {0}/a/u.wav --f0 {0}/r.csv --out {0}/x.wav", "r.csv: not an F0 contour"),
-        ("score {0}/a {0}/b --metrics pesq", "no metric 'pesq'"),
+        ("score {0}/a {0}/b --metrics polqa", "no metric 'polqa'"),
         ("analyze {0}/r.csv --scale five", "not LOW-HIGH"),
         ("analyze {0}/r.csv --html {0}/r.csv", "overwrite its own input"),
         ("analyze {0}/a/u.wav", "u.wav: "),

@@ -58,4 +58,4 @@ def test_a_heartbeat_goes_by_the_databases_clock(context, monkeypatch):
     tomorrow = schema.now() + timedelta(days=1)
     monkeypatch.setattr(queries, "now", lambda: tomorrow)
     workers.report_alive(context, "ahead")
-    assert workers.alive(context) == ({"ahead"} if context.db.is_sqlite else {"ahead", "punctual"})
+    assert workers.alive(context).keys() == ({"ahead"} if context.db.is_sqlite else {"ahead", "punctual"})

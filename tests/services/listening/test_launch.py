@@ -148,7 +148,7 @@ def test_an_import_that_fails_or_is_killed_leaves_nothing(context, archive, monk
         killed.setattr(hiding, "condemn", lambda *_: None)
         importing.import_experiment(context, archive, "export.zip")
     assert column(context, trials.c.id)
-    monkeypatch.setattr(hiding, "now", lambda: now() + hiding.GRACE)
+    monkeypatch.setattr("earmark.services.core.queries.now", lambda: now() + hiding.GRACE)
     startup.resume(context)
     assert column(context, experiments.c.id) == column(context, trials.c.id) == []
 

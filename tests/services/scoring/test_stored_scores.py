@@ -165,11 +165,15 @@ def test_an_upgrade_queues_no_job(install, tmp_path, release):
     old = install("old")
     imported = importing.import_experiment(old.context, release / "experiment.zip", "experiment.zip")
     ids = [imported, *(experiment["id"] for experiment in expected(release)[0]["experiments"].values())]
-    waiting = {name for id in ids for job in to_do(old.context, id) for task in job for name in task.metrics}
+    backups.restore((restored := install("restored")).context, release / "backup.zip")
+    queued = [job for id in ids for job in to_do(old.context, id)]
+    queued += [job for id in ids[1:] for job in to_do(restored.context, id)]
+    waiting = {name for job in queued for task in job for name in task.metrics}
     # 0.2.0 changed the definition of these three, so they are the only scores of 0.1.0 that are out of date.
     assert waiting == ({"ee", "ee_floor", "ee_excess"} if release.name == "0.1.0" else set())
     rows = [row for id in ids for row in Experiment(old.client, id).table("scores")]
-    assert rows and all(row["mcd"] and "duration" not in row for row in rows)
+    assert rows and all(row["mcd"] for row in rows if row["system"] != "reference")
+    assert any("duration" in row for row in rows) == (release.name not in ("0.1.0", "0.2.0"))
 
 
 def stored_metrics(context):

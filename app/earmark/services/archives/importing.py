@@ -8,12 +8,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from earmark.errors import NotFound
 from earmark.services.archives import import_checks
-from earmark.services.core import hiding
+from earmark.services.core import erasure, hiding
 from earmark.services.core.context import Context
 from earmark.services.core.records import Experiment
-from earmark.services.experiments import lifecycle
 from earmark.storage import archive, score_rows
 from earmark.storage.copying import Row, batches, insert_all
 from earmark.storage.experiment_rows import ROWS_A_STEP, copy_renumbered
@@ -40,8 +38,11 @@ def import_experiment(context: Context, path: Path, name: str, *, owner_id: int 
                 _copy_in(context, source, experiment, experiment_id, owner_id, staging)
         except BaseException:
             # If this fails too, the experiment stays hidden and is deleted later.
-            with suppress(sa.exc.SQLAlchemyError, OSError, NotFound):
-                lifecycle.delete(context, experiment_id, with_ratings=True)
+            with suppress(sa.exc.SQLAlchemyError, OSError):
+                with context.db.write() as connection:
+                    hiding.condemn(connection, experiment_id)
+                hiding.delete_due(context)
+                erasure.finish(context)
             raise
     return experiment_id
 
