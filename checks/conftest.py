@@ -10,6 +10,7 @@ def pytest_addoption(parser):
         "--data", type=Path, required=True, help="the folder with tts/, arctic/, ratings/ and formats/"
     )
     parser.addoption("--trials", type=int, default=12, help="scored trials of each test taken in Chromium")
+    parser.addoption("--copies", type=int, default=2, help="recordings whose changed copies the models score")
     parser.addoption("--screenshots", type=Path, help="a folder for pictures of each screen")
 
 

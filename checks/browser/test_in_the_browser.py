@@ -43,8 +43,10 @@ def test_upload_take_and_score(request, data, server, open_page, method):
     page.get_by_role("button", name="Open the test").click()
     link = page.locator("#link").input_value()
     experiment = Experiment(server.client, page.url.rpartition("/")[2])
-    assert experiment.wait_for_scores(900) == {"total": 180, "done": 180, "failed": 0}
-    assert all(row["mcd"] and row["f0_rmse"] and not row["note"] for row in experiment.table("scores"))
+    clips = 225 if method.hides_text else 180  # with texts, the reference gets scores too
+    assert experiment.wait_for_scores(900) == {"total": clips, "done": clips, "failed": 0}
+    compared = [row for row in experiment.table("scores") if row["system"] != "reference"]
+    assert all(row["mcd"] and row["f0_rmse"] and not row["note"] for row in compared)
 
     answers = 0
     for way, viewport, scheme in (("keyboard", DESKTOP, "light"), ("phone", PHONE, "dark")):

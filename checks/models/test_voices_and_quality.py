@@ -7,7 +7,7 @@ import earmark
 from earmark.dsp.level import prepare
 from earmark.errors import BadInput
 from earmark.pretrained import quality, speakers
-from earmark.pretrained.pieces import whole
+from earmark.pretrained.pieces import spoken_pieces, whole
 from earmark.pretrained.running import without_torchaudio
 
 
@@ -35,10 +35,10 @@ def test_recordings_are_closest_to_their_own_speakers_prompt(yourtts):
     assert scorer.score(noise, prompt=clip)["note"] == "the file has less than 0.5 s of speech"
 
 
-def test_a_changed_copy_scores_nearly_the_same(zeroshot):
+def test_a_changed_copy_scores_nearly_the_same(zeroshot, request):
     scorer = earmark.Scorer(metrics="wer,speaker_similarity,predicted_mos", asr="openai/whisper-base")
     most = {"wer": 3, "speaker_similarity": 0.01, "predicted_mos": 0.15}
-    for path in zeroshot.recordings[:2]:
+    for path in zeroshot.recordings[: request.config.getoption("--copies")]:
         samples, rate = soundfile.read(path)
         copies = {
             "20 dB quieter": ((samples * 3276.7).round().astype(np.int16), rate),
@@ -49,6 +49,7 @@ def test_a_changed_copy_scores_nearly_the_same(zeroshot):
         original = scorer.score(path, **inputs)
         for change, copy in copies.items():
             scores = scorer.score(copy, **inputs)
+            print(change, *(f"{name} {abs(scores[name] - original[name]):.3f}" for name in most), sep=", ")
             assert {m: scores[m] for m in most} == {
                 m: pytest.approx(original[m], abs=most[m]) for m in most
             }, change
@@ -67,17 +68,15 @@ def test_an_x_vector_model_in_a_folder(zeroshot, tmp_path):
     model.save_pretrained(tmp_path / "mine")
     (extractor := Wav2Vec2FeatureExtractor()).save_pretrained(tmp_path / "mine")
     clip, prompt = zeroshot.recordings[0], zeroshot.prompts["ll1_2"]
+    sounds = [spoken_pieces(prepare(*soundfile.read(path, dtype="float32")))[0] for path in (clip, prompt)]
     with torch.no_grad():
-        inputs = (
-            extractor(heard(path), sampling_rate=16_000, return_tensors="pt") for path in (clip, prompt)
-        )
+        inputs = (extractor(sound, sampling_rate=16_000, return_tensors="pt") for sound in sounds)
         vectors = [model(**one).embeddings[0] for one in inputs]
-    assert speakers.load(str(tmp_path / "mine"), "cpu")(heard(clip)) == pytest.approx(vectors[0], rel=1e-3)
     scores = earmark.Scorer(metrics="speaker_similarity", speaker_model=tmp_path / "mine").score(
         clip, prompt=prompt
     )
     assert scores["speaker_similarity"] == pytest.approx(
-        torch.cosine_similarity(*vectors, dim=0).item(), abs=0.02
+        torch.cosine_similarity(*vectors, dim=0).item(), abs=1e-4
     )
     assert "|speaker_model:mine@" in scores["signature"] and str(tmp_path) not in scores["signature"]
 
