@@ -56,10 +56,11 @@ class Method(Analysis, Generic[D]):
         if not usual or (not self.own_scales and any(q.has_own_scale for q in design.questions)):
             fixed = "scale" if usual else "one question"
             raise BadInput(f"questions: the {fixed} of {self.name} is fixed; mos and dmos take any")
+        ends = self.scale_of(Asked("", usual))
         return [
             Asked(
                 question.text,
-                own_scale(question, self.scale) if question.has_own_scale else usual,
+                own_scale(question, ends) if question.has_own_scale else usual,
                 question.name,
             )
             for question in design.questions

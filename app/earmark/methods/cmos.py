@@ -4,29 +4,44 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 from statistics import fmean
+from typing import Any
 
-from earmark.errors import BadInput, Unclear, Way
+from earmark.errors import BadInput, Conflict, Unclear, Way
+from earmark.formats.names import in_order
 from earmark.formats.ratings.ways import no_column
-from earmark.formats.tables.table import Row, Table, parse_number
+from earmark.formats.tables.table import Row, Table, parse_number, some_of
 from earmark.methods.analysing.analysis import two_way
 from earmark.methods.analysing.figures import distributions
 from earmark.methods.analysing.findings import Findings, Rating, SideBias, Study, Terms, within
 from earmark.methods.analysing.paired import PairedDesign, PairedMethod, anchor_of, votes_of_each_system
 from earmark.methods.base import Impression, nearest
 from earmark.methods.grouping import group_by
+from earmark.methods.running.design import Line, setting
 from earmark.methods.running.scales import numbered
-from earmark.methods.running.trials import Answer, Clip, Expected, Gold, Trial
+from earmark.methods.running.trials import Answer, Clip, Expected, Gold, Grid, Item, Trial
 from earmark.stats.components import Spread
 from earmark.stats.twoway import Estimate, TwoWay
 
 _WORSE = ["Much worse", "Worse", "Slightly worse"]
 
 
-class Cmos(PairedMethod[PairedDesign]):
+class CmosDesign(PairedDesign):
+    anchor: Line | None = setting(
+        None, "Compare each system with this one only, which stands at 0. Without it, every pair is rated."
+    )
+
+    def analysis_options(self) -> dict[str, Any]:
+        """Ratings of a single pair do not show which of its systems is the anchor."""
+        return {"anchor": self.anchor} if self.anchor else {}
+
+
+class Cmos(PairedMethod[CmosDesign]):
     name = "cmos"
     title = "Comparison MOS"
-    summary = "Listeners rate one system against another, from -3 to +3."
-    design = PairedDesign
+    summary = (
+        "Listeners rate one system against another from -3 to +3: every pair, or each against an anchor."
+    )
+    design = CmosDesign
     scale = (-3, 3)
     graded = True
     telling_columns = ("system_a", "rating")
@@ -53,14 +68,22 @@ class Cmos(PairedMethod[PairedDesign]):
         "then say how much better or worse B sounds than A."
     )
 
-    def gold(self, clean: Clip, ruined: Clip, text: str, design: PairedDesign, rng: Random) -> Gold:
+    def items(self, grid: Grid, design: CmosDesign) -> list[Item]:
+        if (anchor := design.anchor) is None:
+            return super().items(grid, design)
+        if anchor not in grid.systems:
+            raise Conflict(f"the anchor {anchor!r} is not among the systems: {some_of(grid.systems, 20)}")
+        pairs = (tuple(in_order([anchor, rival])) for rival in design.compared(grid) if rival != anchor)
+        return [Item(pair, utterance) for pair in pairs for utterance in grid.shared(*pair)]
+
+    def gold(self, clean: Clip, ruined: Clip, text: str, design: CmosDesign, rng: Random) -> Gold:
         gold = super().gold(clean, ruined, text, design, rng)
         return replace(gold, expected=Expected(3 if gold.expected.answer == "b" else -3, 1))
 
     def favoured_side(self, answer: Answer) -> int:
         return (float(answer) < 0) - (float(answer) > 0)
 
-    def simulate(self, trial: Trial, design: PairedDesign, impression: Impression, rng: Random) -> Answer:
+    def simulate(self, trial: Trial, design: CmosDesign, impression: Impression, rng: Random) -> Answer:
         lead = impression(trial.clips[1].system) - impression(trial.clips[0].system)
         return nearest(self.choices(design), 0.5 + 0.6 * lead)
 
@@ -103,7 +126,7 @@ class Cmos(PairedMethod[PairedDesign]):
             )
         return value if study.positive == "a" else -value
 
-    def to_rating(self, trial: Trial, answer: Answer, design: PairedDesign) -> Rating:
+    def to_rating(self, trial: Trial, answer: Answer, design: CmosDesign) -> Rating:
         return replace(super().to_rating(trial, answer, design), value=-float(answer))
 
     def mean_lead(self, model: TwoWay, condition: tuple[str, ...], study: Study) -> Estimate:

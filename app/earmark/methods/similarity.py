@@ -1,16 +1,22 @@
-"""Speaker similarity, as in the Voice Conversion Challenge: the same speaker or not, from 1 to 4."""
+"""Speaker similarity: the same speaker or not from 1 to 4, as in the Voice Conversion Challenge, or SMOS.
+
+SMOS asks how similar, from 1 to 5. None of its points means "the same speaker", so it has no share of such
+answers, and no threshold to screen listeners by.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
+from typing import Literal
 
 from earmark.errors import Conflict
+from earmark.formats.tables.table import Table, parse_number
 from earmark.methods.analysing.figures import rates
 from earmark.methods.analysing.findings import Findings, RateTerms, Rating, Study, Terms
 from earmark.methods.analysing.scaled import NullPairMethod
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.scales import numbered
-from earmark.methods.running.trials import PROMPT, Clip, Expected, Gold, Grid, Item
+from earmark.methods.running.trials import PROMPT, Choice, Clip, Expected, Gold, Grid, Item
 from earmark.stats.components import Spread
 
 _SAME_FROM = 3
@@ -20,9 +26,22 @@ _SAME = RateTerms(
     total="Answers",
     meaning="Answers of 3 and 4 count as “same speaker”, as in the Voice Conversion Challenge.",
 )
+_SMOS_SCALE = (1, 5)
+_SMOS_CHOICES = numbered(
+    ["Not at all similar", "Slightly similar", "Moderately similar", "Very similar", "Extremely similar"]
+)
+_SMOS_QUESTION = "How similar is the voice of the Sample to that of the Reference?"
+_SMOS_INSTRUCTIONS = (
+    "You will hear two clips: the Reference and a Sample. Listen to both to the end, then say "
+    "how similar the two voices are. Attend to the voice, not to the words or the sound quality."
+)
+_MOST_SLIPS = 0.02  # the share of ratings that could be typing errors
 
 
 class SimilarityDesign(Design):
+    scale: Literal["1-4", "1-5"] = setting(
+        "1-4", "1-4 asks whether it is the same speaker. 1-5 asks how similar the voices are (SMOS)."
+    )
     include_reference: bool = setting(True, "Have the reference rated like any system.")
     other_sentence: bool = setting(
         False,
@@ -30,11 +49,17 @@ class SimilarityDesign(Design):
         "If there are several speakers, name them in an utterance table.",
     )
 
+    @property
+    def is_smos(self) -> bool:
+        return self.scale == "1-5"
+
 
 class Similarity(NullPairMethod[SimilarityDesign]):
     name = "similarity"
     title = "Speaker similarity"
-    summary = "Listeners say from 1 to 4 whether a system sounds like the speaker of the prompt or reference."
+    summary = (
+        "Listeners rate how much a system sounds like the prompt or reference: 1 to 4, or 1 to 5 (SMOS)."
+    )
     design = SimilarityDesign
     scale = (1, 4)
     own_scales = True
@@ -56,6 +81,15 @@ class Similarity(NullPairMethod[SimilarityDesign]):
         "whether they could be the same speaker. Attend to the voice, not to the sound quality."
     )
     usual_choices = numbered(["Different, sure", "Different, not sure", "Same, not sure", "Same, sure"])
+
+    def question(self, design: SimilarityDesign) -> str:
+        return _SMOS_QUESTION if design.is_smos else self.usual_question
+
+    def instructions(self, design: SimilarityDesign) -> str:
+        return _SMOS_INSTRUCTIONS if design.is_smos else self.usual_instructions
+
+    def choices(self, design: SimilarityDesign) -> Sequence[Choice]:
+        return _SMOS_CHOICES if design.is_smos else self.usual_choices
 
     def uses_speakers(self, design: SimilarityDesign) -> bool:
         return design.other_sentence
@@ -85,7 +119,16 @@ class Similarity(NullPairMethod[SimilarityDesign]):
 
     def gold(self, clean: Clip, ruined: Clip, text: str, design: SimilarityDesign, rng: Random) -> Gold:
         """Listeners are told to overlook the quality, so only an identical pair has a sure answer."""
-        return Gold([replace(clean, label="Reference"), replace(clean, label="Sample")], Expected(4, 1))
+        clips = [replace(clean, label="Reference"), replace(clean, label="Sample")]
+        return Gold(clips, Expected(self.choices(design)[-1].value, 1))
+
+    def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
+        return super().choose_scale(table, asked or (_SMOS_SCALE if _plainly_reaches_5(table) else None))
+
+    def _terms(self, study: Study) -> Terms:
+        """SMOS is worded like 1-4, unless the experimenter gave its points another meaning."""
+        relabelled = study.question and not all(c.label in (study.labels or "") for c in _SMOS_CHOICES)
+        return self.terms if study.scale == _SMOS_SCALE and not relabelled else super()._terms(study)
 
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         findings = super().analyse(ratings, study)
@@ -93,6 +136,13 @@ class Similarity(NullPairMethod[SimilarityDesign]):
             return findings
         same = rates(ratings, lambda rating: (int(rating.value >= _SAME_FROM), 1), _SAME.measure, most=100)
         return replace(findings, rates=same, rate_terms=_SAME)
+
+
+def _plainly_reaches_5(table: Table) -> bool:
+    """A few 5s among 1-4 may be slips. One rating above 5 is a slip too, and is refused when it is read."""
+    values = [value for row in table.rows if (value := parse_number(row.text("rating"))) is not None]
+    fives = sum(4 < value <= 5 for value in values)
+    return fives > max(1, _MOST_SLIPS * len(values)) and sum(not 1 <= value <= 5 for value in values) <= 1
 
 
 def _recordings_for(utterance: str, grid: Grid, design: SimilarityDesign) -> Sequence[str]:

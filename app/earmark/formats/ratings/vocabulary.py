@@ -68,6 +68,7 @@ ABOUT_TEST = [
     "test_screening",
     "test_stopped",
     "test_drop_narrow_range",
+    "test_anchor",
 ]
 RECORDED = ("position", "seconds", "plays", "comment", "answered_at")  # in the export, and in no figure
 # Columns that are neither ratings nor a metric.

@@ -43,6 +43,9 @@ VOTES = {"a": 1, "b": -1, "equal": 0}
 class PairedDesign(Design):
     include_reference: bool = setting(False, "Let the reference be A or B too.")
 
+    def compared(self, grid: Grid) -> list[str]:
+        return grid.systems if self.include_reference or len(grid.others) < 2 else grid.others
+
 
 P = TypeVar("P", bound=PairedDesign)
 
@@ -64,7 +67,7 @@ class PairedMethod(Method[P]):
     usual_choices: ClassVar[Sequence[Choice]] = (Choice("a", "A"), Choice("b", "B"), Choice("equal", "Equal"))
 
     def items(self, grid: Grid, design: P) -> list[Item]:
-        systems = grid.systems if design.include_reference or len(grid.others) < 2 else grid.others
+        systems = design.compared(grid)
         voices = Counter(utterance for system in systems for utterance in grid.utterances[system])
         if (count := sum(comb(n, 2) for n in voices.values())) > _MOST_PAIRS:
             raise Conflict(f"these clips make {count:,} pairs, past the limit of {_MOST_PAIRS:,}")

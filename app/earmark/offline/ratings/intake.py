@@ -35,13 +35,13 @@ def take_in(
     scale, step = _scale_and_step(table) if method.graded and not scale else (scale, None)
     scale, systems = method.choose_scale(table, scale), _systems(table)
     reference = _reference(method, table, systems, options.reference or None)
-    if options.anchor:
-        _require_system(table, systems, options.anchor, "anchor")
+    if anchor := options.anchor or _stated_anchor(table):
+        _require_system(table, systems, anchor, "anchor")
     study = Study(
         scale,
         reference,
         options.drop_narrow_range or any(row.flag("test_drop_narrow_range") for row in table.rows[:1]),
-        options.anchor or None,
+        anchor,
         positive=options.positive or None,
         exported=_cell(table, "test_method") == method.name,
         question=_cell(table, QUESTION_NAME),
@@ -117,6 +117,12 @@ def _reference(method: Method[Any], table: Table, systems: set[str], named: str 
     if method.rates_reference and systems and named not in exported:
         _require_system(table, systems, named, "reference")
     return named
+
+
+def _stated_anchor(table: Table) -> str | None:
+    """None for batches that had different anchors, or one of which had none."""
+    cells = {row.text("test_anchor") for row in table.rows}
+    return (cells.pop() or None) if len(cells) == 1 else None
 
 
 def _require_system(table: Table, systems: set[str], name: str, role: str) -> None:

@@ -86,7 +86,7 @@ class StoredRatings:
         )
         questions = self._method.asked(self._design)
         intakes = [intake(self._study(questions[part]), ratings[part]) for part in sorted(ratings)]
-        return intakes or [Intake(self._method, Study(self._method.scale), [])]
+        return intakes or [Intake(self._method, Study(self._method.scale_of(questions[0])), [])]
 
     def _study(self, asked: Asked) -> Study:
         text, labels = (" ".join(words.split()) or None for words in self._wording(asked))

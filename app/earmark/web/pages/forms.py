@@ -11,7 +11,13 @@ from earmark.services.experiments.settings import settings_model
 
 _LONGEST_LINE = 200
 # The schema cannot say that these hold systems, or come from a file.
-_SPECIAL_KINDS = {"reference": "system", "groups": "per-system", "steps": "per-system", "texts": "texts"}
+_SPECIAL_KINDS = {
+    "reference": "system",
+    "anchor": "system",
+    "groups": "per-system",
+    "steps": "per-system",
+    "texts": "texts",
+}
 
 Schema = Mapping[str, Any]
 
@@ -57,6 +63,8 @@ def settings_form(setup: Setup) -> list[Section]:
         late.add("texts")
         del schema["properties"]["show_texts"]
     hints: dict[str, dict[str, Any]] = {
+        "reference": {"placeholder": "The system called “reference”, if any"},
+        "anchor": {"placeholder": "None: every pair is rated"},
         "question": {"placeholder": method.question(design)},
         "instructions": {"placeholder": method.instructions(design)},
         "messages": {"suggestions": list(catalogue("de"))},  # every catalogue has the same English keys
