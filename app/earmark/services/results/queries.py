@@ -7,12 +7,18 @@ from typing import Any
 import sqlalchemy as sa
 
 from earmark.methods.running.trials import Kind
-from earmark.services.core.queries import ratings_of
+from earmark.services.core.queries import NOT_HIDDEN, ratings_of
 from earmark.services.core.records import Experiment
 from earmark.services.listening import pool
-from earmark.storage.schema import items, listeners, stimuli, trials
+from earmark.storage.schema import experiments, items, listeners, stimuli, trials
 
 Rows = Sequence[sa.Row[*tuple[Any, ...]]]
+
+
+def all_experiments(connection: sa.Connection) -> list[Experiment]:
+    """Whoever owns them, the oldest first."""
+    query = sa.select(experiments).where(NOT_HIDDEN).order_by(experiments.c.created_at)
+    return [Experiment.of(row) for row in connection.execute(query)]
 
 
 def ratings(connection: sa.Connection, experiment_id: str) -> Iterable[sa.Row[Any]]:
