@@ -4,10 +4,12 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
+
+from earmark.errors import BadInput, file_errors, storage_cause
 
 if TYPE_CHECKING:
     from earmark.services.core.context import Context
@@ -17,6 +19,7 @@ Strip = Annotated[
     list[str] | None,
     Option(metavar="TEXT", help="A prefix or suffix of file names, such as _gen. Repeatable."),
 ]
+Experiment = Annotated[str, Argument(help="Its id, its name, or the code in its link.")]
 Owner = Annotated[str | None, Option(help="An experimenter's name. Default: admin.")]
 
 _SECONDS_A_LINE = 60
@@ -32,6 +35,24 @@ def open_installation() -> "Context":
     from earmark.settings import load_settings
 
     return open_context(load_settings())
+
+
+@contextmanager
+def installation(*, writing: bool = False) -> Iterator["Context"]:
+    """Unless `writing`, the database is neither made nor upgraded."""
+    from sqlalchemy.exc import DBAPIError
+
+    from earmark.services.core.context import Context
+    from earmark.services.startup import open_context
+    from earmark.settings import load_settings
+
+    context = (open_context if writing else Context.connect)(load_settings())
+    try:
+        with file_errors(context.settings.data), closing(context.db):
+            context.db.require_current()
+            yield context
+    except DBAPIError as error:
+        raise BadInput(f"the database or the disk is not available: {storage_cause(error)}") from error
 
 
 def remark(text: str) -> None:

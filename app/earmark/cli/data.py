@@ -1,27 +1,22 @@
 """The commands that move data in and out, erase a listener, and check the service's health."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from earmark.cli.common import Owner, remark
-from earmark.errors import BadInput, file_errors, storage_cause
+from earmark.cli.common import Experiment, Owner, installation, remark
+from earmark.errors import BadInput
 
 if TYPE_CHECKING:
     from earmark.services.archives.queries import Contents
-    from earmark.services.core.context import Context
-
-Experiment = Annotated[str, Argument(help="Its id, its name, or the code in its link.")]
 
 
 def backup(file: Annotated[Path, Argument(help="The zip to write.")]) -> None:
     """Write everything to one file. The service may be running."""
     from earmark.services.archives.backups import back_up
 
-    with _installation() as context:
+    with installation() as context:
         remark(f"Backed up {_in_words(back_up(context, file))}.")
     print(file)
 
@@ -30,7 +25,7 @@ def restore(file: Annotated[Path, Argument(help="A file from `earmark backup`.")
     """Fill an empty installation from a backup, on either database."""
     from earmark.services.archives import backups
 
-    with _installation(writing=True) as context:
+    with installation(writing=True) as context:
         restored = backups.restore(context, file)
     remark(f"Restored {_in_words(restored.contents)}.")
     if restored.token_file and context.settings.token:
@@ -46,7 +41,7 @@ def export(
     from earmark.services.archives.archive_files import new_file
     from earmark.services.archives.exporting import export_experiment, find_experiment
 
-    with _installation() as context:
+    with installation() as context:
         experiment_id = find_experiment(context, experiment)
         with new_file(path := out or Path(f"earmark-{experiment_id}.zip")) as hidden:
             contents = export_experiment(context, experiment_id, hidden)
@@ -61,7 +56,7 @@ def import_(
     from earmark.services.accounts.experimenters import owner_id
     from earmark.services.archives.importing import import_experiment
 
-    with _installation(writing=True) as context:
+    with installation(writing=True) as context:
         print(import_experiment(context, file, str(file), owner_id=owner_id(context, owner)))
     remark("Imported. It has a new link, and takes no listeners until you open it.")
 
@@ -80,7 +75,7 @@ def erase(
     people = [{"name": n} for n in name or ()] + [{"participant": p} for p in participant or ()]
     if len(people) != 1:
         raise BadInput("say whom to erase, one person at a time, with --name or --participant")
-    with _installation() as context:
+    with installation() as context:
         erased = listener_review.erase(context, find_experiment(context, experiment), **people[0])
         remark(f"Erased {erased}.")
         if erasure.is_pending(context):
@@ -91,25 +86,8 @@ def health() -> None:
     """Fail unless the database and the audio store answer, and a worker is running."""
     from earmark.services.scoring.workers import check_scoring
 
-    with _installation() as context:
+    with installation() as context:
         print(f"Workers running: {check_scoring(context)}")
-
-
-@contextmanager
-def _installation(*, writing: bool = False) -> Iterator["Context"]:
-    from sqlalchemy.exc import DBAPIError
-
-    from earmark.services.core.context import Context
-    from earmark.services.startup import open_context
-    from earmark.settings import load_settings
-
-    context = (open_context if writing else Context.connect)(load_settings())
-    try:
-        with file_errors(context.settings.data), closing(context.db):
-            context.db.require_current()
-            yield context
-    except DBAPIError as error:
-        raise BadInput(f"the database or the disk is not available: {storage_cause(error)}") from error
 
 
 def _in_words(contents: "Contents") -> str:
