@@ -2,6 +2,7 @@ import json
 import re
 
 import jsonschema
+import pytest
 import yaml
 from typer.testing import CliRunner
 
@@ -28,3 +29,20 @@ def test_create_describe_and_schema(tmp_path, monkeypatch):
         "discrimination",
     ]
     jsonschema.validate(file, json.loads(run("schema").stdout))
+
+
+@pytest.mark.parametrize(
+    ("method", "key", "value"), [("similarity", "scale", "1-5"), ("cmos", "anchor", "1")]
+)
+def test_the_forms_of_papers_come_from_a_file_or_an_option(tmp_path, monkeypatch, method, key, value):
+    def run(command):
+        return CliRunner().invoke(app, command, catch_exceptions=False)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("EARMARK_DATA", str(tmp_path / "data"))
+    monkeypatch.delenv("EARMARK_DATABASE_URL", raising=False)
+    write_folder(tmp_path / "clips", corpus(("reference", "1"), 1))
+    (tmp_path / "e.yaml").write_text(f"method: {method}\naudio: clips\n{key}: {value}")
+    for command in ("create e.yaml", f"create clips --method {method} --set {key}={value}"):
+        made = re.search(r"experiment (\w+)", run(command).stderr)[1]
+        assert yaml.safe_load(run(["describe", made]).stdout)[key] == value
