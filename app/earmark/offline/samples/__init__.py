@@ -1,0 +1,1 @@
+"""`earmark samples`: the static page of audio that goes with a paper."""
