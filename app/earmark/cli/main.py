@@ -11,13 +11,25 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from earmark.cli import accounts, analysis, audio, conversion_study, convert, data, inversion, service
+from earmark.cli import (
+    accounts,
+    analysis,
+    audio,
+    conversion_study,
+    convert,
+    data,
+    experiments,
+    inversion,
+    samples,
+    service,
+)
 from earmark.errors import EarmarkError
 
 # The sections of --help. A command is named after its function.
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Start here": [service.demo, service.create, service.serve, audio.score, analysis.analyze],
     "Prepare a test": [analysis.plan, audio.resynth, service.describe, service.schema],
+    "Show the results": [experiments.list_, experiments.report, samples.samples],
     "Run the service": [accounts.app, service.worker, data.health],
     "Manage data": [data.export, data.import_, data.backup, data.restore, data.erase],
     "Voice conversion and articulation": [convert.app, inversion.app, conversion_study.recipe],
