@@ -20,7 +20,6 @@ from earmark.cli import (
     data,
     experiments,
     inversion,
-    samples,
     service,
 )
 from earmark.errors import EarmarkError
@@ -29,7 +28,7 @@ from earmark.errors import EarmarkError
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Start here": [service.demo, service.create, service.serve, audio.score, analysis.analyze],
     "Prepare a test": [analysis.plan, audio.resynth, service.describe, service.schema],
-    "Show the results": [experiments.list_, experiments.report, samples.samples],
+    "Show the results": [experiments.list_, experiments.report, audio.samples],
     "Run the service": [accounts.app, service.worker, data.health],
     "Manage data": [data.export, data.import_, data.backup, data.restore, data.erase],
     "Voice conversion and articulation": [convert.app, inversion.app, conversion_study.recipe],
