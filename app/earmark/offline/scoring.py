@@ -31,7 +31,7 @@ from earmark.offline.isolation import (
 )
 from earmark.offline.preparing import can_fork, check_packages, prepare_apart, with_languages
 from earmark.offline.score_cache import ScoreCache
-from earmark.pretrained.devices import CPU, copies_that_fit, use_threads
+from earmark.pretrained.devices import CPU, copies_that_fit, dedicate_process
 
 if TYPE_CHECKING:
     from earmark.voice.inversion.model import Model as Inverter
@@ -183,7 +183,7 @@ class _Work:
 
     def __call__(self, task: _Task) -> list[dict[str, Score]]:
         if self.threads:
-            use_threads(self.threads)
+            dedicate_process(self.threads)
         scores = {}
         for names in dict.fromkeys(entry.names for entry in task):
             alike = [entry for entry in task if entry.names == names]

@@ -1,6 +1,8 @@
 """Where models run, with how many threads, and how many copies of them fit."""
 
+import ctypes
 import os
+import platform
 import re
 from collections.abc import Collection
 from functools import cache
@@ -14,6 +16,7 @@ CPU = "cpu"
 _BYTES_A_PROCESS = _BYTES_A_MODEL = 2 * 2**30
 _SHARE_OF_MEMORY = 0.75
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_KEEP_FREED_MEMORY = {-1: 2**30, -4: 0, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_MAX and M_ARENA_MAX
 
 
 @cache
@@ -46,9 +49,15 @@ def copies_that_fit(models: Collection[str], device: str, *, at_most: int) -> in
     return max(1, min(at_most, int(memory // each)))
 
 
-def use_threads(count: int) -> None:
-    """For the models of this process. Call it before they are loaded: torch reads it when it is imported."""
-    os.environ["OMP_NUM_THREADS"] = str(count)
+def dedicate_process(threads: int) -> None:
+    """For a process of Earmark's own that runs models. Call it before torch is imported.
+
+    By default glibc returns each large block to the system, and page faults take a fifth of Whisper's time.
+    """
+    os.environ["OMP_NUM_THREADS"] = str(threads)
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in _KEEP_FREED_MEMORY.items():
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def thread_count() -> int:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NoReturn
 
 from earmark.offline.isolation import tie_to_parent
-from earmark.pretrained.devices import use_threads
+from earmark.pretrained.devices import dedicate_process
 from earmark.services.scoring import workers
 from earmark.services.startup import open_context
 from earmark.settings import Settings
@@ -46,7 +46,7 @@ def run(settings: Settings, worker_id: str, model_threads: int | None) -> None:
     from earmark.worker.sweep import Sweeper
 
     if takes_models := model_threads is not None:
-        use_threads(model_threads)
+        dedicate_process(model_threads)
     context = open_context(settings)
     on_exit.append(lambda: workers.report_gone(context, worker_id))
     beat = partial(workers.report_alive, context, worker_id, takes_models=takes_models)
