@@ -42,7 +42,7 @@ def test_the_speedyspeech_test_as_mushra(data):
     for row in rows_of(path.read_text()):
         if row["system"] == "reference":
             low.setdefault(row["listener"], []).append(float(row["rating"]) < 90)
-    screened = earmark.analyze(path, method="mushra").listeners
+    screened = earmark.analyze(path, method="mushra").questions[0].listeners
     assert {one.listener for one in screened if not one.included} == {
         who for who, own in low.items() if sum(own) > 0.15 * len(own)
     }
@@ -52,7 +52,7 @@ def test_vccs_share_of_same_speaker_answers(data):
     path, same = data / "ratings/vcc2020_similarity.csv", {}
     for row in rows_of(path.read_text()):
         same.setdefault(row["system"], []).append(row["rating"] in {"3", "4"})
-    rates = earmark.analyze(path, method="similarity").findings.rates
+    rates = earmark.analyze(path, method="similarity").questions[0].findings.rates
     assert {rate.system: rate.percent for rate in rates} == pytest.approx(
         {system: 100 * sum(own) / len(own) for system, own in same.items()}
     )

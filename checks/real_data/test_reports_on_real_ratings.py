@@ -57,7 +57,7 @@ def test_webmushras_other_files(data):
 
 
 def test_bvccs_predictor(data):
-    found = earmark.analyze(data / "ratings/bvcc_means.csv").correlations
+    found = earmark.analyze(data / "ratings/bvcc_means.csv").questions[0].correlations
     assert [(c.level, c.pearson, c.spearman) for c in found] == [
         ("stimulus", pytest.approx(0.867, abs=5e-4), pytest.approx(0.870, abs=5e-4)),
         ("system", pytest.approx(0.9299, abs=5e-5), pytest.approx(0.9302, abs=5e-5)),
@@ -74,7 +74,7 @@ def test_the_voices_worths(data):
 
 
 def test_the_posters_table(data):
-    found = [c for c in earmark.analyze(data / "poster/table3.csv").correlations if c.group]
+    found = [c for c in earmark.analyze(data / "poster/table3.csv").questions[0].correlations if c.group]
     expected = {
         "BLFW M-F": (-0.316, -0.495),
         "BLFW F-M": (0.880, 0.456),
@@ -113,7 +113,7 @@ def test_vccs_post_hoc_tests_equal_scipy(data):
     path, own = data / "ratings/vcc2020_naturalness.csv", {}
     for row in rows_of(path.read_text()):
         own.setdefault(row["system"], {}).setdefault(row["listener"], []).append(float(row["rating"]))
-    for test in earmark.analyze(path).findings.post_hoc[::40]:
+    for test in earmark.analyze(path).questions[0].findings.post_hoc[::40]:
         differences = [
             np.mean(own[test.a][who]) - np.mean(own[test.b][who]) for who in own[test.a] if who in own[test.b]
         ]

@@ -10,7 +10,7 @@ P808 = "workerid,assignmentstatus,file,short_file_name,vote,question_type"
 
 
 def means(report):
-    return {one.system: one.mean for one in report.findings.systems}
+    return {one.system: one.mean for one in report.questions[0].findings.systems}
 
 
 def test_each_answer_of_a_batch_file_rates_its_own_clip(write):
@@ -24,8 +24,8 @@ def test_each_answer_of_a_batch_file_rates_its_own_clip(write):
         ("W3", "Rejected", 3, "https://x.org/a/1.wav", "https://x.org/b/1.wav", 5, 1, 50),
     ]
     report = earmark.analyze(write("batch.csv", [[header], *rows]))
-    assert (means(report), report.n_ratings) == ({"a": 4, "b": 1.5}, 5)
-    assert "Rows left out as rejected: 1." in report.notes
+    assert (means(report), report.questions[0].n_ratings) == ({"a": 4, "b": 1.5}, 5)
+    assert "Rows left out as rejected: 1." in report.questions[0].notes
     assert report.reading.endswith("ignored: `AssignmentStatus`, `MaxAssignments`, `Answer.age`.")
     with pytest.raises(BadInput, match="numbered differently"):
         earmark.analyze(write("batch.csv", [[header.replace("mos2", "mos0")], *rows]))
@@ -43,7 +43,9 @@ def votes(kinds):
 
 def test_p835s_questions_stay_apart(write):
     report = earmark.analyze(write("v.csv", [[P808], *votes({"MOS_SIG": (5, 3), "MOS_BAK": (1, 4)})]))
-    assert {own.question: means(own) for own in report.questions} == {
+    assert {
+        own.question: {one.system: one.mean for one in own.findings.systems} for own in report.questions
+    } == {
         "MOS_SIG": {"a": 5, "b": 3},
         "MOS_BAK": {"a": 1, "b": 4},
     }
@@ -51,7 +53,7 @@ def test_p835s_questions_stay_apart(write):
 
 def test_a_ccr_vote_is_for_the_clip_against_its_reference(write):
     report = earmark.analyze(write("v.csv", [[P808], *votes({"CMOS": (2, -1)})]))
-    assert (report.method.name, means(report)) == ("cmos", {"a": 2, "b": -1, "reference": 0})
+    assert (report.questions[0].method.name, means(report)) == ("cmos", {"a": 2, "b": -1, "reference": 0})
 
 
 def test_a_folder_with_a_file_for_each_listener(write, tmp_path):
@@ -59,7 +61,7 @@ def test_a_folder_with_a_file_for_each_listener(write, tmp_path):
         write(f"{who}.csv", [["system,item,rating"], ("a", "u", own[0]), ("b", "u", own[1])])
     (tmp_path / "._anna.csv").write_bytes(b"\0\5")
     report = earmark.analyze(tmp_path)
-    assert (means(report), [one.listener for one in report.listeners]) == (
+    assert (means(report), [one.listener for one in report.questions[0].listeners]) == (
         {"a": 4, "b": 2},
         ["anna", "ben", "cem"],
     )
@@ -81,7 +83,7 @@ def test_in_batches_equal_ids_are_one_person(write):
     )
     second = write("2.csv", [["Score;Rater;Item;Condition"], ["3;L001;v;a"]])
     report = earmark.analyze([first, second])
-    assert ([one.n for one in report.listeners], means(report)) == ([2, 1], {"a": 4})
+    assert ([one.n for one in report.questions[0].listeners], means(report)) == ([2, 1], {"a": 4})
     assert "2 files, in which equal ids are one person (1 in several files)" in report.reading
     with pytest.raises(BadInput, match=r"3\.csv: it is a copy of .*1\.csv"):
         earmark.analyze([first, write("3.csv", [[first.read_text()]])])
@@ -98,7 +100,12 @@ def test_in_exports_l001_is_one_person_only_within_an_experiment(write):
 
     early, late = export("early.csv", 1, [(0, 5), (1, 4)]), export("late.csv", 1, [(0, 5), (1, 4), (2, 3)])
     other = export("other.csv", 2, [(0, 5), (1, 1)])
-    assert [(one.listener, one.n) for one in earmark.analyze([early, late]).listeners] == [("L001", 3)]
+    assert [(one.listener, one.n) for one in earmark.analyze([early, late]).questions[0].listeners] == [
+        ("L001", 3)
+    ]
     report = earmark.analyze([late, other, early])
-    assert [(one.listener, one.n) for one in report.listeners] == [("L001 (late)", 3), ("L001 (other)", 2)]
+    assert [(one.listener, one.n) for one in report.questions[0].listeners] == [
+        ("L001 (late)", 3),
+        ("L001 (other)", 2),
+    ]
     assert "exports of 2 experiments, whose listeners are different people" in report.reading

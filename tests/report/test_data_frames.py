@@ -52,7 +52,10 @@ def test_each_form_gives_the_files_report(expected, form):
 
 def test_a_missing_rating_is_left_out_and_a_missing_listener_is_refused():
     report = earmark.analyze(RATINGS.assign(rating=RATINGS.rating.mask(RATINGS.index < 2)))
-    assert (report.n_ratings, report.notes) == (16, ["Rows left out for having no rating: 2."])
+    assert (report.questions[0].n_ratings, report.questions[0].notes) == (
+        16,
+        ["Rows left out for having no rating: 2."],
+    )
     with pytest.raises(BadInput, match="the DataFrame of ratings, row 2: the listener is empty"):
         earmark.analyze(RATINGS.assign(listener=RATINGS.listener.mask(RATINGS.index == 0)))
 

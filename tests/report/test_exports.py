@@ -34,6 +34,7 @@ def folder(tmp_path_factory):
         "html": folder / "report.html",
         "csv": folder / "out",
         "latex": folder / "out",
+        "markdown": folder / "out",
         "svg": folder / "out",
     }
     report = earmark.analyze(

@@ -76,7 +76,7 @@ def test_a_system_that_never_clips_is_not_the_reference(scores):
     clipping = scores[["system", "utterance", "signature"]].assign(
         clipped=(scores.system != "run_1000") * 0.1
     )
-    assert earmark.analyze(RATINGS, scores=clipping).reference is None
+    assert earmark.analyze(RATINGS, scores=clipping).questions[0].reference is None
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -85,14 +85,18 @@ def test_a_metric_without_a_direction_has_no_expected_sign(scores, sign):
     rows = scores.join(means, on=["system", "utterance"])
     long = rows[["system", "utterance", "signature"]].assign(duration=9 + sign * rows["mean"] ** 1.2)
     report = earmark.analyze(RATINGS, scores=long)
-    assert [(c.pearson * sign > 0.9, c.sign_as_expected) for c in report.correlations] == [(True, None)] * 2
-    assert "duration only describes a clip and has no better direction" in " ".join(report.summary)
+    assert [(c.pearson * sign > 0.9, c.sign_as_expected) for c in report.questions[0].correlations] == [
+        (True, None)
+    ] * 2
+    assert "duration only describes a clip and has no better direction" in " ".join(
+        report.questions[0].summary
+    )
 
 
 def test_an_identical_control_has_no_duration_of_zero(scores):
     controls = RATINGS[RATINGS.system == "run_1000"].assign(rating=1, control=1)
     ratings = pd.concat([RATINGS, controls]).assign(rating=lambda table: table.rating - 1)
-    found = earmark.analyze(ratings, scores=scores, no_screening=True).correlations
+    found = earmark.analyze(ratings, scores=scores, no_screening=True).questions[0].correlations
     assert {c.metric: c.n for c in found if c.level == "stimulus"} == {
         "mcd": 16,
         "duration": 12,
@@ -103,7 +107,7 @@ def test_an_identical_control_has_no_duration_of_zero(scores):
 def test_progress_does_not_count_the_references_rows(scores):
     waiting = scores.copy()
     waiting.loc[waiting.system == "run_1000", ["mcd", "note"]] = [np.nan, "mcd: not scored yet"]
-    assert "8 of 12 clips are scored" in earmark.analyze(RATINGS, scores=waiting).notes[0]
+    assert "8 of 12 clips are scored" in earmark.analyze(RATINGS, scores=waiting).questions[0].notes[0]
 
 
 def test_another_tools_speaker_step_and_duration_are_no_metrics():
@@ -123,7 +127,10 @@ def test_the_table_of_utterances_tells_its_columns_from_metrics():
     table["pesq"] = np.sqrt(np.arange(12))  # the utterances have a column of this name, with other numbers
     assert metrics_of(earmark.analyze(RATINGS, scores=table).to_dict()) == ["length", "pesq"]
     report = earmark.analyze(RATINGS, scores=table, utterances=UTTERANCES)
-    assert (metrics_of(report.to_dict()), report.metadata.utterances["utt2"].speaker) == (["pesq"], "26")
+    assert (metrics_of(report.to_dict()), report.questions[0].metadata.utterances["utt2"].speaker) == (
+        ["pesq"],
+        "26",
+    )
 
 
 def test_utterances_join_names_with_a_suffix_and_must_match_some(tmp_path):

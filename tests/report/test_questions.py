@@ -50,7 +50,7 @@ def means(report):
 def test_questions_are_never_pooled(analyze, header, rows, options):
     report = analyze(header, rows, **options)
     assert list(means(report).values()) == [[4.5, 2.5], [1.5, 3.5]]
-    assert report == report["questions"][0] | {"questions": report["questions"]}
+    assert report == report | report["questions"][0]
     assert [own["n_ratings"] for own in report["questions"]] == [32, 32]
 
 

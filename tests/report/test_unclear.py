@@ -35,7 +35,7 @@ def report_of(text, **options):
 
 
 def means(report):
-    return {one.system: one.mean for one in report.findings.systems}
+    return {one.system: one.mean for one in report.questions[0].findings.systems}
 
 
 def offers_for(text, **options):
@@ -114,12 +114,15 @@ def test_a_system_in_the_middle_of_a_name_is_offered_too():
     text = long("listener,file,rating", "{who},p{who}_{s}_{u}.wav,{r}")
     assert {"pattern": "*_{system}_*"} in offers_for(text)
     report = report_of(text, pattern="*_{system}_*")
-    assert (means(report), report.n_sentences) == (MEANS, 12)
+    assert (means(report), report.questions[0].n_sentences) == (MEANS, 12)
 
 
 def test_a_pair_of_files_is_a_pair_of_systems():
     report = report_of(long("listener,audio_a,audio_b,choice", "{who},{s}/{u}.wav,base/{u}.wav,A"))
-    assert ([(p.a, p.b, p.n_b) for p in report.findings.preferences], report.n_sentences) == (
+    assert (
+        [(p.a, p.b, p.n_b) for p in report.questions[0].findings.preferences],
+        report.questions[0].n_sentences,
+    ) == (
         [("base", "taco", 12), ("base", "vits", 12)],
         4,
     )
@@ -165,7 +168,10 @@ def test_answers_to_several_questions_are_not_averaged():
     rows = long("listener,system,utterance,kind,rating", "{who},{s},{u},nat,{r}\n{who},{s},{u},sim,1")
     first, *_, last = offers_for(rows)
     assert (first, last) == ({"questions": "kind"}, {"ignore": "kind"})
-    assert [means(own) for own in report_of(rows, questions="kind").questions] == [
+    assert [
+        {one.system: one.mean for one in own.findings.systems}
+        for own in report_of(rows, questions="kind").questions
+    ] == [
         MEANS,
         {"taco": 1, "vits": 1},
     ]
@@ -191,7 +197,7 @@ def test_a_list_of_columns_may_be_a_range():
     text = f"system,{','.join(names)}\nvits,{'4,5,' * 5}\ntaco,{'2,3,' * 5}\n"
     assert {"listener": "rater a..rater j"} in offers_for(text)
     report = report_of(text, listener="rater a..rater j")
-    assert (means(report), len(report.listeners)) == (MEANS, 10)
+    assert (means(report), len(report.questions[0].listeners)) == (MEANS, 10)
 
 
 def test_the_reading_names_every_column():

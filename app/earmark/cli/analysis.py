@@ -15,7 +15,7 @@ _WIDE = "Its column; or, in a wide table, the columns of ratings that it heads: 
 Columns = Annotated[Text, Option(metavar="COLUMN", help=_WIDE)]
 _METHOD = (
     "mos, mushra, dmos, similarity, cmos, preference, abx, intonation or transcription. "
-    "Default: by the columns, else mos."
+    "Or NAME=METHOD,OTHER=METHOD. Default: by the columns, else mos."
 )
 _SCALE = "Such as 0-100, or QUESTION=1-7,OTHER=1-4. Default: the table's or the method's."
 _ANCHOR = "MUSHRA: the 7 kHz anchor, by default anchor70. Pairs: the system at 0."
@@ -65,22 +65,28 @@ def _with_shared_options(command: Any) -> Any:
 def analyze(
     call: Context,
     path: Annotated[
-        list[Path],
+        Texts,
         Argument(
-            metavar="RATINGS...",
-            help="Ratings or means from any tool, as CSV or xlsx. Several, or a folder, are one test.",
+            metavar="[NAME=]RATINGS...",
+            help="Ratings or means from any tool, as CSV or xlsx. Each NAME is a column of the results. "
+            "Files without one, or a folder, are batches of one test.",
         ),
-    ],
+    ] = None,
     scores: Annotated[
         Texts,
-        Option(metavar="[SYSTEM=]FILE", help="Scores to correlate: any table, or JSON lines. Repeatable."),
+        Option(metavar="[SYSTEM=]FILE", help="Any table of scores, or JSON lines. Repeatable."),
     ] = None,
     utterances: Annotated[
         Text, Option(metavar="FILE", help="Each utterance's speaker, text and other columns, as for `score`.")
     ] = None,
+    by: Annotated[
+        Text, Option(metavar="COLUMN", help="Also split the results, by `speaker` or another column.")
+    ] = None,
+    measures: Annotated[Text, Option(metavar="A,B", help="The columns of the results, in order.")] = None,
     html: Annotated[Text, Option(metavar="FILE", help="Also write the report, with plots, here.")] = None,
     csv: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as CSV.")] = None,
     latex: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as LaTeX.")] = None,
+    markdown: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as Markdown.")] = None,
     svg: Annotated[Text, Option(metavar="FOLDER", help="Also write the plots as SVG.")] = None,
     question: Annotated[Text, Option(help="What listeners were asked, for the methods paragraph.")] = None,
     labels: Annotated[Text, Option(help="The scale's labels, for the methods paragraph.")] = None,
@@ -89,7 +95,7 @@ def analyze(
     ] = False,
     **options: Any,
 ) -> None:
-    """Print the report for ratings from anywhere."""
+    """Print the results table and the report, from ratings, scores or both."""
     from earmark.offline import analyze as offline
     from earmark.report.wording import printable
 

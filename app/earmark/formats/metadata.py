@@ -5,6 +5,7 @@ Such columns may hold numbers, and may have any name. So the table lists them in
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -105,13 +106,21 @@ class Metadata:
                 )
                 for name, row in {row.text("utterance"): row for row in table.rows}.items()
             }
-            steps = {
-                row.text(system): int(re.sub(r"\D", "", step[1]))
-                for system, column in _STEPS.items()
-                for row in (table.rows if column in listed else ())
-                if (step := _STEP.fullmatch(row.text(column)))
-            }
-            found |= cls(utterances, steps)
+            found |= cls(utterances, _steps(table, listed))
+        return found
+
+    @classmethod
+    def in_plain_columns(cls, tables: Iterable[Table], *, also: str | None) -> "Metadata":
+        """From any tool's table. A column describes the utterances only if each has one value in it."""
+        found, wanted = cls(), dict.fromkeys([*_FIELDS, column_name(also or "")])
+        for table in tables:
+            cells: dict[str, dict[str, str]] = defaultdict(dict)
+            for column in (c for c in wanted if c in table.columns and "utterance" in table.columns):
+                pairs = {(row.text("utterance"), row.text(column)) for row in table.rows if row.text(column)}
+                for name, cell in pairs if len(dict(pairs)) == len(pairs) else ():
+                    cells[name][column] = cell
+            utterances = {name: _utterance(name, own) for name, own in cells.items()}
+            found |= cls(utterances, _steps(table, table.columns))
         return found
 
     def __or__(self, other: "Metadata") -> "Metadata":
@@ -137,6 +146,17 @@ class Metadata:
             if (cells := cells_of(utterance))
         ]
         return {"utterances": rows, "steps": dict(self.steps)}
+
+
+def _steps(table: Table, columns: Collection[str]) -> dict[str, int]:
+    """None, if a system has several: the column then counts something else, such as a listener's pages."""
+    found = {
+        (row.text(system), int(re.sub(r"\D", "", step[1])))
+        for system, column in _STEPS.items()
+        for row in (table.rows if column in columns else ())
+        if (step := _STEP.fullmatch(row.text(column)))
+    }
+    return dict(found) if len(dict(found)) == len(found) else {}
 
 
 def _utterance(name: str, cells: Mapping[str, str]) -> Utterance:

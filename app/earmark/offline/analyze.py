@@ -1,27 +1,28 @@
 """`earmark analyze` and `earmark plan`: ratings in files, and no server."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from earmark.errors import BadInput, file_errors, validated
+from earmark.errors import BadInput, validated
 from earmark.formats.corpus.utterances import read_utterances
 from earmark.formats.ratings.batches import read_files
 from earmark.formats.tables.sheets import File, TableSource
 from earmark.methods import find_method
+from earmark.methods.grouping import group_by
 from earmark.offline.ratings import reading
 from earmark.offline.ratings.options import Options, as_list, parse_scale
 from earmark.report.ingest.reading import reading as reading_line
 from earmark.report.model import Report
-from earmark.report.output.exports import export, files_of
+from earmark.report.output.saving import save
 from earmark.report.power.plan import Goal, Plan, Planned, make_plan, plan_questions
 
 Tables = TableSource | Sequence[TableSource]
 
 
 def analyze(
-    path: Tables,
+    path: Tables | Mapping[str, Tables] | None = None,
     *,
     scores: Tables | None = None,
     utterances: TableSource | None = None,
@@ -29,12 +30,14 @@ def analyze(
     html: str | Path | None = None,
     csv: str | Path | None = None,
     latex: str | Path | None = None,
+    markdown: str | Path | None = None,
     svg: str | Path | None = None,
     **options: Any,
 ) -> Report:
-    """The report for one or more tables of ratings, or a folder. Options are named as on the command line.
+    """The report for ratings, scores or both. Options are named as on the command line.
 
-    Each table is a path or a pandas DataFrame.
+    Each table is a path or a pandas DataFrame. Several tables of ratings are batches of one test, unless
+    they are given by name, as in `{"MOS": table, "SMOS": other}`.
 
     >>> import earmark, pandas
     >>> rows = [(who, "old", "u1", 2 + who % 2) for who in range(4)]
@@ -45,39 +48,34 @@ def analyze(
     {'new': 4.0, 'old': 2.5}
     """
     scale = "-".join(map(str, scale)) if isinstance(scale, tuple | list) else scale
-    chosen, sources = validated(Options, options | {"scale": scale}), as_list(path)
-    if not sources:
-        raise BadInput("name a file of ratings")
-    ratings, score_files = read_files(sources), [*map(_score_file, as_list(scores))]
+    given = list(path.items()) if isinstance(path, Mapping) else [*map(_named, as_list(path))]
+    tests = group_by(given, lambda named: named[0] or "")
+    ratings = [
+        (name, file)
+        for name in tests
+        for file in read_files([one for _, t in tests[name] for one in as_list(t)])
+    ]
+    names = [name for name, _ in ratings]
+    chosen = validated(Options, options | {"scale": scale, "names": names if any(names) else []})
+    named_scores = [*map(_named, as_list(scores))]
+    score_files = [(File.read(one, frame_name="the DataFrame of scores"), name) for name, one in named_scores]
     described = None if utterances is None else read_utterances(utterances)
-    report = reading.report(ratings, score_files, chosen, described)
-    title = reading.title_of([str(one) if isinstance(one, str | Path) else "Ratings" for one in sources])
-    outputs = {Path(html): export(report, "report.html", title=title)} if html else {}
-    for kind, folder in (("csv", csv), ("tex", latex), ("svg", svg)):
-        if folder:
-            outputs |= {Path(folder, name): text for name, text in files_of(report, kind).items()}
-    inputs = [*ratings, *(file for file, _ in score_files), described]
-    _write(outputs, inputs=[Path(one.name) for one in inputs if one])
+    report = reading.report([file for _, file in ratings], score_files, chosen, described)
+    kind = "Ratings" if given else "Scores"
+    titles = [str(one) if isinstance(one, str | Path) else kind for _, one in given or named_scores]
+    inputs = [*(file for _, file in ratings), *(file for file, _ in score_files), described]
+    places = {"html": html, "csv": csv, "latex": latex, "markdown": markdown, "svg": svg}
+    save(report, title=reading.title_of(titles), inputs=[Path(one.name) for one in inputs if one], **places)
     return report
 
 
-def _score_file(source: TableSource) -> tuple[File, str | None]:
-    """With its system, if it is given as SYSTEM=FILE."""
+def _named(source: TableSource) -> tuple[str | None, TableSource]:
+    """NAME=FILE taken apart, unless that is a file's own name."""
     if isinstance(source, str | Path) and not Path(source).exists():
-        system, _, path = str(source).partition("=")
-        if system and path:
-            return File.read(path), system
-    return File.read(source, frame_name="the DataFrame of scores"), None
-
-
-def _write(outputs: dict[Path, str], *, inputs: list[Path]) -> None:
-    for path in outputs:
-        if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-            raise BadInput(f"{path}: the report would overwrite its own input")
-    for path, text in outputs.items():
-        with file_errors(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8", errors="replace")
+        name, _, path = str(source).partition("=")
+        if name.strip() and path:
+            return name.strip(), Path(path).expanduser()
+    return None, source
 
 
 def plan(*, pilot: Tables | None = None, **options: Any) -> Plan:

@@ -1,9 +1,11 @@
 """From ratings and scores to a report. The service and `analyze` both come this way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from earmark.formats.names import in_order, natural_key
+from earmark.errors import BadInput
+from earmark.formats.metadata import Metadata
+from earmark.formats.names import default_reference, in_order, natural_key
 from earmark.formats.tables.table import some_of
 from earmark.methods.analysing.findings import Findings
 from earmark.report.analysis.agreement import agree
@@ -14,9 +16,12 @@ from earmark.report.analysis.points import LEVELS, Points
 from earmark.report.analysis.rivals import compare_metrics, regress
 from earmark.report.ingest.copies import copies_of_ratings, same_as_reference
 from earmark.report.ingest.ratings import Intake
-from earmark.report.ingest.reading import Sources, reading
-from earmark.report.ingest.scores import UNSIGNED, Scores, ScoreSet, join_scores
-from earmark.report.model import Join, Report, Screening
+from earmark.report.ingest.reading import Sources, reading, reading_of_scores
+from earmark.report.ingest.scores import UNSIGNED, Scores, ScoreSet, join_scores, merged
+from earmark.report.model import Report
+from earmark.report.question import Join, QuestionReport, Screening
+from earmark.report.results.build import WHOLE, Layout, build_results
+from earmark.report.results.rated import RatedMeasure
 from earmark.report.text.methods_text import methods_paragraph
 from earmark.report.text.summary import summarise
 
@@ -27,20 +32,51 @@ _TWIN = (
 
 
 def build_report(
-    questions: Sequence[tuple[Intake, Sequence[ScoreSet]]], sources: Sources, notes: Sequence[str] = ()
+    questions: Sequence[tuple[Intake, Sequence[ScoreSet]]],
+    sources: Sources,
+    notes: Sequence[str] = (),
+    layout: Layout = WHOLE,
 ) -> Report:
-    """Each question is analysed on its own. The first one's report carries the others.
+    """Each question is analysed on its own, and gives a column of the results.
 
     `notes` come last, and say what only the service knows.
     """
-    joined = [join_scores(score_sets, intake) for intake, score_sets in questions]
+    intakes = [intake for intake, _ in questions]
+    joined = [join_scores(sets, intake.stimuli, intake.study.reference) for intake, sets in questions]
     reports = [_report(*question, scores) for question, scores in zip(questions, joined, strict=True)]
-    line = reading([intake for intake, _ in questions], sources, joined, reports[0].reference)
-    first, *further = (replace(one, reading=line, notes=[*one.notes, *notes]) for one in reports)
-    return replace(first, further=further)
+    line, scores = reading(intakes, sources, joined, reports[0].reference), merged(joined)
+    rated = [RatedMeasure(intake, one.findings) for intake, one in zip(intakes, reports, strict=True)]
+    anchors = {system for intake in intakes for system in intake.method.made_systems}
+    apart = anchors | _apart(scores, (one.reference for one in reports))
+    results = build_results(rated, scores, intakes[0].metadata, apart, layout)
+    return Report(line, results, [replace(one, reading=line, notes=[*one.notes, *notes]) for one in reports])
 
 
-def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> Report:
+def report_of_scores(
+    score_sets: Sequence[ScoreSet], metadata: Metadata, reference: str | None, layout: Layout
+) -> Report:
+    """`reference`: if the user names one."""
+    scores = join_scores(score_sets, set(), reference)
+    systems = in_order(system for system, _ in scores.subjects)
+    if reference and reference not in systems:
+        raise BadInput(
+            f"{score_sets[0].source}: the reference {reference!r} is not among {some_of(systems, 70)}"
+        )
+    apart = _apart(scores, [reference])
+    results = build_results([], scores, metadata, apart, layout)
+    if not results.table.columns:
+        raise BadInput(" ".join([f"{score_sets[0].source}: it has no scores to report.", *results.notes]))
+    notes = [*results.notes, *(note for score_set in score_sets for note in score_set.notes)]
+    return Report(reading_of_scores(scores, min(apart, default=None)), replace(results, notes=notes), [])
+
+
+def _apart(scores: Scores, references: Iterable[str | None]) -> set[str]:
+    """The reference, and any copy of it. If nothing says which that is, the system of that name."""
+    known = {*filter(None, references), *scores.references, *same_as_reference(scores)}
+    return known or {*filter(None, [default_reference(system for system, _ in scores.subjects)])}
+
+
+def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> QuestionReport:
     # The scores may show which system is the reference, and that changes the screening too.
     twins = [system for system in same_as_reference(scores) if any(system == s for s, _ in intake.stimuli)]
     unnamed_twins = [system for system in twins if system != intake.study.reference]
@@ -62,9 +98,9 @@ def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> R
     levels = [level for level in points.values() if level.judged]
     correlated = (level for level in levels if level.level == "system" or scores.per_stimulus)
     correlations = [correlation for level in correlated for correlation in correlate(level)]
-    report = Report(
+    report = QuestionReport(
         method=method,
-        question=study.question,
+        question=intake.question,
         question_text=study.question_text,
         scale=study.scale,
         reference=study.reference,

@@ -1,7 +1,7 @@
 """Figures, verdicts and tables as text."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 MISSING = "–"
@@ -20,6 +20,16 @@ def number(value: float | None, digits: int = 2) -> str:
 
 def interval(low: float | None, high: float | None, digits: int = 2) -> str:
     return MISSING if low is None else f"{number(low, digits)} to {number(high, digits)}"
+
+
+def split_interval(cell: str) -> tuple[str, str]:
+    """A mean, and the interval that follows it.
+
+    >>> split_interval("3.96 ± 0.12"), split_interval("1 to 2")
+    (('3.96', '± 0.12'), ('1 to 2', ''))
+    """
+    mean, _, rest = cell.partition(" ")
+    return (mean, rest) if rest.startswith(("±", "[")) else (cell, "")
 
 
 def with_interval(low: float | None, high: float | None) -> str:
@@ -63,6 +73,18 @@ class TextTable:
     rows: Sequence[Sequence[str]]
     numeric: Sequence[bool]
     note: str | None  # one that holds for every row
+    bold: Collection[tuple[int, int]] = ()  # by row and column
+    apart: int = 0  # so many rows at the end stand below a rule
+    caption: str = ""  # sentences that follow the title
+
+    @property
+    def first_apart(self) -> int:
+        return len(self.rows) - self.apart
+
+    @property
+    def full_caption(self) -> str:
+        title = f"{self.title} ({self.note})" if self.note else self.title
+        return f"{title}. {self.caption}" if self.caption else title
 
 
 def text_table(title: str, source: str, cells: Iterable[Cells], *words: str) -> TextTable:

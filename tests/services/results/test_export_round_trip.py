@@ -73,8 +73,13 @@ def test_the_users_columns_survive_pandas_and_can_choose_rows(exported, tmp_path
     assert set(ratings[ratings.utterance == "utt1"].meta_rating) == {2}
     report = earmark.analyze(ratings.sort_index(axis=1))
     means = ratings.groupby("system").rating.mean().to_dict()
-    assert {one.system: one.mean for one in report.findings.systems} == pytest.approx(means)
-    assert (report.correlations, report.metadata.steps["run_2000"]) == ([], 2000)
-    assert list(earmark.analyze(ratings, where="speaker=20").metadata.utterances) == ["utt1", "utt3"]
-    by_speaker = earmark.analyze(ratings, scores=tmp_path / "scores.csv", group="speaker").correlations
+    assert {one.system: one.mean for one in report.questions[0].findings.systems} == pytest.approx(means)
+    assert (report.questions[0].correlations, report.questions[0].metadata.steps["run_2000"]) == ([], 2000)
+    assert list(earmark.analyze(ratings, where="speaker=20").questions[0].metadata.utterances) == [
+        "utt1",
+        "utt3",
+    ]
+    by_speaker = (
+        earmark.analyze(ratings, scores=tmp_path / "scores.csv", group="speaker").questions[0].correlations
+    )
     assert {c.group for c in by_speaker} == {None, "19", "20"}

@@ -76,7 +76,11 @@ def test_cmos_has_the_right_sign_in_both_orders(context, create, report_of, tmp_
     assert report["comparisons"][0]["difference"] == pytest.approx(3.6 * 0.55, abs=0.5)
     assert not any("positive" in warning for warning in report["warnings"])
     for first in ("alpha", "beta"):
-        (test,) = earmark.analyze(tmp_path / "ratings.csv", where=f"system_a={first}").findings.comparisons
+        (test,) = (
+            earmark.analyze(tmp_path / "ratings.csv", where=f"system_a={first}")
+            .questions[0]
+            .findings.comparisons
+        )
         assert (test.a, test.difference > 1) == ("alpha", True)
 
 

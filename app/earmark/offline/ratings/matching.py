@@ -12,8 +12,9 @@ _JOINTS = ("_", "-", "__", ".")
 
 
 class Matcher:
-    def __init__(self, intake: TableIntake, pattern: Pattern | None) -> None:
-        self._rated, self._rows, self._pattern = intake.stimuli, intake.table.rows, pattern
+    def __init__(self, intake: TableIntake | None, pattern: Pattern | None) -> None:
+        self._rated, self._rows = (intake.stimuli, intake.table.rows) if intake else (set(), ())
+        self._pattern = pattern
         self.systems = {system for system, _ in self._rated}
 
     def subject(self, row: Row, default_system: str | None) -> Subject | None:

@@ -22,7 +22,15 @@ class Options(BaseModel):
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
-    method: str | None = Field(default=None, description="Default: by the columns.")
+    names: list[str] = Field(
+        default=[],
+        description="The measure of each file of ratings. Files of one name are batches of one test.",
+    )
+    by: str | None = Field(default=None, description="A column of the utterances that splits the results.")
+    measures: str | None = Field(default=None, description="The results' columns, separated by commas.")
+    method: str | None = Field(
+        default=None, description="Or NAME=METHOD,OTHER=METHOD. Default: by the columns."
+    )
     scale: str | None = Field(
         default=None,
         description="Such as 0-100, or QUESTION=1-7,OTHER=1-4. Default: the table's or the method's.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import PurePath
 
 from earmark.errors import BadInput
@@ -21,11 +21,12 @@ from earmark.offline.ratings import advice
 from earmark.offline.ratings.intake import Scale, TableIntake, take_in
 from earmark.offline.ratings.matching import Matcher
 from earmark.offline.ratings.options import Options, parse_scale
-from earmark.offline.ratings.scores import scores_in, scores_within
-from earmark.report.build import build_report
+from earmark.offline.ratings.scores import scores_alone, scores_in, scores_within
+from earmark.report.build import build_report, report_of_scores
 from earmark.report.ingest.reading import Sources, once, quoted
 from earmark.report.model import Report
 from earmark.report.output.exports import export
+from earmark.report.results.build import Layout
 from earmark.report.wording import listing
 
 _NAMED_ROLES = ("rating", *(role for role in ROLES if role != "rating"), "group", QUESTION_NAME)
@@ -33,7 +34,7 @@ _IMPLIED_ROLES = ("file", "system_b")  # not named where a system is read from t
 
 
 class RatingFiles:
-    """Batches of one test. They are parsed once, however many readings of them are tried."""
+    """They are parsed once, however many readings of them are tried."""
 
     def __init__(self, files: Sequence[File]) -> None:
         self._files, self.parse = files, lru_cache(len(files))(as_saved)
@@ -43,31 +44,48 @@ class RatingFiles:
         return advice.read_or_ask(self._read, options, size=sum(len(file.data) for file in self._files))
 
     def _read(self, options: Options) -> list[TableIntake]:
-        layout = options.layout()
-        table = read_ratings(self._files, layout, self.parse)
-        method = find_method(options.method) if options.method else method_of(table)
-        questions = by_question(table)
+        names = options.names or [""] * len(self._files)
+        if len(names) != len(self._files):
+            raise BadInput(f"give one name for each file of ratings: there are {len(self._files)} files")
+        tests = group_by(zip(names, self._files, strict=True), lambda named: named[0])
+        methods, layout = _for_each(options.method, list(tests), "--method"), options.layout()
+        tables = {name: read_ratings([file for _, file in tests[name]], layout, self.parse) for name in tests}
+        questions = {}
+        for name, table in tables.items():
+            method = find_method(methods[name]) if name in methods else method_of(table)
+            parts = by_question(table)
+            for question, part in parts.items():
+                label = f"{name} {question}".strip() if len(parts) > 1 or not name else name
+                if (label := label or (method.name if len(tables) > 1 else "")) in questions:
+                    raise BadInput(f"{table.source}: two questions are named {label!r}; give it another name")
+                questions[label] = method, part
+        source = some_of([table.source for table in tables.values()])
         if options.question and len(questions) > 1:
             raise BadInput(
-                f"{table.source}: --question words one question, and it has {some_of(list(questions))}; "
+                f"{source}: --question words one question, and it has {some_of(list(questions))}; "
                 "choose one with --where, or give their words in a column test_question"
             )
-        scales = _scales(options.scale, list(questions), table.source)
+        scales = _for_each(options.scale, list(questions), f"{source}: --scale")
         metadata = Metadata.read([self.parse(file, layout.names(), layout.sheet) for file in self._files])
-        return [take_in(method, questions[name], options, scales.get(name), metadata) for name in questions]
+        return [
+            replace(take_in(method, part, options, _scale(scales.get(label)), metadata), name=label)
+            for label, (method, part) in questions.items()
+        ]
 
 
-def _scales(option: str | None, questions: list[str], source: str) -> dict[str, Scale]:
-    """LO-HI for every question, or QUESTION=LO-HI for some."""
+def _scale(ends: str | None) -> Scale | None:
+    return parse_scale(ends) if ends else None
+
+
+def _for_each(option: str | None, questions: list[str], about: str) -> dict[str, str]:
+    """VALUE for every question, or QUESTION=VALUE for some."""
     if not option or "=" not in option:
-        return dict.fromkeys(questions, parse_scale(option)) if option else {}
+        return dict.fromkeys(questions, option) if option else {}
     parts = (part.rpartition("=") for part in option.split(","))
-    scales = {name.strip(): parse_scale(ends) for name, _, ends in parts}
-    if unknown := [name for name in scales if name not in questions]:
-        raise BadInput(
-            f"{source}: --scale names the question {unknown[0]!r}; it has {some_of(questions) or 'none'}"
-        )
-    return scales
+    values = {name.strip(): value.strip() for name, _, value in parts}
+    if unknown := [name for name in values if name not in questions]:
+        raise BadInput(f"{about} names the question {unknown[0]!r}; it has {some_of(questions) or 'none'}")
+    return values
 
 
 def report(
@@ -77,30 +95,46 @@ def report(
     utterances: UtteranceTable | None = None,
 ) -> Report:
     """Each file of scores comes with the system that it is about, if the user names one."""
-    questions = RatingFiles(ratings).read(options)
-    metadata = _described(utterances, questions) if utterances else Metadata()
-    metadata |= questions[0].metadata
-    tables = []
+    if not (ratings or scores):
+        raise BadInput("give a file of ratings, or one of scores")
+    questions = RatingFiles(ratings).read(options) if ratings else []
+    tables, carried = [], questions[0].metadata if questions else Metadata()
     for file, system in scores:
-        table, carried = read_scores(file)
+        table, found = read_scores(file)
         tables.append((table, system))
-        metadata |= carried
-    scored = []
+        carried |= found
+    every_table = [*(intake.table for intake in questions), *(table for table, _ in tables)]
+    carried |= Metadata.in_plain_columns(every_table, also=options.by)
+    pattern = options.layout().pattern
+    layout = Layout([*filter(None, map(str.strip, (options.measures or "").split(",")))], options.by or None)
+    if not questions:
+        read = partial(scores_alone, tables, Matcher(None, pattern))
+        named = (
+            {row.subject[1] or "" for one in read(carried) for row in one.rows if row.subject}
+            if utterances
+            else set()
+        )
+        metadata = _described(utterances, named) | carried
+        return report_of_scores(read(metadata), metadata, options.reference or None, layout)
+    named = {utterance for intake in questions for _, utterance in intake.stimuli}
+    if utterances and named == {""}:
+        raise BadInput(f"{utterances.name}: it cannot be used, since the ratings name no utterances")
+    named |= {name for table, _ in tables for name in table.values("utterance")}
+    metadata, scored = _described(utterances, named) | carried, []
     for intake in (replace(intake, metadata=metadata) for intake in questions):
-        matcher = Matcher(intake, options.layout().pattern)
+        matcher = Matcher(intake, pattern)
         outside = [scores_in(table, system, matcher, metadata) for table, system in tables]
         scored.append((intake, [*scores_within(intake, matcher), *outside]))
-    return build_report(scored, sources_of(questions))
+    return build_report(scored, sources_of(questions), layout=layout)
 
 
-def _described(table: UtteranceTable, questions: Sequence[TableIntake]) -> Metadata:
-    """Its utterances under the names that the ratings give them, which may end in .wav."""
-    rated = {utterance for intake in questions for _, utterance in intake.stimuli}
-    found = {name: known for name in rated if (known := table.find(name) or table.find(without_suffix(name)))}
-    if rated == {""}:
-        raise BadInput(f"{table.name}: it cannot be used, since the ratings name no utterances")
-    if rated and not found:
-        raise table.mismatch(rated)
+def _described(table: UtteranceTable | None, names: set[str]) -> Metadata:
+    """Its utterances under the names that the ratings or scores give them, which may end in .wav."""
+    if table is None:
+        return Metadata()
+    found = {name: known for name in names if (known := table.find(name) or table.find(without_suffix(name)))}
+    if names and not found:
+        raise table.mismatch(names)
     return Metadata({name: replace(utterance, name=name) for name, utterance in found.items()})
 
 
@@ -113,7 +147,7 @@ def report_file(
 ) -> str:
     described = read_utterances(utterances) if utterances else None
     made = report(ratings, [(file, None) for file in scores], options, described)
-    return export(made, name, title=title_of([file.name for file in ratings]))
+    return export(made, name, title=title_of([file.name for file in ratings or scores]))
 
 
 def title_of(names: Sequence[str]) -> str:
@@ -128,9 +162,9 @@ def origins(questions: Sequence[TableIntake], roles: Sequence[str] = _NAMED_ROLE
 
 def sources_of(questions: Sequence[TableIntake]) -> Sources:
     """A column that is named after its role is not mentioned, except for the rating's."""
-    found, batches = origins(questions), questions[0].table.batches
+    found, batches = origins(questions), once(filter(None, (one.table.batches for one in questions)))
     mentioned = [role for role in found if found[role] and (role == "rating" or found[role] != [role])]
-    parts = [f"from {batches}"] if batches else []
+    parts = [f"from {files}" for files in batches]
     for headings, roles in group_by(mentioned, lambda role: tuple(found[role])).items():
         names = [in_words(role) for role in roles if role not in _IMPLIED_ROLES or len(roles) == 1]
         parts.append(f"{listing(names)} from {some_of([*map(quoted, headings)], 20)}")

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
+from earmark.errors import BadInput
 from earmark.formats.metadata import NEVER_METRICS, Metadata, cells_of, lost_its_list
 from earmark.formats.ratings.columns import SOURCE_FILE, varying
 from earmark.formats.ratings.scores import KEYS, holds_scores, is_blank, without_per_cent
@@ -38,12 +39,27 @@ def scores_in(table: Table, system: str | None, matcher: Matcher, metadata: Meta
     )
 
 
+def scores_alone(
+    tables: Sequence[tuple[Table, str | None]], matcher: Matcher, metadata: Metadata
+) -> list[ScoreSet]:
+    """Without ratings, nothing else shows which names are systems, so every row must say."""
+    score_sets = [scores_in(table, system, matcher, metadata) for table, system in tables]
+    for one in score_sets:
+        if row := next((row for row in one.rows if not row.subject), None):
+            raise BadInput(
+                f"{one.source}, row {row.line}: it is not plain which system made {row.name}. Add a column "
+                "`system`, or give --scores SYSTEM=FILE, or a --pattern such as '{system}/{utterance}'"
+            )
+    return score_sets
+
+
 def _rows(table: Table, names: Mapping[str, str], system: str | None, matcher: Matcher) -> list[ScoredRow]:
     """`names`: of the metrics, by column."""
     named_after = None if "system" in table.columns else matcher.system_in(table.source)
     rows, signatures = [], cache(signatures_in)
     first: dict[tuple[Subject, str], float] = {}
-    pooled = {m.name: m.weight for m in all_metrics().values() if m.weight and m.weight in table.columns}
+    weighted = (m for m in all_metrics().values() if m.weight in table.columns and m.name in names)
+    pooled = {names[metric.name]: metric.weight for metric in weighted}
     for row in table.rows:
         subject = matcher.subject(row, system) or matcher.subject(row, named_after)
         values = {names[c]: row.number(c) for c in names if subject and not is_blank(row, c)}
@@ -64,6 +80,9 @@ def _rows(table: Table, names: Mapping[str, str], system: str | None, matcher: M
                 is_reference=bool(_noted(row.text("note"), IS_REFERENCE)),
                 evidence=row.text(EVIDENCE),
                 weights={m: row.number(column) for m, column in pooled.items() if not row.is_missing(column)},
+                transcript=row.text("transcript")
+                if "transcript" in table.columns and not row.is_missing("wer")
+                else None,
             )
         )
     return rows

@@ -33,6 +33,7 @@ class Intake:
     study: Study
     ratings: Sequence[Rating]  # excluded listeners' too
     metadata: Metadata = field(default_factory=Metadata)
+    name: str = ""  # that the user gave its files, as in MOS=ratings.csv
     of_means: bool = False  # there are no listeners, and each rating is a mean
     names_utterances: bool = True
     notes: Sequence[str] = ()
@@ -79,6 +80,11 @@ class Intake:
     def stimuli(self) -> set[tuple[str, str]]:
         """The system and utterance of everything that was rated."""
         return {(system, rating.utterance) for rating in self.ratings for system in rating.systems}
+
+    @property
+    def question(self) -> str | None:
+        """Its name in the report."""
+        return self.name or self.study.question
 
     @property
     def rule(self) -> str | None:

@@ -22,15 +22,32 @@ def reading(
 ) -> str:
     """`reference`: if the scores showed it."""
     reference = reference or questions[0].study.reference
-    first, from_ratings = questions[0], {heading for joined in scores for heading in joined.from_ratings}
+    from_ratings = {heading for joined in scores for heading in joined.from_ratings}
     listed = {
         "metrics": once(metric for joined in scores for metric in joined.metrics),
         "ignored": [heading for heading in sources.unused if heading not in from_ratings],
         "ignored in the scores": once(heading for joined in scores for heading in joined.ignored),
     }
+    methods = listing(once(intake.method.name for intake in questions))
     parts = [
-        f"Read {_amount(questions)} as {first.method.name}{_scales(questions)}: {counts(questions)}",
+        f"Read {_amount(questions)} as {methods}{_scales(questions)}: {counts(questions)}",
         *sources.origins,
+        reference and f"reference: {reference}",
+        *(f"{what}: {', '.join(map(quoted, names))}" for what, names in listed.items() if names),
+    ]
+    return "; ".join(filter(None, parts)) + "."
+
+
+def reading_of_scores(scores: Scores, reference: str | None) -> str:
+    subjects = scores.subjects
+    systems, utterances = (
+        {system for system, _ in subjects},
+        {utterance for _, utterance in subjects} - {None},
+    )
+    listed = {"metrics": scores.metrics, "ignored": once(scores.ignored)}
+    parts = [
+        f"Read {counted(scores.n_rows, 'row')} of scores: {counted(len(systems), 'system')}, "
+        + (counted(len(utterances), "utterance") if utterances else "no utterances named"),
         reference and f"reference: {reference}",
         *(f"{what}: {', '.join(map(quoted, names))}" for what, names in listed.items() if names),
     ]
@@ -54,17 +71,16 @@ def counts(questions: Sequence[Intake], *, with_names: bool = False) -> str:
 def _amount(questions: Sequence[Intake]) -> str:
     total = sum(len(intake.ratings) for intake in questions)
     amount = f"a table of {counted(total, 'mean')}" if questions[0].of_means else counted(total, "rating")
-    names = [intake.study.question for intake in questions if intake.study.question]
+    names = [intake.question for intake in questions if intake.question]
     if len(names) > 1:
         return f"{amount} of {len(names)} questions ({', '.join(names)})"
     return f"{amount} of {names[0]}" if names else amount
 
 
 def _scales(questions: Sequence[Intake]) -> str:
-    method = questions[0].method
-    if not method.graded or method.terms.task:
+    ends = [one.study.scale for one in questions if one.method.graded and not one.method.terms.task]
+    if not ends:
         return ""
-    ends = (intake.study.scale for intake in questions)
     scales = once(f"{low:g}{' to ' if low < 0 else '-'}{high:g}" for low, high in ends)
     return f" on the {'scales' if scales[1:] else 'scale'} {listing(scales, len(scales))}"
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from statistics import fmean
 
@@ -10,7 +10,6 @@ from earmark.formats.names import natural_key
 from earmark.methods.grouping import group_by
 from earmark.metrics import all_metrics
 from earmark.report.ingest.metric_facts import compares_with_reference
-from earmark.report.ingest.ratings import Intake
 
 Stimulus = tuple[str, str]  # system and utterance
 Subject = tuple[str, str | None]  # without an utterance, a whole system
@@ -29,6 +28,7 @@ class ScoredRow:
     is_reference: bool  # so it has only the metrics that need no reference
     evidence: str  # of its articulation
     weights: Mapping[str, float] = field(default_factory=dict)  # of the metrics that are pooled
+    transcript: str | None = None  # what a recogniser heard
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Scores:
     values: dict[str, dict[Subject, float]] = field(default_factory=dict)
     signatures: dict[str, set[str]] = field(default_factory=dict)
     weights: dict[str, dict[Subject | None, float]] = field(default_factory=dict)
+    transcripts: dict[Stimulus, str] = field(default_factory=dict)
+    references: set[str] = field(default_factory=set)  # the systems that the rows mark as such
     n_rows: int = 0
     unjoined: list[Unjoined] = field(default_factory=list)
     unfinished: dict[str, tuple[int, int]] = field(default_factory=dict)  # clips scored so far, and all
@@ -104,14 +106,25 @@ class Scores:
             self.ignored.append(metric)
 
 
-def join_scores(score_sets: Sequence[ScoreSet], intake: Intake) -> Scores:
-    scores, rated = Scores(), intake.stimuli
-    systems = {system for system, _ in rated}
+def merged(joined: Sequence[Scores]) -> Scores:
+    """Of several questions, since a row may name a stimulus that only one of them has."""
+    first, *others = joined
+    values = {
+        metric: {subject: v for one in joined[::-1] for subject, v in one.values.get(metric, {}).items()}
+        for metric in first.metrics
+        if all(metric in other.values for other in others)
+    }
+    weights = {m: {subject: w for one in joined for subject, w in one.weights[m].items()} for m in values}
+    return replace(first, values=values, weights=weights)
+
+
+def join_scores(score_sets: Sequence[ScoreSet], rated: set[Stimulus], reference: str | None) -> Scores:
+    scores, systems = Scores(), {system for system, _ in rated}
     for score_set in (score_set for score_set in score_sets if score_set.rows):
         _add(scores, score_set)
         for row in score_set.rows:
             # The reference has scores also in a test that does not have it rated.
-            is_reference = row.is_reference or (row.subject and row.subject[0] == intake.study.reference)
+            is_reference = row.is_reference or (row.subject and row.subject[0] == reference)
             if not is_reference and (why := _why_unjoined(row.subject, rated, systems)):
                 scores.unjoined.append(Unjoined(row.name, row.line, why))
     for metric, values in scores.values.items():
@@ -128,6 +141,11 @@ def _add(scores: Scores, score_set: ScoreSet) -> None:
     scores.ignored += score_set.ignored
     if score_set.within_ratings:
         scores.from_ratings += score_set.metrics.values()
+    for row, (system, utterance) in ((row, row.subject) for row in score_set.rows if row.subject):
+        if row.is_reference:
+            scores.references.add(system)
+        if utterance and row.transcript is not None:
+            scores.transcripts[system, utterance] = row.transcript
     unfinished = _unfinished(score_set)
     scores.unfinished |= unfinished
     for metric in score_set.metrics:

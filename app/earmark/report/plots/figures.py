@@ -8,13 +8,13 @@ from earmark.methods.analysing.findings import Findings
 from earmark.methods.grouping import group_by
 from earmark.report.analysis.correlations import Correlation, ranking
 from earmark.report.analysis.points import LEVELS
-from earmark.report.model import Report
 from earmark.report.plots import charts
 from earmark.report.plots.canvas import short
+from earmark.report.question import QuestionReport
 from earmark.report.wording import number
 from earmark.stats.heldout import Curve
 
-_MOST_ROWS, _MOST_PAIRS, _MOST_CHOICE_PLOTS, _MOST_SCATTERS = 200, 28, 6, 18
+MOST_ROWS, _MOST_PAIRS, _MOST_CHOICE_PLOTS, _MOST_SCATTERS = 200, 28, 6, 18
 _MOST_TRAJECTORIES = 24
 _CURVE_SHOWN_FROM = 0.3  # held-out r: below it a curve would only trace noise
 
@@ -27,14 +27,14 @@ class Plot:
     svg: str
 
 
-def report_plots(report: Report) -> list[Plot]:
+def report_plots(report: QuestionReport) -> list[Plot]:
     findings = report.findings
     parts = (_means(report), _distributions(findings), _leads(report), _matrix(findings), _pairs(findings))
     on_metrics = (_correlations(report), _scatters(report), _choices(report), _trajectories(report))
     return [plot for part in (*parts, *on_metrics) for plot in part]
 
 
-def _trajectories(report: Report) -> Iterator[Plot]:
+def _trajectories(report: QuestionReport) -> Iterator[Plot]:
     found = [(key, one) for key, channels in report.articulation.trajectories.items() for one in channels]
     for at, ((system, utterance), one) in enumerate(found[:_MOST_TRAJECTORIES], 1):
         caption = f"Movement of {one.channel} in {system}/{utterance}"
@@ -44,16 +44,16 @@ def _trajectories(report: Report) -> Iterator[Plot]:
 def _best_systems(findings: Findings) -> tuple[list[str], str]:
     """As many as a plot can name, and what its caption must add."""
     names = [system.system for system in findings.ranked()]
-    return names[:_MOST_ROWS], f" (the best {_MOST_ROWS})" if len(names) > _MOST_ROWS else ""
+    return names[:MOST_ROWS], f" (the best {MOST_ROWS})" if len(names) > MOST_ROWS else ""
 
 
 def _directed(caption: str, findings: Findings) -> str:
     return f"{caption} ({findings.terms.direction})" if findings.terms.direction else caption
 
 
-def _means(report: Report) -> Iterator[Plot]:
+def _means(report: QuestionReport) -> Iterator[Plot]:
     findings = report.findings
-    means = [(system.system, *findings.leading(system)) for system in findings.ranked()[:_MOST_ROWS]]
+    means = [(system.system, *findings.leading(system)) for system in findings.ranked()[:MOST_ROWS]]
     if rows := [(name, mean, low, high) for name, mean, low, high in means if mean is not None]:
         top = max(report.scale[1], *(mean if high is None else high for _, mean, _, high in rows))
         middle = 0 if findings.preferences and report.method.graded else None
@@ -64,7 +64,7 @@ def _means(report: Report) -> Iterator[Plot]:
         caption = _directed(f"{findings.measure} of each system{_best_systems(findings)[1]}", findings)
         yield Plot("systems", "means", caption, svg)
     if rows := [(w.system, w.worth, w.ci_low, w.ci_high) for w in findings.bradley_terry if w.worth]:
-        svg = charts.intervals_plot(rows[:_MOST_ROWS], label="Worth", scale=None)
+        svg = charts.intervals_plot(rows[:MOST_ROWS], label="Worth", scale=None)
         yield Plot("bradley_terry", "bradley_terry", "Worth of each system, on a logarithmic axis", svg)
 
 
@@ -82,7 +82,7 @@ def _distributions(findings: Findings) -> Iterator[Plot]:
         yield Plot("systems", "distributions", caption, svg)
 
 
-def _leads(report: Report) -> Iterator[Plot]:
+def _leads(report: QuestionReport) -> Iterator[Plot]:
     """Where pairs are rated on a scale, their means are the result."""
     findings = report.findings
     if report.method.graded and 1 < len(findings.preferences) <= _MOST_PAIRS:
@@ -134,22 +134,22 @@ def _pairs(findings: Findings) -> Iterator[Plot]:
         sides = dict(zip(("left system", "equal", "right system"), shares, strict=True))
         svg = charts.stacked_plot(first, sides, label="Share of answers (%)", opposite=second)
         yield Plot("preferences", "preferences", "Shares of the answers for each pair", svg)
-    decided = ((d, d.share_correct) for d in findings.discriminations[:_MOST_ROWS])
+    decided = ((d, d.share_correct) for d in findings.discriminations[:MOST_ROWS])
     if rows := [(f"{d.a} / {d.b}", share, d.ci_low, d.ci_high) for d, share in decided if share is not None]:
         svg = charts.intervals_plot(rows, label=findings.measure, scale=(0, 1), chance=0.5)
         caption = "Share correct for each pair; guessing gives 0.5"
         yield Plot("discriminations", "discrimination", caption, svg)
 
 
-def _correlations(report: Report) -> Iterator[Plot]:
+def _correlations(report: QuestionReport) -> Iterator[Plot]:
     for level in LEVELS:
         if len(found := ranking(report.correlations, level)) > 2:
-            rows = [(c.metric, c.pearson or 0, c.ci_low, c.ci_high) for c in found[:_MOST_ROWS]]
+            rows = [(c.metric, c.pearson or 0, c.ci_low, c.ci_high) for c in found[:MOST_ROWS]]
             svg = charts.intervals_plot(rows, label="Pearson r", scale=(-1, 1), chance=0)
             yield Plot("correlations", f"correlations_per_{level}", f"Each metric's r per {level}", svg)
 
 
-def _scatters(report: Report) -> Iterator[Plot]:
+def _scatters(report: QuestionReport) -> Iterator[Plot]:
     """One a metric, the best first: of the stimuli if they give a correlation, else of the systems."""
     first: dict[str, Correlation] = {}
     for c in (c for level in LEVELS for c in ranking(report.correlations, level)):
@@ -174,7 +174,7 @@ def _scatters(report: Report) -> Iterator[Plot]:
         yield Plot("scatters", name, f"{what}: r = {number(c.pearson)}, n = {c.n}{thinned}", svg)
 
 
-def _choices(report: Report) -> Iterator[Plot]:
+def _choices(report: QuestionReport) -> Iterator[Plot]:
     """The listeners' shares above each metric's."""
     pairs = group_by((one for one in report.agreement if one.a), lambda one: (one.a, one.b))
     for at, ((a, b), metrics) in enumerate(pairs.items() if len(pairs) <= _MOST_CHOICE_PLOTS else (), 1):

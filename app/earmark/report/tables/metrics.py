@@ -10,7 +10,7 @@ from earmark.report.analysis.correlations import Ceiling, Correlation, ranking
 from earmark.report.analysis.fits import BASELINE, Fit
 from earmark.report.analysis.points import LEVELS
 from earmark.report.analysis.rivals import MetricComparison, Regression
-from earmark.report.model import Report
+from earmark.report.question import QuestionReport
 from earmark.report.wording import MISSING, YES_NO, Cells, TextTable, interval, number, p_value, percent
 
 # The columns that hold no numbers.
@@ -18,7 +18,7 @@ _WORDS = ("Metric", "Per", "Group", "Expected sign", "Best", "Other", "Differ", 
 _NAMES = ("System", "Channel", "Name", "Why")
 
 
-def metric_tables(report: Report) -> dict[str, TextTable]:
+def metric_tables(report: QuestionReport) -> dict[str, TextTable]:
     tables = {}
 
     def add(name: str, title: str, rows: Iterable[Cells], source: str = "") -> None:

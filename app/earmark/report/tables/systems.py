@@ -5,7 +5,7 @@ from functools import partial
 
 from earmark.methods.analysing import findings as found
 from earmark.report.ingest.ratings import ListenerSummary
-from earmark.report.model import Report
+from earmark.report.question import QuestionReport
 from earmark.report.tables.metrics import metric_tables
 from earmark.report.wording import YES_NO, Cells, TextTable, interval, number, p_value, percent, text_table
 from earmark.stats.bradley_terry import Worth
@@ -14,7 +14,7 @@ _DIFFER = "Differ on these sentences"
 _NO_DIFFERENCE = {None: "no verdict", False: "cannot be told apart"}  # by `significant`
 
 
-def text_tables(report: Report) -> dict[str, TextTable]:
+def text_tables(report: QuestionReport) -> dict[str, TextTable]:
     """Those that have rows, by name."""
     findings, ranked = report.findings, report.findings.ranked()
     direction = f" ({findings.terms.direction})" if findings.terms.direction else ""

@@ -8,7 +8,7 @@ import numpy as np
 
 from earmark.methods.analysing.findings import Rating, Study
 from earmark.metrics.table import join_signatures, signatures_in
-from earmark.report.model import Report
+from earmark.report.question import QuestionReport
 from earmark.report.wording import counted
 from earmark.stats.bootstrap import RESAMPLES
 from earmark.stats.heldout import FOLDS
@@ -17,7 +17,7 @@ from earmark.stats.reliability import SPLITS
 _MOST_SIGNATURES = 6
 
 
-def methods_paragraph(report: Report, kept: Sequence[Rating], study: Study) -> str:
+def methods_paragraph(report: QuestionReport, kept: Sequence[Rating], study: Study) -> str:
     if not kept:
         return ""
     if report.n_ratings is None:
@@ -27,7 +27,7 @@ def methods_paragraph(report: Report, kept: Sequence[Rating], study: Study) -> s
     return " ".join([*test, *_metrics(report), f"The analysis was made with Earmark {version('earmark')}."])
 
 
-def _listeners(report: Report, kept: Sequence[Rating]) -> list[str]:
+def _listeners(report: QuestionReport, kept: Sequence[Rating]) -> list[str]:
     screening, included = report.screening, [one.n for one in report.listeners if one.included]
     systems = counted(len({s for rating in kept if not rating.control for s in rating.systems}), "system")
     sentences = f" on {counted(report.n_sentences, 'sentence')}" if report.n_sentences else ""
@@ -45,7 +45,7 @@ def _listeners(report: Report, kept: Sequence[Rating]) -> list[str]:
     ]
 
 
-def _task(report: Report, kept: Sequence[Rating], study: Study) -> str:
+def _task(report: QuestionReport, kept: Sequence[Rating], study: Study) -> str:
     question, labels = study.question_text, study.labels
     asked = f"Listeners were asked {f'“{question}”' if question else '[the question]'}"
     if task := report.findings.terms.task:
@@ -60,7 +60,7 @@ def _task(report: Report, kept: Sequence[Rating], study: Study) -> str:
     return f"{asked} and answered on {scale}, {labelled}."
 
 
-def _tests(report: Report) -> list[str]:
+def _tests(report: QuestionReport) -> list[str]:
     findings, lines = report.findings, []
     if findings.rescaled_leads:
         lines.append("Each listener's answers were rescaled linearly to span the scale.")
@@ -89,7 +89,7 @@ def _tests(report: Report) -> list[str]:
     return lines
 
 
-def _metrics(report: Report) -> list[str]:
+def _metrics(report: QuestionReport) -> list[str]:
     defined = [c for c in report.correlations if c.pearson is not None]
     if not defined:
         return []

@@ -4,7 +4,7 @@ from earmark.report.analysis.correlations import Correlation, ranking
 from earmark.report.analysis.fits import BASELINE
 from earmark.report.analysis.points import LEVELS, Level
 from earmark.report.ingest.metric_facts import only_describes
-from earmark.report.model import Report
+from earmark.report.question import QuestionReport
 from earmark.report.wording import counted, interval, listing, number, percent, percent_interval
 
 _POINTS = {"stimulus": ("stimulus", "stimuli"), "system": ("system", "systems")}
@@ -14,7 +14,7 @@ _WORTHWHILE = 0.01  # in R²
 _NO_DIRECTION = " only describes a clip and has no better direction, so do not rank systems by it."
 
 
-def metric_sentences(report: Report) -> list[str]:
+def metric_sentences(report: QuestionReport) -> list[str]:
     rankings = {level: found for level in LEVELS if (found := ranking(report.correlations, level))}
     lines = []
     if report.correlations and not rankings:
@@ -41,7 +41,7 @@ def _follows(c: Correlation) -> bool:
     return c.sign_as_expected is not False and c.ci_low * c.ci_high > 0
 
 
-def _best(report: Report, found: list[Correlation]) -> str:
+def _best(report: QuestionReport, found: list[Correlation]) -> str:
     best, r = found[0], abs(found[0].pearson or 0)
     spread = "" if best.ci_low is None else f", 95 % interval {interval(best.ci_low, best.ci_high)}"
     figures = f"r = {number(best.pearson)}{spread}"
@@ -62,7 +62,7 @@ def _best(report: Report, found: list[Correlation]) -> str:
     )
 
 
-def _limit(report: Report, best: Correlation) -> str:
+def _limit(report: QuestionReport, best: Correlation) -> str:
     ceiling = next((one.ceiling for one in report.ceilings if one.level == best.level), None)
     if ceiling is None:
         return ""
@@ -71,7 +71,7 @@ def _limit(report: Report, best: Correlation) -> str:
     return f" Given the listeners' own noise, a perfect metric would reach about {number(ceiling)}."
 
 
-def _rivals(report: Report, level: Level) -> list[str]:
+def _rivals(report: QuestionReport, level: Level) -> list[str]:
     tested = [one for one in report.metric_comparisons if one.level == level and one.significant is not None]
     beaten = [one.other for one in tested if one.significant and (one.difference or 0) > 0]
     level_with = [one.other for one in tested if not one.significant]
@@ -80,7 +80,7 @@ def _rivals(report: Report, level: Level) -> list[str]:
     return [f"{tested[0].best} {', but '.join(parts)}."] if parts else []
 
 
-def _together(report: Report, level: Level) -> list[str]:
+def _together(report: QuestionReport, level: Level) -> list[str]:
     fit = next((fit for fit in report.regressions if fit.level == level and fit.holds is not None), None)
     if fit is None:
         return []
@@ -102,7 +102,7 @@ def _together(report: Report, level: Level) -> list[str]:
     ]
 
 
-def _agreement(report: Report) -> list[str]:
+def _agreement(report: QuestionReport) -> list[str]:
     overall = [one for one in report.agreement if one.a is None and one.share_agree is not None]
     if not overall:
         return []
@@ -114,7 +114,7 @@ def _agreement(report: Report) -> list[str]:
     ]
 
 
-def _fits(report: Report) -> list[str]:
+def _fits(report: QuestionReport) -> list[str]:
     tuned = [fit for fit in report.fits if fit.weight_fitted and fit.ci_low is not None]
     if not tuned:
         return []
@@ -126,7 +126,7 @@ def _fits(report: Report) -> list[str]:
     ]
 
 
-def _groups(report: Report) -> list[str]:
+def _groups(report: QuestionReport) -> list[str]:
     wrong = [
         f"{c.metric} in {c.group} (r = {number(c.pearson)})"
         for c in report.correlations
@@ -135,7 +135,7 @@ def _groups(report: Report) -> list[str]:
     return [f"Within groups, the sign is clearly the wrong one for {listing(wrong)}."] if wrong else []
 
 
-def join_sentences(report: Report) -> list[str]:
+def join_sentences(report: QuestionReport) -> list[str]:
     if (join := report.join) is None:
         return []
     lines = []

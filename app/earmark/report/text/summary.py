@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from earmark.methods.analysing.findings import Comparison, Discrimination, Findings
-from earmark.report.model import Report
+from earmark.report.question import QuestionReport
 from earmark.report.text.metric_summary import metric_sentences
 from earmark.report.wording import counted, listing, number, p_is, percent, percent_interval, with_interval
 from earmark.stats import twoway
@@ -13,7 +13,7 @@ from earmark.stats import twoway
 _MOST_LISTED, _LEADERS = 6, 3
 
 
-def summarise(report: Report) -> list[str]:
+def summarise(report: QuestionReport) -> list[str]:
     findings = report.findings
     if report.listeners and not any(listener.included for listener in report.listeners):
         return [
@@ -47,7 +47,7 @@ def _leader(findings: Findings) -> str:
     return f"Of the {len(order)} systems, {order[0].system} has the {best} {figure}{spread}."
 
 
-def _standings(report: Report) -> list[str]:
+def _standings(report: QuestionReport) -> list[str]:
     """Who leads, which systems differ, and which cannot be told apart."""
     findings, won = report.findings, report.findings.wins()
     order = [system.system for system in findings.ranked()]
@@ -111,7 +111,7 @@ def _discrimination(findings: Findings) -> list[str]:
     ]
 
 
-def _limits(report: Report) -> list[str]:
+def _limits(report: QuestionReport) -> list[str]:
     """What these ratings cannot show."""
     findings = report.findings
     if report.n_ratings is None:
@@ -132,7 +132,7 @@ def _limits(report: Report) -> list[str]:
     return lines
 
 
-def screening_sentence(report: Report) -> str:
+def screening_sentence(report: QuestionReport) -> str:
     screening, total = report.screening, len(report.listeners)
     if not screening.applied:
         return "Screening was turned off."
@@ -143,7 +143,7 @@ def screening_sentence(report: Report) -> str:
     return f"Screening excluded {screening.n_excluded} of {total} listeners. Putting them back {effect}."
 
 
-def friedman_sentence(report: Report) -> str:
+def friedman_sentence(report: QuestionReport) -> str:
     result = report.findings.friedman
     if result.chi2 is None:
         return f"No {result.test} test: {result.reason}."
@@ -151,7 +151,7 @@ def friedman_sentence(report: Report) -> str:
     return f"{result.test} test: χ² = {result.chi2:.2f}, df = {result.df}, {p_is(result.p)}; {w}."
 
 
-def side_sentence(report: Report) -> str | None:
+def side_sentence(report: QuestionReport) -> str | None:
     if (bias := report.findings.side_bias) is None:
         return None
     if bias.n_first is None:

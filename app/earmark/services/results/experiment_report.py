@@ -1,6 +1,7 @@
 """An experiment's ratings, scores and report."""
 
 from collections.abc import Iterable, Mapping
+from urllib.parse import urlencode
 
 from earmark.formats.tables.table import write_csv
 from earmark.metrics import Score, all_metrics
@@ -39,11 +40,18 @@ def report(context: Context, experiment_id: str) -> Report:
     return build_report([(intake, [scores]) for intake in intakes], ratings.sources(), notes)
 
 
-def report_file(context: Context, experiment_id: str, name: str) -> str:
-    """`report.html`, `report.json`, or one of the report's tables or plots."""
+def report_file(context: Context, experiment_id: str, name: str, audio: str | None = None) -> str:
+    """`report.html`, `report.json`, or one of the report's tables or plots.
+
+    `audio`: the address at which the page can play the experiment's clips.
+    """
+
+    def audio_url(system: str, utterance: str) -> str:
+        return f"{audio}?{urlencode({'system': system, 'utterance': utterance})}"
+
     with context.db.read() as connection:
         title = load_experiment(connection, experiment_id).name
-    return export(report(context, experiment_id), name, title=title)
+    return export(report(context, experiment_id), name, title=title, audio_url=audio_url if audio else None)
 
 
 def _score_set(clips: Iterable[tuple[str, str, Mapping[str, Score]]], reference: str | None) -> ScoreSet:
@@ -67,6 +75,7 @@ def _score_set(clips: Iterable[tuple[str, str, Mapping[str, Score]]], reference:
                 weights={
                     name: float(details[c]) for name in scores if (c := all_metrics()[name].weight) in details
                 },
+                transcript=" ".join(str(details["transcript"]).split()) if "wer_words" in details else None,
             )
         )
     return ScoreSet("scores.csv", metrics, rows)

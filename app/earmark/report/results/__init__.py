@@ -1,0 +1,1 @@
+"""The results table: a row for each system, and a column for each question and metric."""

@@ -1,0 +1,73 @@
+"""A column of the results table from a question that listeners answered."""
+
+from collections.abc import Collection, Sequence
+from itertools import combinations
+
+from earmark.methods import find_method
+from earmark.methods.analysing.analysis import two_way
+from earmark.methods.analysing.findings import Comparison, Findings, Rating, compare
+from earmark.methods.analysing.paired import anchor_of, votes_of_each_system
+from earmark.report.ingest.ratings import Intake
+from earmark.report.results.records import Column, Measure, Result, ResultComparison, Stimulus
+
+_TITLES = {  # the other methods' names are acronyms
+    "similarity": "Similarity",
+    "preference": "Net preference",
+    "intonation": "Intonation difference, rescaled",
+    "transcription": "Listeners' WER (%)",
+}
+_FINE_SCALE = 10  # a wider one is printed with one decimal
+
+
+class RatedMeasure:
+    def __init__(self, intake: Intake, findings: Findings) -> None:
+        self._intake, self._findings = intake, findings
+        method, (low, high) = intake.method.name, intake.study.scale
+        title = intake.question or _TITLES.get(method, method.upper())
+        direction = findings.high_is_close if findings.terms.judges else None
+        digits = 2 if high - low <= _FINE_SCALE else 1
+        self.measure = Measure(intake.question or method, title, direction, True, digits)
+
+    def column(self, utterances: Collection[str] | None = None) -> Column:
+        """Of all the ratings, or of those on these utterances."""
+        findings, ratings = self._findings, self._intake.kept()
+        if utterances is not None:
+            ratings = [rating for rating in ratings if rating.utterance in utterances]
+            findings = self._analyse_part(ratings, utterances)
+        name = self.measure.measure
+        results = {
+            one.system: Result(one.system, name, one.n, *findings.leading(one), reason=one.reason)
+            for one in findings.systems
+            if findings.leading(one)[0] is not None
+        }
+        votes = {(p.a, p.b): p.n_a + p.n_b + p.n_equal for p in findings.preferences}
+        counts = {one.system: one.n or 0 for one in findings.systems}
+        comparisons = [
+            ResultComparison(name, n=votes.get((c.a, c.b), counts[c.a] + counts[c.b]), **vars(c))
+            for c in (*findings.comparisons, *self._through_anchor(findings, ratings))
+        ]
+        return Column(self.measure, results, comparisons, _clips(findings))
+
+    def _analyse_part(self, ratings: Sequence[Rating], utterances: Collection[str]) -> Findings:
+        method, study = self._intake.method, self._intake.study
+        if self._intake.of_means:
+            return method.analyse_means(ratings, study)
+        if not self._findings.rescaled_leads:
+            return method.analyse(ratings, study)
+        # A listener is rescaled by all their answers, and not again within each part.
+        rescaled = method.contrasts(self._intake.kept(), study)
+        return find_method("mos").analyse([r for r in rescaled if r.utterance in utterances], study)
+
+    def _through_anchor(self, findings: Findings, ratings: Sequence[Rating]) -> list[Comparison]:
+        """Systems that each met only the anchor are compared by their leads over it."""
+        anchor = anchor_of(ratings, self._intake.study) if findings.preferences else None
+        if anchor is None:
+            return []
+        leads = two_way(votes_of_each_system(ratings, anchor))
+        pairs = combinations((one.system for one in findings.systems if one.system != anchor), 2)
+        return compare({(a, b): leads.difference((a,), (b,)) for a, b in pairs})
+
+
+def _clips(findings: Findings) -> dict[Stimulus, float]:
+    means = ((one, one.rescaled_mean if findings.rescaled_leads else one.mean) for one in findings.stimuli)
+    return {(one.system, one.utterance): mean for one, mean in means if mean is not None and not one.control}
