@@ -17,18 +17,20 @@ from earmark.report.text.results_text import results_summary
 from earmark.report.wording import TextTable, printable
 
 _MOST_ROWS = 200
-_DETAILS = ("checkpoints", "worst")
+_DETAILS = {"results_by", "checkpoints", "worst"}
 _LONGEST_WORDS = 50  # characters of a cell of text; more are wrapped
 
 
 def print_report(report: Report) -> None:
     print_lines([*report.all_warnings(), report.reading])
-    tables = results_tables(report.results)
-    if first := tables.pop("results", None):
+    results = report.results
+    tables = results_tables(results) | detail_tables(results)
+    if first := tables.get("results"):
         print_table(first)
-    print_lines(["", *results_summary(report.results), *report.results.notes])
-    details = detail_tables(report.results)
-    for table in [*tables.values(), *(details[name] for name in _DETAILS if name in details)]:
+    print_lines(["", *results_summary(results), *results.notes])
+    if further := [column.measure.measure for column in results.further]:
+        print_lines([f"Further measures, which --measures or --html shows: {', '.join(further)}."])
+    for table in (table for table in tables.values() if table.source in _DETAILS):
         print_table(replace(table, caption="") if first and table.caption == first.caption else table)
     for number, question in enumerate(questions := report.questions, 1):
         print()

@@ -121,6 +121,14 @@ def test_a_verdict_that_cannot_be_given_is_missing_with_its_reason(table, best, 
     assert why in column(report, table.columns[-1], "reason")["c"]
 
 
+def test_the_printed_table_marks_what_could_not_be_compared(tmp_path):
+    table = pandas.concat([scores({"a": 3, "b": 2}), scores({"c": 9}, utterances=range(16, 36))])
+    earmark.analyze(scores=table, markdown=tmp_path)
+    lines = (tmp_path / "results.md").read_text().splitlines()
+    assert ["†‡" in line for line in lines[2:5]] == [False, False, True]
+    assert "For c on pesq, the systems share too few utterances" in lines[6]
+
+
 def test_a_column_of_speakers_makes_them_the_sample():
     table = scores({"a": 3, "b": 3}).assign(speaker=lambda t: [f"s{int(u[1:]) % 5}" for u in t.utterance])
     means = table[table.system == "a"].groupby("speaker").pesq.mean()

@@ -122,7 +122,7 @@ def join_scores(score_sets: Sequence[ScoreSet], rated: set[Stimulus], reference:
     scores, systems = Scores(), {system for system, _ in rated}
     for score_set in (score_set for score_set in score_sets if score_set.rows):
         _add(scores, score_set)
-        for row in score_set.rows:
+        for row in score_set.rows if rated else ():
             # The reference has scores also in a test that does not have it rated.
             is_reference = row.is_reference or (row.subject and row.subject[0] == reference)
             if not is_reference and (why := _why_unjoined(row.subject, rated, systems)):

@@ -95,3 +95,8 @@ class Results:
     worst: Sequence[Worst] = ()
     headline: Sequence[Column] = ()  # those that a paper would print
     notes: Sequence[str] = ()  # on what is left out
+
+    @property
+    def further(self) -> list[Column]:
+        printed = {column.measure for column in self.headline}
+        return [column for column in self.table.columns if column.measure not in printed]

@@ -1,5 +1,6 @@
 """A column of the results table from a metric's scores."""
 
+import math
 from collections.abc import Collection, Mapping
 from itertools import combinations
 from statistics import fmean
@@ -9,7 +10,7 @@ import numpy as np
 from earmark.formats.metadata import Metadata
 from earmark.formats.names import in_order
 from earmark.formats.tables.table import column_name
-from earmark.methods.analysing.findings import compare
+from earmark.methods.analysing.findings import compare, within
 from earmark.methods.grouping import group_by
 from earmark.report.ingest.metric_facts import higher_is_closer
 from earmark.report.ingest.scores import UNSIGNED, Scores
@@ -46,6 +47,7 @@ class ScoredMeasure:
         self._weights = weights if len(weights) == len(self._clips) else {}
         errors = [weight * self._clips[clip] for clip, weight in self._weights.items() if self._clips[clip]]
         self._usual_error = fmean(errors or [0])
+        self._never_negative = min(values.values()) >= 0
         ours = signature != UNSIGNED
         self.measure = Measure(
             name,
@@ -86,10 +88,11 @@ class ScoredMeasure:
         return Column(self.measure, results, _comparisons(name, shared, estimates), clips, by_speaker)
 
     def _mean(self, sample: pooled.Sample) -> Estimate:
-        lowest = sample.values.min()
-        if not self.measure.higher_is_better and (lowest == 0 or (lowest > 0 and self.measure.pooled)):
+        if self.measure.higher_is_better or not self._never_negative:
+            return pooled.mean(sample)
+        if self.measure.pooled or sample.values.min() == 0:
             return pooled.error_rate(sample, usual_error=self._usual_error)
-        return pooled.mean(sample)
+        return within(pooled.mean(sample), 0, math.inf)
 
     def _sample(self, clips: list[Stimulus]) -> pooled.Sample:
         speakers = [self._speakers.get(utterance) for _, utterance in clips]

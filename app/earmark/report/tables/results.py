@@ -7,7 +7,7 @@ from earmark.report.results.records import Column, Measure, Result, Results, Tab
 from earmark.report.results.verdicts import NO_DIRECTION, NOT_RANKED
 from earmark.report.wording import MISSING, YES_NO, TextTable, interval, listing, number, p_value, text_table
 
-OTHER_UTTERANCES = "†"
+_OTHER_UTTERANCES, _NO_VERDICT = "†", "‡"
 _ARROWS = {True: " ↑", False: " ↓", None: ""}
 _WIDTH = 5  # columns, of the tables after the first
 _MOST_NOTES = 4
@@ -22,8 +22,7 @@ def results_tables(results: Results) -> dict[str, TextTable]:
     for at, (value, part) in enumerate(results.parts.items(), 1):
         title = f"Results for {results.by} {value}"
         tables[f"results_by_{at}"] = _grid(title, "results_by", part, part.columns)
-    printed = {column.measure for column in headline}
-    others = [column for column in table.columns if column.measure not in printed]
+    others = results.further
     for at, start in enumerate(range(0, len(others), _WIDTH), 2):
         tables[f"results_{at}"] = _grid("Further measures", "results", table, others[start : start + _WIDTH])
     return tables
@@ -62,7 +61,8 @@ def _texts(cells: Sequence[Result], digits: int) -> list[str]:
     def text(cell: Result) -> str:
         if cell.mean is None:
             return MISSING
-        mean = number(cell.mean, digits) + (OTHER_UTTERANCES if cell.other_utterances else "")
+        mean = number(cell.mean, digits) + (_OTHER_UTTERANCES if cell.other_utterances else "")
+        mean += _NO_VERDICT if _lacks_verdict(cell, cells) else ""
         if cell.ci_low is None or cell.ci_high is None:
             return mean
         if symmetric:
@@ -70,6 +70,12 @@ def _texts(cells: Sequence[Result], digits: int) -> list[str]:
         return f"{mean} [{number(cell.ci_low, digits)}, {number(cell.ci_high, digits)}]"
 
     return [*map(text, cells)]
+
+
+def _lacks_verdict(cell: Result, column: Sequence[Result]) -> bool:
+    """Beside bold figures, it would look like a worse one."""
+    is_ranked = cell.mean is not None and NOT_RANKED not in (cell.reason or "")
+    return is_ranked and cell.best is None and any(other.best for other in column)
 
 
 def _caption(columns: Sequence[Column], cells: Sequence[Sequence[Result]]) -> list[str]:
@@ -82,7 +88,9 @@ def _caption(columns: Sequence[Column], cells: Sequence[Sequence[Result]]) -> li
             "Bold marks the best system and every one that cannot be told from it (p ≥ 0.05, Holm-corrected)."
         )
     if any(cell.other_utterances for cell in every):
-        lines.append(f"{OTHER_UTTERANCES} rests on other utterances than the rest of its column.")
+        lines.append(f"{_OTHER_UTTERANCES} rests on other utterances than the rest of its column.")
+    if any(_lacks_verdict(cell, own) for own in cells for cell in own):
+        lines.append(f"{_NO_VERDICT} could not be compared with the best.")
     if guesses := [
         column.measure.title for column in columns if column.measure.title.startswith("Predicted")
     ]:

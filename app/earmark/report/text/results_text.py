@@ -60,7 +60,7 @@ def results_methods(results: Results, paragraphs: Sequence[str]) -> str:
 def _scoring(columns: Sequence[Column]) -> list[str]:
     measures = [column.measure for column in columns]
     lines = [
-        f"{one.title} was computed with {unquote(model[1]).replace(',', ' in ')}."
+        f"{_without_unit(one.title)} was computed with {unquote(model[1]).replace(',', ' in ')}."
         for one in measures
         if (model := _MODEL.search(one.signature or ""))
     ]
@@ -68,7 +68,7 @@ def _scoring(columns: Sequence[Column]) -> list[str]:
         lines.append(f"The scores for {listing(outside)} are from [tool and version].")
     if not (sampled := [column for column in columns if column.clips]):
         return lines
-    pooled = [one.title for one in measures if one.pooled]
+    pooled = [_without_unit(one.title) for one in measures if one.pooled]
     but = f", except {listing(pooled)}: all its errors over the length of all its texts" if pooled else ""
     lines.append(f"A system's score is the mean over its own utterances{but}.")
     by_unit = group_by(sampled, lambda column: "speakers" if column.by_speaker else "utterances")
@@ -85,6 +85,10 @@ def _scoring(columns: Sequence[Column]) -> list[str]:
     if signatures := [one.signature for one in measures if one.signature]:
         lines.append(f"The table's signatures: {'; '.join(signatures)}.")
     return lines
+
+
+def _without_unit(title: str) -> str:
+    return title.removesuffix(" (%)")
 
 
 def set_against(text: str, transcript: str) -> tuple[Marked, Marked]:
