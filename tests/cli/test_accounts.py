@@ -3,6 +3,7 @@ from typer.testing import CliRunner
 
 from earmark.cli.main import app
 from earmark.errors import BadInput, Conflict, NotFound
+from earmark.services.core.address import announcing
 from tests.support.accounts import PASSWORD, bearer, on_sqlite, sign_in_as, who
 from tests.support.api import rows_of
 
@@ -40,6 +41,18 @@ def test_an_account_from_adding_to_removing(user, client):
     user("remove", "anna")
     assert who(client) is None
     assert rows_of(user("list")) == [{"name": "admin", "experiments": "1", "password": "no"}]
+
+
+@on_sqlite
+def test_a_link_leads_to_the_running_service_unless_the_public_url_is_set(user, context):
+    def link():
+        env = {"EARMARK_DATA": str(context.settings.data), "EARMARK_PUBLIC_URL": None}
+        return CliRunner().invoke(app, ["user", "link", "admin"], env=env).stdout
+
+    with announcing(context.settings.model_copy(update={"public_url": "http://127.0.0.1:9123"})):
+        assert link().startswith("http://127.0.0.1:9123/signin/")
+        assert user("link", "admin").startswith("http://testserver/signin/")
+    assert link().startswith("http://127.0.0.1:8000/signin/")
 
 
 @on_sqlite

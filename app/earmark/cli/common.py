@@ -13,6 +13,7 @@ from earmark.errors import BadInput, file_errors, storage_cause
 
 if TYPE_CHECKING:
     from earmark.services.core.context import Context
+    from earmark.settings import Settings
 
 Jobs = Annotated[int | None, Option(help="Processes to use. Default: one per core.")]
 Strip = Annotated[
@@ -32,9 +33,8 @@ def options_set(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
 
 def open_installation() -> "Context":
     from earmark.services.startup import open_context
-    from earmark.settings import load_settings
 
-    return open_context(load_settings())
+    return open_context(_settings())
 
 
 @contextmanager
@@ -44,15 +44,21 @@ def installation(*, writing: bool = False) -> Iterator["Context"]:
 
     from earmark.services.core.context import Context
     from earmark.services.startup import open_context
-    from earmark.settings import load_settings
 
-    context = (open_context if writing else Context.connect)(load_settings())
+    context = (open_context if writing else Context.connect)(_settings())
     try:
         with file_errors(context.settings.data), closing(context.db):
             context.db.require_current()
             yield context
     except DBAPIError as error:
         raise BadInput(f"the database or the disk is not available: {storage_cause(error)}") from error
+
+
+def _settings() -> "Settings":
+    from earmark.services.core.address import with_service_address
+    from earmark.settings import load_settings
+
+    return with_service_address(load_settings())
 
 
 def remark(text: str) -> None:

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 
 from earmark.errors import BadInput
 from earmark.offline.isolation import usable_cores
+from earmark.services.core.address import announcing
 from earmark.services.core.erasure import finishing
 from earmark.services.demo.experiments import ensure_demos
 from earmark.services.listening.preparing import preparing
@@ -41,7 +42,12 @@ def run_service(
     context = open_context(settings)
     app = create_app(context)
     _stop_on_sigterm()
-    with suppress(KeyboardInterrupt), running_workers(context, _worker_count(workers)), preparing(context):
+    with (
+        suppress(KeyboardInterrupt),
+        announcing(settings),
+        running_workers(context, _worker_count(workers)),
+        preparing(context),
+    ):
         lines = [f"Earmark is at {settings.public_url}, with its data in {settings.data}"]
         if demo:
             lines += ["", "Take a test:"]
