@@ -79,5 +79,5 @@ def _print(notes: Sequence[str], title: str, rows: Sequence["Accuracy"]) -> None
     width = max(len("channel"), *(len(row.channel) for row in rows))
     print(title, f"{'channel':{width}}  RMSE (mm)  correlation  SD (mm)", sep="\n")
     for row in (*rows, mean):
-        correlation = "no movement" if row.correlation is None else f"{row.correlation:.3f}"
+        correlation = "no movement" if row.correlation is None else f"{row.correlation:z.3f}"
         print(f"{row.channel:{width}}  {row.rmse:9.3f}  {correlation:>11}  {row.sd:7.3f}")

@@ -8,7 +8,7 @@ from functools import reduce
 
 from earmark.metrics import all_metrics
 from earmark.metrics.reference.ee_evidence import EVIDENCE, articulation_of
-from earmark.metrics.summary import mcd_over_frames, mean_score
+from earmark.metrics.summary import decimals_for, mcd_over_frames, mean_score
 from earmark.metrics.table import IS_REFERENCE, ScoreRow, signatures_in
 
 _MOST_NOTES = 10
@@ -20,10 +20,10 @@ def summary_lines(rows: Sequence[ScoreRow]) -> Iterator[str]:
         by_system[_printable(row["system"])].append(row)
     yield "Means" + (", with 95 % intervals over utterances:" if len(rows) > len(by_system) else ":")
     names = [["system", *by_system], ["files", *(str(len(files)) for files in by_system.values())]]
+    decimals = {metric: decimals_for(rows, metric) for metric in rows[0] if metric in all_metrics()}
     figures = [
-        [metric, *(str(mean_score(files, metric)) for files in by_system.values())]
-        for metric in rows[0]
-        if metric in all_metrics()
+        [metric, *(mean_score(files, metric).text(decimals[metric]) for files in by_system.values())]
+        for metric in decimals
     ]
     width = shutil.get_terminal_size((110, 24)).columns
     yield from _folded(names, figures, width)
@@ -58,7 +58,7 @@ def _articulation(by_system: Mapping[str, Sequence[ScoreRow]], width: int) -> It
         yield f"{system}: RMSE in mm (SD), from the reference's sound (tt) and its own (tv)"
         columns = []
         for row in found.table:
-            change = "-" if row.change_percent is None else f"{row.change_percent:.1f}"
+            change = "-" if row.change_percent is None else f"{row.change_percent:z.1f}"
             errors = _with_sd(row.rmse_tt, row.sd_tt), _with_sd(row.rmse_tv, row.sd_tv)
             columns.append([row.channel, *errors, f"* {change}" if row.largest else change])
         yield from _folded([["", "RMSE tt", "RMSE tv", "% change"]], columns, width)
@@ -66,7 +66,7 @@ def _articulation(by_system: Mapping[str, Sequence[ScoreRow]], width: int) -> It
             yield from [f"{system}: {bits}", ""]
         else:
             yield (
-                f"{system}: mutual information {bits.before:.3f} bits before, {bits.after:.3f} after "
+                f"{system}: mutual information {bits.before:z.3f} bits before, {bits.after:z.3f} after "
                 f"({bits.codes} codes; {bits.plain_before:.3f} and {bits.plain_after:.3f} with their bias)\n"
             )
 

@@ -1,7 +1,7 @@
 """Each system's mean score, with the utterances as the sample."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -18,12 +18,17 @@ class Mean:
     value: float | None
     margin: float | None = None  # half the width of the 95 % interval
 
-    def __str__(self) -> str:
+    def text(self, decimals: int) -> str:
         if self.value is None:
             return "-"
-        digits = 3 if abs(self.value) < 2 else 2
-        margin = "" if self.margin is None else f" ± {self.margin:.{digits}f}"
-        return f"{self.value:.{digits}f}{margin}" + (f" (n={self.n})" if self.n < self.files else "")
+        margin = "" if self.margin is None else f" ± {self.margin:.{decimals}f}"
+        return f"{self.value:z.{decimals}f}{margin}" + (f" (n={self.n})" if self.n < self.files else "")
+
+
+def decimals_for(rows: Iterable[ScoreRow], metric: str) -> int:
+    """One number of decimals for all of a metric's scores and means, so that they can be compared by eye."""
+    size = fmean([abs(cell) for row in rows if isinstance(cell := row[metric], float)] or [0])
+    return 4 if 0 < size < 0.01 else 3 if size < 2 else 2
 
 
 def mean_score(rows: Sequence[ScoreRow], metric: str) -> Mean:

@@ -66,8 +66,8 @@ def score_row(system: str, utterance: str, scores: Mapping[str, Score], columns:
         why if len(names) == len(scores) else f"{', '.join(names)}: {why}" for why, names in missing.items()
     )
     signature = join_signatures(score.signature for score in scores.values() if score.signature)
-    # Rounded here, so that a report from the exported table equals the service's own.
-    row = {column: round(cell, 6) if isinstance(cell, float) else cell for column, cell in row.items()}
+    # Rounded here, so that a report from the exported table equals the service's own. Adding 0 ends -0.0.
+    row = {column: round(cell, 6) + 0 if isinstance(cell, float) else cell for column, cell in row.items()}
     return row | {"system": system, "utterance": utterance, "signature": signature, "note": "; ".join(notes)}
 
 

@@ -8,7 +8,7 @@ from earmark.errors import NotFound
 from earmark.methods.grouping import group_by
 from earmark.metrics import Metric, all_metrics
 from earmark.metrics.registry import possible_metrics, scores_reference
-from earmark.metrics.summary import Mean, mean_score
+from earmark.metrics.summary import decimals_for, mean_score
 from earmark.metrics.table import ScoreRow, signatures_in
 from earmark.pretrained import DEFAULT_MODELS
 from earmark.services.core.context import Context
@@ -32,6 +32,7 @@ class Overview:
     progress: Progress
     plan: Plan
     rows: dict[str, list[ScoreRow]]  # by system, with the reference last
+    decimals: dict[str, int]  # by metric
     annotations: Counter[str]  # by kind
     allowed_models: list[str]
 
@@ -50,8 +51,8 @@ class Overview:
         is_reference = system == self.experiment.reference
         return [m for m in self.plan.metrics if not is_reference or scores_reference([m], self.plan.inputs)]
 
-    def mean(self, system: str, metric: Metric) -> Mean:
-        return mean_score(self.rows[system], metric.name)
+    def mean(self, system: str, metric: Metric) -> str:
+        return mean_score(self.rows[system], metric.name).text(self.decimals[metric.name])
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class ClipView:
     experiment: Experiment
     metrics: list[Metric]
     row: ScoreRow
+    decimals: dict[str, int]  # by metric
     signatures: dict[str, str]
     task: Task
     systems: list[str]  # that have this utterance
@@ -77,6 +79,7 @@ def overview(context: Context, experiment_id: str) -> Overview:
             progress(connection, experiment),
             planned,
             dict(group_by(rows, lambda row: str(row["system"]))),
+            {metric.name: decimals_for(rows, metric.name) for metric in planned.metrics},
             Counter(row.kind for row in queries.annotation_digests(connection, experiment.id)),
             allowed_models(context.settings),
         )
@@ -92,6 +95,7 @@ def clip_view(context: Context, experiment_id: str, system: str, utterance: str)
         known.experiment,
         known.metrics_of(system),
         row,
+        known.decimals,
         signatures_in(str(row["signature"])),
         task,
         [name for name, rows in known.rows.items() if any(other["utterance"] == utterance for other in rows)],
