@@ -58,6 +58,9 @@ experiments = sa.Table(
     sa.Column("demo", sa.Boolean, nullable=False),
     sa.Column("created_at", sa.DateTime, nullable=False),
     sa.Column("delete_at", sa.DateTime),  # set while it is hidden, being imported or deleted
+    sa.Column("imported_at", sa.DateTime),
+    # From an experiment file that came without its audio: the paths by system and utterance.
+    sa.Column("audio_map", sa.JSON(none_as_null=True)),
 )
 
 shares = sa.Table(

@@ -59,3 +59,15 @@ def test_a_change_to_an_open_test_returns_drawn_trials_to_the_pool(client, conte
     assert [load for *_, load in pool(context)] == [1] * 9
     experiment.call("DELETE", "/stimuli", params={"system": "alpha", "utterance": "utt0"})
     assert (pool(context), experiment.status()["listeners"]["total"]) == (ALL[1:], 0)
+
+
+@pytest.mark.parametrize("state", ["open", "close"])
+def test_a_restart_gives_nobody_an_erased_listeners_number(client, state):
+    experiment = Experiment.opened(client, files=FILES)
+    experiment.join().answer()
+    assert experiment.call("DELETE", "/listeners", params={"name": "L001"}).is_success
+    experiment.call("POST", f"/{state}")
+    assert experiment.call("PATCH", json={"max_trials": 3}).is_success
+    experiment.call("POST", "/open")
+    experiment.join().answer()
+    assert [row["listener"] for row in experiment.table("ratings")] == ["L002"] * 3

@@ -65,3 +65,39 @@ def test_metrics_are_a_setting_of_calls_and_of_files(client):
         assert experiment.status()["settings"]["metrics"] == ["mcd", "duration"]
         assert experiment.call("PATCH", json={"metrics": ["mdc"]}).status_code == 422
         assert experiment.call("PATCH", json={"metrics": None}).json()["settings"]["metrics"] is None
+
+
+def systems_of(client, made):
+    return Experiment(client, made["id"]).call("GET", "/stimuli").json()["systems"]
+
+
+@pytest.mark.parametrize(("path", "top"), [("new", ""), ("./sets/new/", "study/sets/"), ("../sets/new", "")])
+def test_the_files_audio_names_a_folder_of_the_zip(client, path, top):
+    sets = {"old": corpus(("a", "b"), 1), "new": corpus(("c", "d"), 1)}
+    files = {f"{top}{name}/{clip}": data for name in sets for clip, data in sets[name].items()}
+    files[f"{top}utterances.csv"] = b"utterance,text\nutt0,Hello"
+    made = send(client, f"method: mos\naudio: {path}", audio=("a.zip", zipped(files))).json()
+    assert systems_of(client, made) == ["c", "d"]
+    assert "Audio files elsewhere in a.zip: 2." in " ".join(made["notes"])
+    assert Experiment(client, made["id"]).status()["settings"]["texts"] == {"utt0": "Hello"}
+
+
+def test_a_zip_without_that_folder_is_taken_for_its_content(client):
+    files = {"a/audio/u.wav": corpus()["alpha/utt0.wav"], "b/wav/u.wav": corpus()["beta/utt0.wav"]}
+    made = send(client, "method: mos\naudio: audio", audio=("a.zip", zipped(files))).json()
+    assert systems_of(client, made) == ["a", "b"]
+    assert "a.zip has no folder audio, so all of its audio was read." in made["notes"]
+
+
+@pytest.mark.parametrize("top", ["web/res/wav/", "wav/", ""])
+def test_a_draft_keeps_its_map_of_files_for_the_audio_to_come(client, top):
+    paths = {"a": {"u": "res/wav/1.wav"}, "b": {"u": "res/wav/2.wav"}}
+    made = send(client, yaml.safe_dump({"method": "mos", "audio": paths})).json()
+    draft = Experiment(client, Experiment(client, made["id"]).call("POST", "/copy").json()["id"])
+    assert yaml.safe_load(draft.call("GET", "/experiment.yaml").text)["audio"] == paths
+    one, two, other = corpus(("x",)).values()
+    notes = " ".join(draft.upload({f"{top}1.wav": one, f"{top}9.wav": other}).json()["notes"])
+    assert "not in this upload: res/wav/2.wav" in notes and f"does not name them: {top}9.wav" in notes
+    assert draft.upload({f"{top}1.wav": one, f"{top}2.wav": two}).json()["added"] == 1
+    assert draft.upload({"c/u.wav": other}).json()["added"] == 1
+    assert systems_of(client, vars(draft)) == ["a", "b", "c"]

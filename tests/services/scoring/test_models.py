@@ -1,5 +1,9 @@
 """Inversion models through the REST API, with the workers' steps run in this process."""
 
+import hashlib
+import io
+import zipfile
+
 import pytest
 
 import earmark
@@ -105,7 +109,7 @@ def test_an_attached_model_gives_the_commands_scores_and_report(call, client, co
     assert (call("DELETE", f"/{model_id}").status_code, "ee" in experiment.table("scores")[0]) == (204, False)
 
 
-def test_a_model_is_its_owners_but_scores_a_shared_experiment(call, client, context, trained):
+def test_a_model_is_its_owners_but_scores_a_shared_experiment(call, client, context, trained, install):
     ben = colleague(context, "ben")
     model_id = client.post("/api/v1/models", files={"file": ("Ben’s", trained)}, headers=ben).json()["id"]
     experiment = Experiment.opened(client, files=TEST, name="Unpublished")
@@ -117,7 +121,18 @@ def test_a_model_is_its_owners_but_scores_a_shared_experiment(call, client, cont
     client.delete(f"/api/v1/experiments/{made[1].json()['id']}", headers=ben)
     experiment.call("PUT", "/shares/ben")
     assert client.patch(f"{url}/scoring", json=attach, headers=ben).is_success
-    assert [client.get(f"{url}/export.zip", headers=user).status_code for user in (AUTH, ben)] == [403, 200]
+    score_here(context, experiment)
+    for user, has_model in ((AUTH, False), (ben, True)):
+        archive = client.get(f"{url}/export.zip", headers=user).content
+        members = zipfile.ZipFile(io.BytesIO(archive)).namelist()
+        assert (f"files/{hashlib.sha256(trained).hexdigest()}" in members) == has_model
+        assert ("lacks it" not in client.get(f"/experiments/{experiment.id}", headers=user).text) == has_model
+        other = install(f"other-{has_model}").client
+        copy = other.post(
+            "/api/v1/experiments/import", files={"file": ("e.zip", archive)}, headers=AUTH
+        ).json()
+        scores = Experiment(other, copy["id"]).table("scores")[0]
+        assert (bool(scores["mcd"]), "ee_estimated" in scores) == (True, has_model)
     experiment.call("DELETE", "/shares/ben")
 
     assert experiment.call("PATCH", "/scoring", json=attach).is_success  # as saving the page's form does

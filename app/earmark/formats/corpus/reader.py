@@ -16,7 +16,7 @@ from earmark.formats.corpus.folders import (
     arrange_systems,
     check_upload_is_one_system,
 )
-from earmark.formats.corpus.sources import Entry, OnDisk, Source, Uploaded, folder_entries
+from earmark.formats.corpus.sources import Entry, OnDisk, Source, Uploaded, find_folder, folder_entries
 from earmark.formats.corpus.stimuli import (
     StimulusFile,
     check_file,
@@ -42,6 +42,7 @@ def read_corpus(
 ) -> Corpus:
     """An upload, or one path of a folder or zip of systems, or a path for each system.
 
+    With an upload, a path names its folder of systems.
     `system` names an upload's one system. `reference` keeps that system though its clips are the prompts.
     Without `utterances`, a table among the audio is used; see `is_table_name`.
     """
@@ -74,8 +75,9 @@ def _read_tree(
     name = source.name if isinstance(source, Uploaded) else str(source.resolve(paths[0]))
     entries = source.entries if isinstance(source, Uploaded) else folder_entries(Path(name))
     entries = sorted(entries, key=lambda entry: natural_key(str(entry.path)))
+    entries, above, notes = _in_folder(entries, paths[0] if is_upload and paths else "", name)
     audio = [*filter(is_audio, entries)]
-    if table is None and (found := _table_among(entries, find_texts)):
+    if table is None and (found := _table_among(entries, find_texts) or _table_among(above, find_texts)):
         table = read_utterances(found, source)
     lists = _lists_among(entries, audio)
     files = [
@@ -85,7 +87,8 @@ def _read_tree(
     ]
     if listed := {file.entry.location() for file in files}:
         audio = [entry for entry in audio if entry.location() not in listed]
-    audio, notes = _without_prompts(audio, table, reference)
+    audio, prompt_notes = _without_prompts(audio, table, reference)
+    notes += prompt_notes
     if audio and system:
         check_upload_is_one_system(audio, name, clean_name(system))
         files += arrange_one_system(audio, clean_name(system), strip)
@@ -101,6 +104,19 @@ def _read_tree(
         hint = f" ({ignored[0]} is not audio)" if ignored else ""
         raise BadInput(f"{name}: no audio files found{hint}. {LAYOUT}")
     return Corpus(name_utterances(files), table=table, ignored=ignored, notes=notes)
+
+
+def _in_folder(entries: list[Entry], path: str, zip_name: str) -> tuple[list[Entry], list[Entry], list[str]]:
+    """The files under `path`, those in the folders above it, and notes. A zip without it is its content."""
+    if not path:
+        return entries, [], []
+    if (folder := find_folder(entries, path)) is None:
+        return entries, [], [f"{zip_name} has no folder {path}, so all of its audio was read."]
+    inside = [entry for entry in entries if entry.path.is_relative_to(folder)]
+    above = [entry for entry in entries if entry.path.parent in folder.parents]
+    outside = sum(map(is_audio, entries)) - sum(map(is_audio, inside))
+    notes = [f"The systems were read from {folder} only. Audio files elsewhere in {zip_name}: {outside:,}."]
+    return inside, above, notes if outside else []
 
 
 def _read_single_file(

@@ -157,6 +157,20 @@ def folder_entries(folder: Path) -> list[Entry]:
     return entries
 
 
+def find_folder(entries: Iterable[Entry], path: str) -> PurePosixPath | None:
+    """In a zip, which may enclose this path in further folders, or start at one of the path's own."""
+    homes = {entry.path.parent for entry in entries}
+    folders = {folder for home in homes for folder in (home, *home.parents)}
+    enclosing = os.path.commonprefix([home.parts for home in homes])  # noqa: RUF071 (tuples of names)
+    parts = slashed(path).parts
+    candidates = (
+        PurePosixPath(*enclosing[:depth], *parts[start:])
+        for start in range(len(parts) or 1)
+        for depth in range(len(enclosing) + 1)
+    )
+    return next((folder for folder in candidates if folder in folders), None)
+
+
 def upload_entries(file: IO[bytes], name: str) -> list[Entry]:
     """What a zip holds, or the one file."""
     if _is_zip(file, name):

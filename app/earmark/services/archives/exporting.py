@@ -1,5 +1,6 @@
 """One experiment as an archive, for another installation and for people to read."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +13,10 @@ from earmark.services.archives.archive_files import write_archive
 from earmark.services.archives.queries import Contents
 from earmark.services.core.context import Context
 from earmark.services.core.queries import load_experiment
+from earmark.services.core.records import Experiment
 from earmark.services.experiments import lifecycle, utterances
 from earmark.services.results import experiment_report, listener_review
-from earmark.services.scoring import experiment_scores
+from earmark.services.scoring import experiment_scores, inversion_models
 from earmark.storage.archive import FILES
 from earmark.storage.copying import Row, batches, insert_all
 from earmark.storage.experiment_rows import belongs_to, experiment_tables
@@ -30,9 +32,9 @@ TABLES = {
 _MOST_LISTED = 20
 
 
-def export_experiment(context: Context, experiment_id: str, path: Path) -> Contents:
-    """It holds no account, and nothing that opens the test or a listener's pages."""
-    copy_rows = partial(_copy_rows, experiment_id)
+def export_experiment(context: Context, experiment_id: str, path: Path, *, by: int | None = None) -> Contents:
+    """It holds no account, nothing that opens the test or a listener's pages, and no model but `by`'s own."""
+    copy_rows = partial(_copy_rows, context, experiment_id, by)
     return write_archive(context, path, "experiment", copy_rows, partial(_tables, experiment_id))
 
 
@@ -51,20 +53,27 @@ def find_experiment(context: Context, wanted: str) -> str:
     )
 
 
-def _copy_rows(experiment_id: str, source: sa.Connection, target: sa.Connection) -> None:
+def _copy_rows(
+    context: Context, experiment_id: str, by: int | None, source: sa.Connection, target: sa.Connection
+) -> None:
     experiment = load_experiment(source, experiment_id)
+    if by is not None and inversion_models.is_anothers(context, experiment, by):
+        experiment = replace(experiment, scoring=experiment.scoring.model_copy(update={"inversion": None}))
     chosen = {table: belongs_to(table, experiment.id) for table in experiment_tables()}
     for table, condition in (chosen | {models: models.c.id == experiment.scoring.inversion}).items():
-        rows = ([_without_access(table, row) for row in batch] for batch in batches(source, table, condition))
+        rows = (
+            [_for_export(experiment, table, row) for row in batch]
+            for batch in batches(source, table, condition)
+        )
         insert_all(target, table, rows)
     insert_all(target, scores, experiment_scores.rows_for_export(source, experiment))
 
 
-def _without_access(table: sa.Table, row: Row) -> Row:
+def _for_export(experiment: Experiment, table: sa.Table, row: Row) -> Row:
     if "owner_id" in row:
         row["owner_id"] = FIRST_USER  # in the snapshot, this user has no password
     if table is experiments:
-        row["code"] = ""
+        row |= {"code": "", "scoring": experiment.scoring.model_dump()}
     if table is listeners:
         row["token_hash"] = str(row["id"])  # it has to be unique
     if table is trials:

@@ -52,6 +52,7 @@ _Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1
 _SHAPES: dict[sa.Column[Any], Any] = {
     experiments.c.name: Annotated[str, Field(min_length=1, max_length=200)],
     experiments.c.state: Literal["draft", "open", "closed"],
+    experiments.c.audio_map: dict[_Name, dict[_Name, Annotated[str, Field(min_length=1)]]] | None,
     stimuli.c.system: _Name,
     **{table.c.utterance: _Name for table in (stimuli, prompts)},
     **{table.c.peak: Annotated[float, Field(ge=0)] for table in (stimuli, prompts)},

@@ -65,6 +65,7 @@ def _copy_in(
         "scoring": experiment.scoring.model_dump() | {"inversion": model_id},
         "revision": 0,
         "demo": False,
+        "imported_at": now(),
         "delete_at": now() + hiding.GRACE,
     }
 

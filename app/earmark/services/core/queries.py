@@ -131,6 +131,11 @@ def clip_key(clip: Stimulus) -> dict[str, Any]:
     return {"key_system": clip.system, "key_utterance": clip.utterance}
 
 
+def present_listeners(experiment_id: str | sa.Column[str]) -> sa.ColumnElement[bool]:
+    """Not the erased ones. Their blank rows stay for good, so that nobody else gets their numbers."""
+    return sa.and_(listeners.c.experiment_id == experiment_id, listeners.c.state != "erased")
+
+
 def ratings_of(experiment_id: str, *columns: Any) -> sa.Select[Any]:
     """Selects from the scored trials that have an answer."""
     return (

@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from earmark.dsp.loudness import Levels
+from earmark.formats.corpus.audio_map import AudioMap
 from earmark.formats.corpus.records import System, Utterance
 from earmark.methods import find_method
 from earmark.methods.base import Method
@@ -45,6 +46,8 @@ class Experiment:
     demo: bool
     created_at: datetime
     revision: int  # rises with every change
+    imported_at: datetime | None = None
+    audio_map: AudioMap | None = None  # from an experiment file that came without its audio
 
     @classmethod
     def of(cls, row: sa.Row[Any]) -> "Experiment":

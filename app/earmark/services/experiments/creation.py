@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from earmark.errors import BadInput, Conflict, EarmarkError, Fault, file_errors
+from earmark.errors import BadInput, Conflict, EarmarkError, file_errors
+from earmark.formats.corpus.audio_map import AudioMap, find_mapped
 from earmark.formats.corpus.corpus import Corpus, corpus_of
 from earmark.formats.corpus.kaldi import read_entry
 from earmark.formats.corpus.reader import read_corpus
 from earmark.formats.corpus.sources import OnDisk, Source, Uploaded
-from earmark.formats.corpus.stimuli import StimulusFile
 from earmark.formats.corpus.utterances import UtteranceTable, read_utterances
 from earmark.formats.experiment import documents
 from earmark.formats.experiment.documents import Document, KeyPath, read_document
@@ -24,12 +24,7 @@ from earmark.services.core.context import Context
 from earmark.services.core.records import Experiment
 from earmark.services.experiments import lifecycle, uploads, utterances
 from earmark.services.experiments.editing import with_reference
-from earmark.services.experiments.experiment_files import (
-    AudioMap,
-    ExperimentFile,
-    culprit,
-    read_experiment_file,
-)
+from earmark.services.experiments.experiment_files import ExperimentFile, culprit, read_experiment_file
 from earmark.services.experiments.settings import with_settings
 from earmark.services.listening.pool import possible_items
 from earmark.services.scoring import inversion_models
@@ -139,7 +134,10 @@ def _create(
         if lacking := in_order(corpus.utterances.keys() - settings["texts"].keys()):
             text_notes.append(f"There is no text for {some_of(lacking)}.")
     name = file.name or ", ".join(corpus.systems)[:200]
-    experiment = lifecycle.create(context, name, file.method.name, settings, owner_id=owner_id)
+    awaited = file.audio if source is None and isinstance(file.audio, dict) else None
+    experiment = lifecycle.create(
+        context, name, file.method.name, settings, owner_id=owner_id, audio_map=awaited
+    )
     try:
         found = _fill(context, experiment, file, corpus, settings)
     except BaseException:
@@ -176,16 +174,9 @@ def _find_audio(
         with _at(file.document, ("audio",)):
             reference = file.settings.get("reference")
             return read_corpus(source, *paths, utterances=table, find_texts=find_texts, reference=reference)
-    files, faults = [], []
-    for system, paths_by_utterance in file.audio.items():
-        for utterance, path in paths_by_utterance.items():
-            try:
-                with file_errors(path):
-                    files.append(StimulusFile(system, utterance, source.entry(path)))
-            except BadInput as error:
-                faults.append(Fault(("audio", system, utterance), str(error)))
+    files, faults = find_mapped(source, file.audio)
     if faults:
-        raise file.document.refusal(faults)
+        raise file.document.refusal([fault._replace(path=("audio", *fault.path)) for fault in faults])
     with _at(file.document, ("utterances",)):
         return corpus_of(files, table)
 

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from earmark.errors import BadInput, EarmarkError, Fault, explain_validation, validation_faults
+from earmark.formats.corpus.audio_map import AudioMap
 from earmark.formats.corpus.records import Utterance
 from earmark.formats.experiment.documents import Document, KeyPath, write_yaml
 from earmark.formats.experiment.yaml_slips import QUOTE_IT
@@ -16,13 +17,11 @@ from earmark.formats.names import clean_name, natural_key
 from earmark.methods import all_methods, find_method
 from earmark.methods.base import Method
 from earmark.services.core.context import Context
-from earmark.services.core.records import Setup, Stimulus, all_settings
+from earmark.services.core.records import Setup, all_settings
 from earmark.services.core.score_settings import ScoreSettings
 from earmark.services.experiments import lifecycle, utterances
 from earmark.services.experiments.experiment_schema import FILE_KEYS, file_model
 from earmark.services.experiments.settings import require_wording, settings_model
-
-AudioMap = dict[str, dict[str, str]]  # paths by system and utterance
 
 
 @dataclass(frozen=True)
@@ -117,7 +116,7 @@ def describe(context: Context, experiment_id: str) -> str:
             "name": experiment.name,
             "method": experiment.method.name,
         },
-        "Where the audio is, relative to this file": {"audio": _where_audio_was(setup.stimuli)},
+        "Where the audio is, relative to this file": {"audio": _where_audio_was(setup)},
         **_utterances_part(setup),
         **sections,
         "Objective scores": {"scoring": experiment.scoring.model_dump(exclude_none=True)},
@@ -135,8 +134,10 @@ def _utterances_part(setup: Setup) -> dict[str, Mapping[str, Any]]:
     return {"What is known of each utterance; prompts are relative to this file": {"utterances": rows}}
 
 
-def _where_audio_was(clips: Sequence[Stimulus]) -> str | AudioMap:
-    """The folder that it came in; or each path, if they were not SYSTEM/UTTERANCE.wav."""
+def _where_audio_was(setup: Setup) -> str | AudioMap:
+    """The folder that it came in; or each path, if they were not SYSTEM/UTTERANCE.wav or are yet to come."""
+    if not (clips := setup.stimuli):
+        return setup.experiment.audio_map or "audio"
     paths: AudioMap = {}
     folders: set[PurePosixPath | None] = set()
     for clip in sorted(clips, key=lambda clip: (natural_key(clip.system), natural_key(clip.utterance))):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from earmark.errors import Conflict
+from earmark.formats.corpus.audio_map import AudioMap
 from earmark.methods import find_method
 from earmark.methods.base import Method
 from earmark.services.core import erasure, hiding
@@ -38,8 +39,9 @@ def create(
     *,
     owner_id: int = FIRST_USER,
     demo: bool = False,
+    audio_map: AudioMap | None = None,
 ) -> Experiment:
-    empty = Setup(replace(_new_draft(find_method(method), owner_id), demo=demo))
+    empty = Setup(replace(_new_draft(find_method(method), owner_id), demo=demo, audio_map=audio_map))
     setup = with_reference(with_settings(empty, {**settings, "name": name}))
     rows = queries.RowChanges(empty, setup)
     with context.db.write() as connection:
@@ -125,6 +127,7 @@ def copy(context: Context, experiment_id: str, *, owner_id: int = FIRST_USER) ->
             design=original.design,
             reference=original.reference,
             scoring=original.scoring,
+            audio_map=original.audio_map,
         )
         twin = with_new_levels(replace(source, experiment=draft))
         with_new_gain = [clip for clip in twin.played if clip.gain != source.clips[clip.key].gain]

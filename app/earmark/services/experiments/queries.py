@@ -45,10 +45,8 @@ def experiment_cells(experiment: Experiment) -> dict[str, Any]:
 
 
 def insert_experiment(connection: sa.Connection, experiment: Experiment) -> None:
-    fixed = {
-        name: getattr(experiment, name) for name in ("id", "code", "owner_id", "state", "demo", "created_at")
-    }
-    cells = fixed | experiment_cells(experiment)
+    fixed = ("id", "code", "owner_id", "state", "demo", "created_at", "audio_map")
+    cells = {name: getattr(experiment, name) for name in fixed} | experiment_cells(experiment)
     connection.execute(experiments.insert().values(**cells, method=experiment.method.name, revision=0))
 
 
@@ -136,12 +134,12 @@ class PoolChanges:
 
 
 def has_listeners(connection: sa.Connection, experiment_id: str) -> bool:
-    return bool(connection.scalar(sa.select(sa.exists().where(listeners.c.experiment_id == experiment_id))))
+    return bool(connection.scalar(sa.select(sa.exists().where(core.present_listeners(experiment_id)))))
 
 
 def delete_listeners(connection: sa.Connection, experiment_id: str) -> None:
     """Their trials go with them, so the items' totals return to 0."""
-    connection.execute(listeners.delete().where(listeners.c.experiment_id == experiment_id))
+    connection.execute(listeners.delete().where(core.present_listeners(experiment_id)))
     drawn = items.update().where(items.c.experiment_id == experiment_id, items.c.load != 0)
     connection.execute(drawn.values(load=0, lean=0))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from earmark.errors import BadInput, Conflict, Fault, NotFound, TooLarge
+from earmark.formats.corpus.audio_map import read_mapped
 from earmark.formats.corpus.corpus import Corpus
 from earmark.formats.corpus.reader import read_corpus
 from earmark.formats.corpus.records import System, Utterance
@@ -54,14 +55,22 @@ def add_upload(
 ) -> Added:
     """A zip or one audio file. `table` takes the place of an utterance table in the zip."""
     experiment = lifecycle.get(context, experiment_id)
-    corpus = read_corpus(
+    described = read_utterances(table, upload) if table else None
+    audio_map = None if system else experiment.audio_map
+    corpus = (audio_map and read_mapped(upload, audio_map, described)) or read_corpus(
         upload,
         system=system,
-        utterances=read_utterances(table, upload) if table else None,
+        utterances=described,
         find_texts=experiment.method.hides_text,
         reference=experiment.reference,
     )
     return add_corpus(context, experiment_id, corpus)
+
+
+def awaited_files(setup: Setup) -> list[str]:
+    """The paths that its experiment file named, and whose clips it lacks."""
+    named = (setup.experiment.audio_map or {}).items()
+    return [path for system, own in named for name, path in own.items() if (system, name) not in setup.clips]
 
 
 def add_folder(context: Context, experiment_id: str, folder: Path) -> Added:

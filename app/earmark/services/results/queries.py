@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from earmark.methods.running.trials import Kind
-from earmark.services.core.queries import NOT_HIDDEN, ratings_of
+from earmark.services.core.queries import NOT_HIDDEN, present_listeners, ratings_of
 from earmark.services.core.records import Experiment
 from earmark.services.listening import pool
 from earmark.storage.schema import experiments, items, listeners, stimuli, trials
@@ -63,12 +63,8 @@ def _standing(experiment: Experiment) -> sa.Label[str]:
     ).label("standing")
 
 
-def _present(experiment_id: str) -> sa.ColumnElement[bool]:
-    return sa.and_(listeners.c.experiment_id == experiment_id, listeners.c.state != "erased")
-
-
 def standings(connection: sa.Connection, experiment: Experiment) -> Rows:
-    query = sa.select(_standing(experiment), listeners.c.simulated).where(_present(experiment.id))
+    query = sa.select(_standing(experiment), listeners.c.simulated).where(present_listeners(experiment.id))
     return connection.execute(query).all()
 
 
@@ -79,7 +75,7 @@ def latest_listeners(connection: sa.Connection, experiment: Experiment, most: in
         sa.select(sa.func.count(column)).where(*scored).scalar_subquery().label(name)
         for name, column in (("answered", trials.c.answered_at), ("total", trials.c.id))
     )
-    query = sa.select(listeners, _standing(experiment), *counts).where(_present(experiment.id))
+    query = sa.select(listeners, _standing(experiment), *counts).where(present_listeners(experiment.id))
     return connection.execute(query.order_by(listeners.c.number.desc()).limit(most)).all()
 
 
@@ -91,7 +87,7 @@ def all_listeners(connection: sa.Connection, experiment_id: str) -> Rows:
 def trials_of_kinds(connection: sa.Connection, experiment_id: str, kinds: Collection[Kind]) -> Rows:
     """Answered or not, each with its listener's `number` and `simulated`."""
     query = sa.select(trials, listeners.c.number, listeners.c.simulated).join(listeners)
-    query = query.where(_present(experiment_id), trials.c.kind.in_(kinds))
+    query = query.where(present_listeners(experiment_id), trials.c.kind.in_(kinds))
     return connection.execute(query.order_by(trials.c.id)).all()
 
 

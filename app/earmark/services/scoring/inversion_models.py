@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import sqlalchemy as sa
 
-from earmark.errors import BadInput, Conflict, Forbidden, NotFound, TooLarge
+from earmark.errors import BadInput, Conflict, NotFound, TooLarge
 from earmark.formats.corpus.sources import upload_entries
 from earmark.formats.corpus.stimuli import MAX_NAME_LENGTH
 from earmark.formats.model_files import MAX_MODEL_BYTES
@@ -19,6 +19,7 @@ from earmark.offline.isolation import time_limit
 from earmark.services.core import erasure
 from earmark.services.core.context import Context
 from earmark.services.core.queries import load_experiment
+from earmark.services.core.records import Experiment
 from earmark.services.scoring import queries
 from earmark.storage.files.file_uses import lock_files
 from earmark.storage.schema import FIRST_USER
@@ -97,12 +98,12 @@ def require_attachable(context: Context, model_id: object, experiment_id: str, u
         require_own(context, model_id, user_id)
 
 
-def require_exportable(context: Context, experiment_id: str, user_id: int) -> None:
-    """An export holds the attached model, which only its owner may download."""
+def is_anothers(context: Context, experiment: Experiment, user_id: int) -> bool:
+    """Whether it is scored with a model that this user may not download."""
+    if not (attached := experiment.scoring.inversion):
+        return False
     with context.db.read() as connection:
-        attached = load_experiment(connection, experiment_id).scoring.inversion
-        if attached and queries.model(connection, attached).owner_id != user_id:
-            raise Forbidden("this experiment is scored with another's model, so only they can export it")
+        return bool(queries.model(connection, attached).owner_id != user_id)
 
 
 def get(context: Context, model_id: str) -> StoredModel:

@@ -13,7 +13,6 @@ from earmark.services.archives import exporting, importing
 from earmark.services.experiments import lifecycle
 from earmark.services.results import status
 from earmark.services.results.processes import archives
-from earmark.services.scoring import inversion_models
 from earmark.storage.files.audio_store import write_durably
 from earmark.web.guards import Ctx, Me, OneFile, experimenter_router
 
@@ -34,9 +33,11 @@ _ZIP = "application/zip"
     "/experiments/{id}/export.zip", response_class=FileResponse, responses={200: {"content": {_ZIP: {}}}}
 )
 async def export_experiment(id: str, context: Ctx, me: Me, path: ScratchFile) -> FileResponse:
-    """The experiment with its audio, ratings, scores and model, for another installation to import."""
-    await run_in_threadpool(inversion_models.require_exportable, context, id, me.id)
-    await archives.run_in(context, exporting.export_experiment, id, path)
+    """The experiment with its audio, ratings, scores and model, for another installation to import.
+
+    Another experimenter's inversion model is left out, with the scores that need it.
+    """
+    await archives.run_in(context, exporting.export_experiment, id, path, by=me.id)
     return FileResponse(path, media_type=_ZIP, filename=f"earmark-{id}.zip")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from earmark.services.core.queries import NOT_HIDDEN
+from earmark.services.core.queries import NOT_HIDDEN, present_listeners
 from earmark.services.listening.queries.pool import take_pool_turn
 from earmark.storage.copying import insert_undecoded
 from earmark.storage.database import AnyRow
@@ -124,6 +124,6 @@ def mark_reviewed(connection: sa.Connection, ids: Sequence[int]) -> Sequence[Any
 
 def open_and_unjoined(connection: sa.Connection) -> Sequence[AnyRow]:
     """The id and the revision of each open experiment that nobody has joined."""
-    joined = sa.exists().where(listeners.c.experiment_id == experiments.c.id)
+    joined = sa.exists().where(present_listeners(experiments.c.id))
     query = sa.select(experiments.c.id, experiments.c.revision)
     return connection.execute(query.where(experiments.c.state == "open", NOT_HIDDEN, ~joined)).all()
