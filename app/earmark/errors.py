@@ -126,6 +126,7 @@ _CAUSES = {
     "missing": "is required",
     "value_error": "{error}",
     "literal_error": "must be {expected}, not {value}",
+    "greater_than": "must be more than {gt:.15g}, not {value}",
     "greater_than_equal": "must be at least {ge:.15g}, not {value}",
     "less_than_equal": "must be at most {le:.15g}, not {value}",
     "too_short": "needs {min_length} or more entries, not {actual_length}",

@@ -1,7 +1,7 @@
 // Choosing a password, and making API tokens.
 
 import { onSubmit } from "./actions.js";
-import { API, Refused, call } from "../api.js";
+import { API, call } from "../api.js";
 
 const byId = (id) => document.getElementById(id);
 const valuesOf = (form) => Object.fromEntries(new FormData(form));
@@ -15,9 +15,7 @@ repeated.form.addEventListener("input", () => {
 onSubmit(byId("password"), async (form) => {
   const status = form.querySelector("[role=status]");
   status.textContent = "";
-  await call("PUT", `${API}/account/password`, valuesOf(form)).catch((error) => {
-    throw error.message.startsWith("too many") ? new Refused(429, error.message) : error; // the server did answer
-  });
+  await call("PUT", `${API}/account/password`, valuesOf(form));
   form.reset();
   form.elements.current.closest("label").hidden = false;
   status.textContent = "Saved.";

@@ -1,18 +1,24 @@
 // Runs what a button or a form asks for, and shows a failure beside it.
 
-import { API, Refused, interpret } from "../api.js";
+import { API, interpret, sentence } from "../api.js";
+import { withLabels } from "./options.js";
 
-export const explain = (error) => (error instanceof Refused ? error.message : "The server did not answer. Try again.");
+/** An error has a status if the server answered. */
+export function explain(error) {
+  if (error.status === 401) return "You are signed out. Sign in again in another tab, and then try again here.";
+  return "status" in error ? sentence(error.message) : "The server did not answer. Try again.";
+}
 
 /** Runs `action`, and shows its failure beside `element`. True if it worked. */
 export async function attempt(element, action) {
-  const alert = element.closest("section, form").querySelector("[role=alert]");
+  const holder = element.closest("section, form");
+  const alert = holder.querySelector("[role=alert]");
   alert.hidden = true;
   try {
     await action();
     return true;
   } catch (error) {
-    alert.textContent = explain(error);
+    alert.textContent = withLabels(explain(error), holder);
     alert.hidden = false;
     alert.scrollIntoView({ block: "nearest" });
     return false;
@@ -28,7 +34,7 @@ export async function press(button, action) {
 export function onSubmit(form, action) {
   form?.addEventListener("submit", (event) => {
     event.preventDefault();
-    press(event.submitter, () => action(form));
+    press(event.submitter, () => action(form, event.submitter));
   });
 }
 

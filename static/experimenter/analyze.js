@@ -2,6 +2,7 @@
 // The form's fields are the only state. A choice here fills them in, as if they had been typed.
 
 import { explain, onSubmit, sendFiles } from "./actions.js";
+import { labelOf, withLabels } from "./options.js";
 
 const ROLES = {
   ignore: "Ignored",
@@ -111,13 +112,14 @@ function columnList(columns) {
 }
 
 function offerButton(offer) {
-  const parts = [element("span", {}, offer.outcome), element("code", {}, offer.arguments)];
+  const filled = Object.entries(offer.options).map(([option, value]) => `${labelOf(option, form)}: ${value}`);
+  const parts = [element("span", {}, offer.outcome), element("small", {}, filled.join("; "))];
   return element("button", { type: "button", className: "offer", onclick: () => accept(offer) }, ...parts);
 }
 
 function show({ reading, doubt, offers = [], columns = [] }) {
   const asking = offers.length ? ". Choose what is right:" : "";
-  const said = (reading ?? doubt + asking).split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part));
+  const said = withLabels(reading ?? doubt + asking, form).split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part));
   const look = reading ? { className: "notice good" } : { className: "notice warn", role: "alert" };
   panel.querySelector(".said").replaceChildren(element("p", look, ...said));
   panel.querySelector(".offers").replaceChildren(...offers.map(offerButton));
@@ -158,9 +160,10 @@ panel.querySelector(".again").addEventListener("click", () => {
   refresh();
 });
 // The files are tried first, so that a mistake shows here, where they are still chosen.
-onSubmit(form, async () => {
+onSubmit(form, async (_, button) => {
   const found = await refresh();
   if (found?.doubt) return panel.focus();
   await sendFiles(form, "/analyze");
+  form.action = button.getAttribute("formaction");
   form.submit();
 });

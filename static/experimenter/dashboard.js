@@ -1,17 +1,22 @@
 // The experimenter's pages: buttons and forms that call the REST API.
 
 import { onSubmit, press, sendFiles } from "./actions.js";
-import { API, ROOT, call } from "../api.js";
-import { addRecord, readSettings } from "./settings.js";
+import { API, ROOT, Refused, call } from "../api.js";
+import { watch } from "./live.js";
+import { playOrStop } from "./player.js";
+import { confirmRestart } from "./restart.js";
+import { setUpSettings } from "./settings.js";
+import { dropChanges, goTo, reload, saveAll } from "./unsaved.js";
 import { setUpDropZone, setUpGrid, setUpTable } from "./upload.js";
 
-const POLL_MS = 2000;
 const byId = (id) => document.getElementById(id);
-const player = new Audio();
 const AFTERWARDS = {
-  created: (experiment) => location.assign(`${ROOT}/experiments/${experiment.id}`),
-  home: () => location.assign(`${ROOT}/`),
-  reload: () => location.reload(),
+  created: (experiment) => goTo(`${ROOT}/experiments/${experiment.id}`),
+  home: () => {
+    dropChanges();
+    return goTo(`${ROOT}/`);
+  },
+  reload,
 };
 
 async function copyFrom(field, button) {
@@ -21,23 +26,10 @@ async function copyFrom(field, button) {
   button.textContent = "Copied";
 }
 
-async function watch(section) {
-  for (let previous; ; ) {
-    await new Promise((resume) => setTimeout(resume, POLL_MS));
-    if (document.hidden || section.contains(document.activeElement)) continue;
-    const response = await fetch(section.dataset.url).catch(() => null);
-    const live = response?.ok && !response.redirected;
-    const alert = section.previousElementSibling;
-    alert.textContent = "These figures are not up to date: the server does not answer, or you were signed out.";
-    alert.hidden = Boolean(live);
-    const html = live && (await response.text().catch(() => null));
-    if (html && html !== previous) section.innerHTML = previous = html;
-  }
-}
-
 async function showPlan(form) {
   const response = await fetch(`${form.dataset.url}?${new URLSearchParams(new FormData(form))}`);
-  if (!response.ok || response.redirected) throw new Error(response.statusText);
+  if (response.redirected) throw new Refused(401, "signed out");
+  if (!response.ok) throw new Error(response.statusText);
   byId("planned").innerHTML = await response.text();
 }
 
@@ -54,16 +46,20 @@ async function createFromFile(form) {
   made.focus();
 }
 
+async function callFrom(button) {
+  const { post, delete: remove, then = "reload" } = button.dataset;
+  if ("savesFirst" in button.dataset && !(await saveAll())) return;
+  if ("changesTrials" in button.dataset) await confirmRestart();
+  await AFTERWARDS[then](await call(post ? "POST" : "DELETE", post ?? remove));
+}
+
 addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;
-  const { post, delete: remove, confirm: question, then = "reload", hear, copy } = button.dataset;
-  if (hear) Object.assign(player, { src: hear }).play().catch(() => {});
+  const { post, delete: remove, confirm: question, hear, copy } = button.dataset;
+  if (hear) playOrStop(button);
   if (copy) copyFrom(byId(copy), button);
-  if ("addRecord" in button.dataset) addRecord(button);
-  if ((post || remove) && (!question || confirm(question))) {
-    press(button, async () => AFTERWARDS[then](await call(post ? "POST" : "DELETE", post ?? remove)));
-  }
+  if ((post || remove) && (!question || confirm(question))) press(button, () => callFrom(button));
 });
 
 onSubmit(byId("create"), async (form) =>
@@ -71,12 +67,13 @@ onSubmit(byId("create"), async (form) =>
 );
 onSubmit(byId("from-file"), createFromFile);
 onSubmit(byId("from-export"), async (form) => AFTERWARDS.created(await sendFiles(form, "/experiments/import")));
-onSubmit(byId("settings"), async (form) => AFTERWARDS.reload(await call("PATCH", form.dataset.url, readSettings(form))));
-onSubmit(byId("share"), async (form) =>
-  AFTERWARDS.reload(await call("PUT", `${form.dataset.url}/${encodeURIComponent(form.elements.colleague.value)}`)),
-);
+onSubmit(byId("share"), async (form) => {
+  await call("PUT", `${form.dataset.url}/${encodeURIComponent(form.elements.colleague.value)}`);
+  await reload();
+});
 onSubmit(byId("plan"), showPlan);
 if (byId("plan")) showPlan(byId("plan")).catch(() => {}); // its button is there to try again
+if (byId("settings")) setUpSettings(byId("settings"));
 if (byId("drop")) setUpDropZone(byId("drop"));
 if (byId("grid")) setUpGrid(byId("grid"));
 if (byId("utterances")) setUpTable(byId("utterances"));

@@ -2,6 +2,7 @@
 
 import { onSubmit, press } from "./actions.js";
 import { call, interpret } from "../api.js";
+import { SavedForm, reload } from "./unsaved.js";
 import { isZip, leftOut } from "./upload.js";
 import { zip } from "./zip.js";
 
@@ -22,24 +23,24 @@ for (const form of document.querySelectorAll("[data-upload]")) {
     status.textContent = "Uploading…";
     const { added, name, ignored = [] } = await upload(form).finally(() => (status.textContent = ""));
     sessionStorage.setItem(remark, `Added ${added ?? name}.${leftOut(ignored, "of another kind or matching no stimulus")}`);
-    location.reload();
+    await reload();
   });
 }
 
-for (const form of document.querySelectorAll("[data-settings]")) {
-  onSubmit(form, async () => {
-    const fields = [...form.querySelectorAll("[name]")];
-    const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value || null);
-    await call("PATCH", form.dataset.url, Object.fromEntries(fields.map((field) => [field.name, valueOf(field)])));
-    location.reload();
-  });
+function namedValues(form) {
+  const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value || null);
+  return Object.fromEntries([...form.querySelectorAll("[name]")].map((field) => [field.name, valueOf(field)]));
 }
+
+for (const form of document.querySelectorAll("[data-settings]")) new SavedForm(form, namedValues);
 
 const metrics = document.querySelector("#metrics");
-async function chooseMetrics(names) {
-  await call("PATCH", metrics.dataset.url, { metrics: names });
-  location.reload();
-}
-onSubmit(metrics, () => chooseMetrics([...metrics.querySelectorAll(":checked")].map((box) => box.value)));
+if (metrics) new SavedForm(metrics, () => ({ metrics: [...metrics.querySelectorAll(":checked")].map((box) => box.value) }));
 const defaults = document.querySelector("#default-metrics");
-defaults?.addEventListener("click", () => press(defaults, () => chooseMetrics(null)));
+defaults?.addEventListener("click", () =>
+  press(defaults, async () => {
+    await call("PATCH", metrics.dataset.url, { metrics: null });
+    metrics.reset();
+    await reload();
+  }),
+);

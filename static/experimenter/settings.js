@@ -1,7 +1,9 @@
 // The settings form. An empty field is null, which restores the default.
 
 import { press } from "./actions.js";
-import { Refused, call } from "../api.js";
+import { Refused } from "../api.js";
+import { confirmRestart } from "./restart.js";
+import { SavedForm, reload } from "./unsaved.js";
 import { send } from "./upload.js";
 
 const OPEN = `earmark:sections:${location.pathname}`;
@@ -42,22 +44,16 @@ export function everySetting(form) {
   return Object.fromEntries(fields.map((field) => [field.dataset.setting, valueOf(field)]));
 }
 
-const page = document.getElementById("settings");
-const saved = page && everySetting(page);
-const changes = (form) =>
-  Object.entries(everySetting(form)).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(saved[name]));
-
-/** Only what was changed here, so that saving undoes nothing that a colleague has set meanwhile. */
-export function readSettings(form) {
+async function check(form, changes) {
   for (const field of all(form, "[data-kind=pairs]")) {
     const keys = records(field).map(({ key }) => key);
     const twice = keys.find((key, at) => keys.indexOf(key) < at);
     if (twice) throw new Refused(422, `${field.dataset.setting}: “${twice}” is there twice`);
   }
-  return Object.fromEntries(changes(form));
+  if (all(form, "[data-changes-trials][data-setting]").some((field) => field.dataset.setting in changes)) await confirmRestart();
 }
 
-export function addRecord(button) {
+function addRecord(button) {
   const blank = button.parentElement.querySelector("template");
   const row = blank.content.firstElementChild.cloneNode(true);
   blank.before(row);
@@ -69,15 +65,10 @@ function removeRecord(button) {
   button.closest("[data-record]").remove();
 }
 
-function setUp(form) {
+export function setUpSettings(form) {
   const [url, picker, sections] = [`${form.dataset.url}/texts`, form.querySelector("#pick-texts"), all(form, "details")];
-  const showState = () => (form.querySelector(".saving [role=status]").textContent = changes(form).length ? "Not saved yet." : "");
-  // Saving reloads the page, which then shows the texts, and loses no other change.
-  const changeTexts = (button, action) =>
-    press(button, async () => {
-      await action();
-      form.requestSubmit(form.querySelector("[data-save]"));
-    });
+  const saved = new SavedForm(form, everySetting, (changes) => check(form, changes));
+  const showState = () => (form.querySelector(".saving [role=status]").textContent = saved.changed ? "Not saved yet." : "");
 
   const open = JSON.parse(sessionStorage.getItem(OPEN));
   for (const section of sections) {
@@ -90,16 +81,14 @@ function setUp(form) {
   form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
   form.addEventListener("input", showState);
   form.addEventListener("click", ({ target }) => {
+    if (target.matches("[data-add-record]")) addRecord(target);
     if (target.matches("[data-remove-record]")) removeRecord(target);
     if (target.matches("[data-pick-texts]")) picker.click();
-    if (target.matches("[data-remove-texts]") && confirm("Remove all texts?")) changeTexts(target, () => call("DELETE", url));
     showState();
   });
   picker.addEventListener("change", () => {
     const [file] = picker.files;
-    if (file) changeTexts(form.querySelector("[data-pick-texts]"), () => send("POST", url, file));
+    if (file) press(form.querySelector("[data-pick-texts]"), () => send("POST", url, file).then(reload));
     picker.value = "";
   });
 }
-
-if (page) setUp(page);

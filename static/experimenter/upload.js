@@ -2,6 +2,8 @@
 
 import { attempt, press } from "./actions.js";
 import { Refused, interpret } from "../api.js";
+import { confirmRestart } from "./restart.js";
+import { reload } from "./unsaved.js";
 import { zip } from "./zip.js";
 
 // The files beside the audio that the server reads.
@@ -25,8 +27,9 @@ async function walk(entry) {
   return found;
 }
 
-/** fetch cannot report an upload's progress. */
-export function send(method, url, file, name = file.name, onProgress = () => {}) {
+/** Sends a file that changes the experiment's trials. Not by fetch, which cannot report an upload's progress. */
+export async function send(method, url, file, name = file.name, onProgress = () => {}) {
+  await confirmRestart();
   return new Promise((resolve, reject) => {
     const [request, form] = [new XMLHttpRequest(), new FormData()];
     form.append("file", file, name);
@@ -42,7 +45,7 @@ export function send(method, url, file, name = file.name, onProgress = () => {})
 function reloadWith(holder, { added, ignored, notes }) {
   const lines = [added ? `Added ${added} clips.` : "", ...notes, leftOut(ignored, "not being audio").trim()];
   sessionStorage.setItem(`${RESULT}:${holder.id}`, lines.filter(Boolean).join("\n"));
-  location.reload();
+  return reload();
 }
 
 function showResult(holder) {
@@ -76,7 +79,7 @@ export function setUpGrid(grid) {
     if (!target.dataset.put) return;
     pickFile(document.getElementById("pick-clip"), target, async (file) => {
       await send("PUT", target.dataset.put, file);
-      location.reload();
+      await reload();
     });
   });
 }
@@ -101,16 +104,15 @@ export function setUpDropZone(zone) {
     }
     if (!asItIs && (bytes > 4e9 || files.length > 65535)) throw new Refused(413, "upload a folder this large as a zip");
     const packed = asItIs ? files[0].file : await zip(files, report("Reading the files…"));
-    reloadWith(zone, await send("POST", url, packed, asItIs ? files[0].path : "the upload", report("Uploading…")));
+    await reloadWith(zone, await send("POST", url, packed, asItIs ? files[0].path : "the upload", report("Uploading…")));
   }
 
   async function start(finding) {
     if (!progress.hidden) return;
     progress.hidden = false;
-    if (!(await attempt(zone, async () => upload(await finding)))) {
-      progress.hidden = true;
-      status.textContent = "";
-    }
+    await attempt(zone, async () => upload(await finding));
+    progress.hidden = true;
+    status.textContent = "";
   }
 
   showResult(zone);

@@ -41,3 +41,6 @@ def test_a_config_becomes_an_experiment_whose_export_comes_back(open_page, tmp_p
         page.get_by_role("button", name="Import").click()
         expect(page.get_by_role("heading", level=1)).to_have_text("<b>Codecs</b>", timeout=60_000)
         expect(page.locator(".tag.closed")).to_be_visible()
+        expect(page.locator(".tag", has_text="imported")).to_be_visible()
+        page.goto(server.url)
+        expect(page.locator(".experiments .tag", has_text="imported")).to_have_count(1)

@@ -33,7 +33,9 @@ def test_upload_labels_then_see_and_hear_a_stimulus(tmp_path, open_page):
         page.reload()
         assert_usable(page)
 
+        listed = page.get_by_role("row", name="utt1").locator(".number").all_inner_texts()
         page.get_by_role("link", name="utt1").click()
+        expect(page.locator("td.number")).to_have_text(listed)
         expect(page.get_by_role("heading", level=1)).to_have_text("<b>a&b/utt1")
         expect(page.get_by_role("row", name="F0 RMSE (Hz), on pitch events")).to_contain_text(
             "f0_ceiling:500"
@@ -99,4 +101,4 @@ def test_choose_the_metrics_of_an_experiment_without_a_reference(tmp_path, open_
         page.get_by_role("button", name="Use the defaults").click()
         expect(means).to_have_count(5)
         page.get_by_role("link", name="utt0").click()
-        expect(page.get_by_role("button", name="Play")).to_have_text(["▶︎ Play a"])
+        expect(page.get_by_role("button", name="Play")).to_have_text(["Play a"])

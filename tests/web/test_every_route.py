@@ -55,10 +55,11 @@ def test_only_the_public_routes_answer_without_credentials(client, private, owne
         {"cookie": "earmark_session=x"},
     ]
     for verb, path in private:
-        refusal = (401, None) if path.startswith("/api/") else (303, "/signin")
+        refusal = (401, "") if path.startswith("/api/") else (303, "/signin")
         for headers in strangers:
             response = client.request(verb, filled(path, owned), headers=headers, follow_redirects=False)
-            assert (response.status_code, response.headers.get("location")) == refusal, (verb, path)
+            leads_to = response.headers.get("location", "").partition("?")[0]
+            assert (response.status_code, leads_to) == refusal, (verb, path)
 
 
 def test_no_route_shows_or_changes_what_is_another_experimenters(client, context, private, owned):

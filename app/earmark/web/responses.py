@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from io import BytesIO
 from typing import IO, Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -20,9 +20,11 @@ from starlette.types import Receive, Scope, Send
 from earmark import errors
 from earmark.formats.archives import file_chunks
 from earmark.report.output.templates import templates
+from earmark.report.wording import number
 from earmark.services.accounts.rate_limits import LimitReached
 from earmark.services.core.context import Context
 from earmark.services.results.processes import packed_table, tables
+from earmark.web import cookies
 
 API = "/api/v1"
 ROOT = ContextVar("root", default="")  # the path prefix under which this request's links must start
@@ -54,7 +56,7 @@ def api_url() -> str:
 def page(
     template: str, status: int = 200, headers: Mapping[str, str] | None = None, /, **values: Any
 ) -> HTMLResponse:
-    html = templates().get_template(template).render(root=ROOT.get(), api=api_url(), **values)
+    html = templates().get_template(template).render(root=ROOT.get(), api=api_url(), number=number, **values)
     return HTMLResponse(html, status, headers)
 
 
@@ -133,13 +135,39 @@ def refusal(error: Exception) -> tuple[int, str, dict[str, str]]:
     return 503, "the database or the disk is not available; try again", {}
 
 
+def sign_in_page(
+    status: int = 200,
+    headers: Mapping[str, str] | None = None,
+    *,
+    problem: str | None = None,
+    name: str = "",
+    next: str = "/",
+) -> Response:
+    """`next` is the path to go on to."""
+    return page("account/signin.html", status, headers, problem=problem, name=name, next=next)
+
+
 async def explain(request: Request, error: Exception) -> Response:
-    """JSON with a `detail` for the API, a page for people."""
+    """JSON with a `detail` for programs, a page for people."""
     status, detail, headers = refusal(error)
     detail = detail.encode(errors="replace").decode()
-    if request.scope["path"].removeprefix(ROOT.get()).startswith((API, "/healthz")):
-        challenge = {"www-authenticate": "Bearer"} if status == 401 else {}
-        return JSONResponse({"detail": detail}, status, headers | challenge)
-    if status == 401:
-        return redirect("/signin")
-    return page("error.html", status, headers, detail=detail)
+    path = request.scope["path"].removeprefix(ROOT.get())
+    is_api = path.startswith((API, "/healthz"))
+    if is_api and status == 401:
+        headers["www-authenticate"] = "Bearer"
+    if is_api and not _follows_a_link(request, status):
+        return JSONResponse({"detail": detail}, status, headers)
+    if status != 401:
+        return page("error.html", status, headers, detail=detail)
+    query = request.scope["query_string"].decode("latin-1")
+    wanted = quote(path) + (query and f"?{query}") if request.method == "GET" else "/"
+    if is_api:  # after a redirect, a download would save the sign-in page as if it were the file
+        return sign_in_page(status, headers, next=wanted)
+    return redirect("/signin" if wanted == "/" else f"/signin?{urlencode({'next': wanted})}")
+
+
+def _follows_a_link(request: Request, status: int) -> bool:
+    """Whether an experimenter's browser will show the reply. Some programs ask for HTML too."""
+    if "authorization" in request.headers or "text/html" not in request.headers.get("accept", ""):
+        return False
+    return status == 401 or bool(cookies.read(request, "session"))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from earmark.errors import Conflict, NotFound
+from earmark.errors import Conflict, NotFound, validated
 from earmark.methods.running.dealing import Dealing
 from earmark.report.ingest.ratings import MAX_SYSTEMS
 from earmark.report.power.plan import Goal, Plan, Planned, plan_questions
@@ -32,7 +32,7 @@ def plan_experiment(
     ]
     if not questions:
         raise NotFound(f"this experiment has no question named {question!r}")
-    goal = Goal(difference=difference, trials=design.max_trials)
+    goal = validated(Goal, {"difference": difference, "trials": design.max_trials})
     try:
         dealing = Dealing(method, design, items or pool.possible_items(experiment, grid))
         if dealing.systems < 2:

@@ -1,5 +1,6 @@
 """Signing in and out, and the account page."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated
@@ -13,26 +14,28 @@ from earmark.services.accounts.access import SPENT_LINK, SignedIn
 from earmark.services.accounts.experimenters import User
 from earmark.web import cookies
 from earmark.web.guards import Ctx, Gate, Me, PrivateRoute, PublicRoute, refuse_other_sites
-from earmark.web.responses import page, redirect, refusal
+from earmark.web.responses import page, redirect, refusal, sign_in_page
 
 public = APIRouter(route_class=PublicRoute, include_in_schema=False)
 private = APIRouter(route_class=PrivateRoute, include_in_schema=False)
 Field = Annotated[str, Form()]
+_OWN_PATH = re.compile(r"/\w", re.ASCII)  # //host and /\host lead to other sites
 
 
 @public.get("/signin")
-def sign_in_page() -> Response:
-    return page("account/signin.html", problem=None, name="")
+def sign_in_form(next: str = "/") -> Response:
+    return sign_in_page(next=next)
 
 
 @public.post("/signin")
 async def sign_in(
-    request: Request, gate: Gate, name: Field = "", password: Field = "", token: Field = ""
+    request: Request, gate: Gate, name: Field = "", password: Field = "", token: Field = "", next: Field = "/"
 ) -> Response:
     refuse_other_sites(request)
     attempt = partial(gate.sign_in, name, password or token, cookies.read(request, "browser"))
     # One at a time and outside the shared thread pool, so that many sign-ins cannot block listeners.
-    return await to_thread.run_sync(_enter, request, attempt, name, limiter=request.app.state.sign_in_turns)
+    turns = request.app.state.sign_in_turns
+    return await to_thread.run_sync(_enter, request, attempt, name, next, limiter=turns)
 
 
 @public.get("/signin/{secret}")
@@ -47,7 +50,7 @@ def follow_link(secret: str, request: Request, gate: Gate) -> Response:
 def accept_invitation(secret: str, request: Request, gate: Gate, password: Field = "") -> Response:
     refuse_other_sites(request)
     if (user := gate.invited(secret)) is None:  # before the cost of a hash
-        return page("account/signin.html", 401, problem=SPENT_LINK, name="")
+        return sign_in_page(401, problem=SPENT_LINK)
     try:
         return _enter(request, partial(gate.accept_invitation, secret, password))
     except BadInput as problem:
@@ -77,12 +80,12 @@ def _invitation(user: User, status: int = 200, problem: str | None = None) -> Re
     return page("account/invitation.html", status, name=user.name, problem=problem, passwords=passwords)
 
 
-def _enter(request: Request, attempt: Callable[[], SignedIn], name: str = "") -> Response:
+def _enter(request: Request, attempt: Callable[[], SignedIn], name: str = "", next: str = "/") -> Response:
     try:
         signed_in = attempt()
     except (NotSignedIn, TooOften) as problem:
         status, detail, headers = refusal(problem)
-        return page("account/signin.html", status, headers, problem=detail, name=name)
-    response = redirect("/")
+        return sign_in_page(status, headers, problem=detail, name=name, next=next)
+    response = redirect(next if _OWN_PATH.match(next) else "/")
     cookies.remember(request, response, signed_in)
     return response

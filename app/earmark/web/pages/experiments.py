@@ -5,8 +5,9 @@ from fastapi import APIRouter, Response
 from earmark.formats.corpus.stimuli import AUDIO_SUFFIXES
 from earmark.methods import all_methods
 from earmark.methods.running.trials import PROMPT
-from earmark.services.experiments import grid, lifecycle, sharing, utterances
+from earmark.services.experiments import grid, lifecycle, sharing, uploads, utterances
 from earmark.services.results import planning, status
+from earmark.services.scoring import inversion_models
 from earmark.web.guards import Ctx, Me, PrivateRoute, PublicRoute
 from earmark.web.pages.forms import settings_form
 from earmark.web.responses import SWAGGER_POLICY, page
@@ -51,6 +52,8 @@ def dashboard(id: str, context: Ctx, me: Me) -> Response:
         fields=settings_form(setup),
         typical_difference=planning.typical_difference(experiment),
         utterances=utterances.summary(setup),
+        awaited=uploads.awaited_files(setup),
+        anothers_model=inversion_models.is_anothers(context, experiment, me.id),
         prompt_column=PROMPT,
         limits=context.settings,
         audio_suffixes=sorted(AUDIO_SUFFIXES),

@@ -9,13 +9,12 @@ from earmark.errors import BadInput
 from earmark.methods import all_methods
 from earmark.report.power.plan_text import plan_sentences, plan_table
 from earmark.services.core import erasure
-from earmark.services.core.context import Context
 from earmark.services.experiments import lifecycle
 from earmark.services.results import listener_review, planning
 from earmark.services.results.processes import apart_in, tables
-from earmark.web.api.reports import Difference, Upload, report_of
-from earmark.web.guards import Ctx, PrivateRoute
-from earmark.web.responses import page
+from earmark.web.api.reports import Upload, report_of
+from earmark.web.guards import Ctx, Me, PrivateRoute
+from earmark.web.responses import attachment, page
 
 router = APIRouter(route_class=PrivateRoute, include_in_schema=False)
 
@@ -26,12 +25,15 @@ def upload_page() -> Response:
 
 
 @router.post("/analyze")
-async def uploaded_report(upload: Annotated[Upload, Form()]) -> Response:
-    return await report_of(upload, "report.html")
+async def uploaded_report(upload: Annotated[Upload, Form()], download: bool = False) -> Response:
+    response = await report_of(upload, "report.html")
+    if download:
+        response.headers.update(attachment("report.html"))
+    return response
 
 
 @router.get("/experiments/{id}/plan")
-async def plan_section(id: str, context: Ctx, difference: Difference = None) -> Response:
+async def plan_section(id: str, context: Ctx, difference: float | None = None) -> Response:
     try:
         plan = await apart_in(context, planning.plan_experiment, id, difference)
     except BadInput as problem:
@@ -40,16 +42,16 @@ async def plan_section(id: str, context: Ctx, difference: Difference = None) -> 
 
 
 @router.get("/experiments/{id}/listeners")
-async def listeners(id: str, context: Ctx) -> Response:
+async def listeners(id: str, context: Ctx, me: Me) -> Response:
     members = await tables.run_in(context, listener_review.members, id)
-    return await to_thread.run_sync(_listeners_page, context, id, members)
 
+    def render() -> Response:
+        return page(
+            "experiment/listeners.html",
+            experiment=lifecycle.get(context, id),
+            me=me,
+            members=members,
+            erasing=erasure.is_pending(context),
+        )
 
-def _listeners_page(context: Context, experiment_id: str, members: list[listener_review.Member]) -> Response:
-    experiment = lifecycle.get(context, experiment_id)
-    return page(
-        "experiment/listeners.html",
-        experiment=experiment,
-        members=members,
-        erasing=erasure.is_pending(context),
-    )
+    return await to_thread.run_sync(render)
