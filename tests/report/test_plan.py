@@ -91,3 +91,11 @@ def test_the_scale_stretches_the_typical_spread():
 def test_an_impossible_goal_is_named(options, cause):
     with pytest.raises(BadInput, match=cause):
         plan(**options)
+
+
+def test_against_an_anchor_there_is_one_pair_for_each_other_system():
+    every_pair, anchored = (
+        plan(method="cmos", systems=5, sentences=40, anchor=name) for name in (None, "gt")
+    )
+    assert (every_pair.pairs, anchored.pairs) == (10, 4)
+    assert anchored.size.listeners < every_pair.size.listeners

@@ -81,7 +81,7 @@ def _named(source: TableSource) -> tuple[str | None, TableSource]:
 def plan(*, pilot: Tables | None = None, **options: Any) -> Plan:
     """The size of a test that finds a difference. Options are named as on the command line."""
     goal = validated(Goal, {name: options.pop(name, None) for name in Goal.model_fields})
-    chosen = validated(Options, options)
+    chosen = validated(Options, options | {"anchor": goal.anchor})
     if not (sources := as_list(pilot)):
         method = find_method(chosen.method or "mos")
         if chosen.scale and not method.graded:

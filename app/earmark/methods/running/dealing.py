@@ -47,15 +47,20 @@ class Dealing:
         self._shared = min((len(a & b) / max(len(a), len(b)) for a, b in combinations(sets, 2)), default=1)
 
     @classmethod
-    def among(cls, method: Method[Any], design: Design, systems: int) -> "Dealing":
-        """A test that does not exist yet, in which every system has every sentence."""
+    def among(cls, method: Method[Any], design: Design, systems: int, *, anchored: bool = False) -> "Dealing":
+        """A test that does not exist yet, in which every system has every sentence.
+
+        `anchored`: one system is in every pair.
+        """
         if method.most_systems and systems > method.most_systems:
             raise BadInput(
                 f"{method.title} sets at most {method.most_systems} systems side by side, with the reference "
                 f"and the anchors, not {systems}; give a lower --systems, or plan for mos"
             )
         names = map(str, range(systems))
-        rated = combinations(names, 1 if method.compares_means else 2)
+        rated = list(combinations(names, 1 if method.compares_means else 2))
+        if anchored and not method.compares_means:
+            rated = [pair for pair in rated if "0" in pair]
         return cls(method, design, [Item(pair_or_one, "") for pair_or_one in rated])
 
     @property

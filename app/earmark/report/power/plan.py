@@ -30,6 +30,7 @@ class Goal(BaseModel):
     listeners: int | None = Field(default=None, ge=2, le=1_000_000, description="If their number is fixed.")
     sentences: int | None = Field(default=None, ge=2, le=1_000_000, description="If their number is fixed.")
     trials: int | None = Field(default=None, ge=1, le=10**9, description="The most that a listener answers.")
+    anchor: str | None = Field(default=None, description="Of pairs: the system that is in every one.")
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,8 @@ def _imagined(method: Method[Any], goal: Goal, ratings: Intake | None) -> Dealin
     design = method.design()
     if goal.trials:
         design = design.model_copy(update={"max_trials": min(goal.trials, MOST_TRIALS)})
-    return Dealing.among(method, design, goal.systems or max(2, systems_of(ratings) if ratings else 0))
+    systems = goal.systems or max(2, systems_of(ratings) if ratings else 0)
+    return Dealing.among(method, design, systems, anchored=bool(goal.anchor))
 
 
 def _shortfall(sizing: Sizing, listeners: int | None, sentences: int | None, largest: float) -> Shortfall:
