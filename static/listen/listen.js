@@ -1,4 +1,4 @@
-// The listener's way through a test: consent, volume, examples, pages, thanks.
+// The listener's way through a test: consent, volume, then each part's instructions, examples and pages, and thanks.
 
 import { Refused } from "../api.js";
 import { Clip, loadingAdvice, stopSound } from "./clips.js";
@@ -13,6 +13,7 @@ const session = setup.previewOf ? new PreviewSession(setup.previewOf) : new Live
 const [screen, resumed] = ["screen", "resumed"].map((id) => document.getElementById(id));
 const find = (selector) => screen.querySelector(selector);
 const urlsOf = (views) => views.flatMap((view) => view.audio.map((audio) => audio.url));
+const partName = (part) => say("Part {number} of {total}", part);
 let current = null;
 let interrupt = () => {}; // ends the wait for a press, with an error
 
@@ -82,14 +83,26 @@ function hearAll(places, done, advice) {
   return pressed();
 }
 
-async function introduce({ volume, examples }, firstUrls) {
-  keepLoaded([...volume.map((audio) => audio.url), ...urlsOf(examples), ...firstUrls]);
+function showInstructions(page) {
+  find(".words").append(fromTemplate(`instructions-${page.part?.test ?? 0}`));
+}
+
+async function introduce(page) {
+  const { volume, examples } = page.introduction ?? { volume: [], examples: [] };
+  keepLoaded([...volume.map((audio) => audio.url), ...urlsOf(examples), ...urlsOf(page.trials)]);
   if (volume.length) {
     show("volume");
     await hearAll([[find(".clips"), volume[0]]], (clip) => clip.plays > 0, "");
   }
+  if (page.part?.begins) {
+    show("part");
+    find("h1").textContent = partName(page.part);
+    showInstructions(page);
+    await pressed();
+  }
   if (!examples.length) return;
   show("examples", "rows");
+  showInstructions(page);
   showKey(find(".key"), examples[0]);
   const places = examples.flatMap((example, at) => {
     const row = find(".trials").appendChild(fromTemplate("example").firstElementChild);
@@ -111,7 +124,7 @@ function describe(page) {
     test: place,
   };
   const survey = !(page.stage in places);
-  find(".place").textContent = places[page.stage] ?? "";
+  find(".place").textContent = [page.part && partName(page.part), places[page.stage]].filter(Boolean).join(" · ");
   find(".place").hidden = find("progress").hidden = survey;
   find("h1").textContent = page.heading ?? (survey ? say("A few questions") : say("Listen, then answer."));
   if (last === page.total && page.stage === "practice") find("[data-next]").textContent = say("Start the test");
@@ -171,7 +184,7 @@ async function takeTest() {
   let page = await session.page();
   resumed.hidden = !mayBeAnother;
   for (; !page.done; page = await session.page()) {
-    if (page.introduction) await introduce(page.introduction, urlsOf(page.trials));
+    if (page.introduction || page.part?.begins) await introduce(page);
     await ask(page);
   }
   await end(page.ending);

@@ -15,7 +15,8 @@ export class TrialPage {
   constructor(screen, page, { session, onChange, onRefused }) {
     this.#screen = screen;
     const rated = ["practice", "test"].includes(page.stage);
-    this.layout = screen.dataset.layout = rated ? setup.layout : page.stage === "headphones" ? "single" : "survey";
+    const test = setup.tests[page.part?.test ?? 0];
+    this.layout = screen.dataset.layout = rated ? test.layout : page.stage === "headphones" ? "single" : "survey";
     const [shared, list, common] = [".shared", ".trials", ".said"].map((selector) => screen.querySelector(selector));
     const oneText = page.trials.every((view) => view.text === page.trials[0].text);
     showText(common, oneText && page.trials[0].text);
@@ -33,7 +34,7 @@ export class TrialPage {
       const answer = new Answer(view, { clips, heading: page.heading, name, session, onChange, onRefused });
       row.querySelector(".answers").append(answer.element);
       this.answers.push(answer);
-      if (rated && setup.comments && !view.part) offerComment(row, answer, listed);
+      if (rated && test.comments && !view.part) offerComment(row, answer, listed);
     }
     if (this.layout === "rows" && page.trials[0].input === "buttons") showKey(screen.querySelector(".key"), page.trials[0]);
     screen.querySelector(".trials").addEventListener("keydown", ({ key, keyCode, isComposing, target }) => {

@@ -49,6 +49,11 @@ class Experiment:
     def upload(self, files):
         return self.call("POST", "/stimuli", files={"file": ("audio.zip", zipped(files))})
 
+    def add_part(self, method, **settings):
+        added = self.call("POST", "/parts", json={"method": method, **settings})
+        assert added.status_code == 201, added.text
+        return Experiment(self.client, added.json()["id"])
+
     def status(self):
         return self.call("GET").json()
 

@@ -33,7 +33,7 @@ def list_(json: Json = False) -> None:
                 "State": one.state,
                 "Listeners": f"{one.n_listeners:,}",
                 "Ratings": f"{one.n_ratings:,}",
-                "Link": one.link,
+                "Link": one.link or f"part of {one.study_id}",
             }
             for one in found
         )

@@ -51,7 +51,8 @@ def run_service(
         lines = [f"Earmark is at {settings.public_url}, with its data in {settings.data}"]
         if demo:
             lines += ["", "Take a test:"]
-            lines += [f"  {e.method.title:<24}{settings.link(e.code)}" for e in ensure_demos(context)]
+            for e in ensure_demos(context):
+                lines.append(f"  {'A whole study' if e.parts else e.method.title:<24}{settings.link(e.code)}")
         # Once there is a password, print no sign-in link: the output may be kept in a log.
         by_link = demo or not app.state.access.first_user().has_password
         sign_in = f"{settings.public_url}/signin" + (f"/{app.state.access.new_link()}" if by_link else "")

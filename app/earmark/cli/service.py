@@ -26,7 +26,7 @@ def demo(
     workers: Workers = None,
     browser: Annotated[bool, Option(help="Open the dashboard, when run from a terminal.")] = True,
 ) -> None:
-    """Serve one ready experiment per method, with simulated listeners."""
+    """Serve a ready study, and one experiment per method, with simulated listeners."""
     from earmark.cli.running import run_service
 
     run_service(host, port, workers, demo=True, open_browser=browser and sys.stdout.isatty())

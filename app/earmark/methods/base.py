@@ -20,6 +20,7 @@ D = TypeVar("D", bound=Design)
 
 class Method(Analysis, Generic[D]):
     summary: ClassVar[str]
+    acronym: ClassVar[str] = ""  # if the title is none
     design: type[D]
     # What listeners read. Where that depends on the design, override `question`, `instructions` or `choices`.
     usual_question: ClassVar[str]
@@ -35,6 +36,10 @@ class Method(Analysis, Generic[D]):
     demo_audio: ClassVar[str] = "quality"
     rating_columns: ClassVar[tuple[str, ...]] = ("system", "utterance")  # between `listener` and `rating`
     extra_columns: ClassVar[tuple[str, ...]] = ()  # after `rating`
+
+    def short_name(self, design: D) -> str:
+        """Of such a test in a study, and of its column in the results table."""
+        return self.acronym or self.title
 
     def question(self, design: D) -> str:
         """Asked unless the experimenter words it."""

@@ -38,6 +38,7 @@ class CmosDesign(PairedDesign):
 class Cmos(PairedMethod[CmosDesign]):
     name = "cmos"
     title = "Comparison MOS"
+    acronym = "CMOS"
     summary = (
         "Listeners rate one system against another from -3 to +3: every pair, or each against an anchor."
     )

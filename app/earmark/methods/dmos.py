@@ -17,6 +17,7 @@ class DmosDesign(Design):
 class Dmos(NullPairMethod[DmosDesign]):
     name = "dmos"
     title = "Degradation MOS"
+    acronym = "DMOS"
     summary = "Listeners hear the reference, then a system, and rate the degradation from 1 to 5."
     design = DmosDesign
     scale = (1, 5)

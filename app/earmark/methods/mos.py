@@ -25,6 +25,7 @@ class MosDesign(Design):
 class Mos(ScaledMethod[MosDesign]):
     name = "mos"
     title = "Mean opinion score"
+    acronym = "MOS"
     summary = "Listeners rate one clip at a time, from 1 to 5."
     design = MosDesign
     scale = (1, 5)

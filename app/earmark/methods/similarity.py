@@ -82,6 +82,9 @@ class Similarity(NullPairMethod[SimilarityDesign]):
     )
     usual_choices = numbered(["Different, sure", "Different, not sure", "Same, not sure", "Same, sure"])
 
+    def short_name(self, design: SimilarityDesign) -> str:
+        return "SMOS" if design.is_smos else "Similarity"
+
     def question(self, design: SimilarityDesign) -> str:
         return _SMOS_QUESTION if design.is_smos else self.usual_question
 

@@ -30,7 +30,7 @@ MANIFEST, DATABASE, FILES = "earmark.json", "earmark.sqlite", "files/"
 _FORMAT = 1
 _COMMANDS = {"backup": "a backup, for `earmark restore`", "experiment": "an experiment, for `earmark import`"}
 _SMALL_BYTES = 2**20
-_OTHER_MEMBERS = 20  # the manifest, the tables and a model
+_OTHER_MEMBERS = 40  # the manifest, the tables, those of a study's parts, and a model
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError, OSError)
 
 

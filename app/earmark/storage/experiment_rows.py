@@ -1,6 +1,6 @@
-"""The rows that make up one experiment, found by the schema's foreign keys, and their move to new ids."""
+"""The rows that make up an experiment, found by the schema's foreign keys, and their move to new ids."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 
 import sqlalchemy as sa
@@ -21,22 +21,22 @@ def experiment_tables() -> list[sa.Table]:
     return found
 
 
-def belongs_to(table: sa.Table, experiment_id: str) -> sa.ColumnElement[bool]:
+def belongs_to(table: sa.Table, experiment_ids: Collection[str]) -> sa.ColumnElement[bool]:
     if table is experiments:
-        return table.c.id == experiment_id
+        return table.c.id.in_(experiment_ids)
     if "experiment_id" in table.c:
-        return table.c.experiment_id == experiment_id
+        return table.c.experiment_id.in_(experiment_ids)
     key = next(key for column in table.c if not column.nullable for key in column.foreign_keys)
-    return key.parent.in_(sa.select(key.column).where(belongs_to(key.column.table, experiment_id)))
+    return key.parent.in_(sa.select(key.column).where(belongs_to(key.column.table, experiment_ids)))
 
 
 def copy_renumbered(
     source: sa.Connection,
     step: Callable[[], AbstractContextManager[sa.Connection]],
-    experiment_id: str,
+    experiment_ids: Mapping[str, str],
     adapt: Callable[[sa.Table, Row], Row],
 ) -> None:
-    """Adds the one experiment in `source` as `experiment_id`. The rows are numbered anew.
+    """Adds the experiments in `source`, under the new `experiment_ids`. The rows are numbered anew.
 
     `step` opens a transaction of the target, which takes a few hundred rows.
     """
@@ -45,7 +45,7 @@ def copy_renumbered(
     new_ids: dict[sa.ColumnElement[int], dict[int, int]] = {}
     for table in tables:
         serial = table.autoincrement_column
-        id_columns = {"id" if table is experiments else "experiment_id"}.intersection(table.c.keys())
+        id_columns = ["id", "study_id"] if table is experiments else {"experiment_id"} & {*table.c.keys()}
         links = {key.parent.name: new_ids[key.column] for key in table.foreign_keys if key.column in new_ids}
         if serial is not None and serial in referred:
             new_ids[serial] = {}
@@ -53,7 +53,7 @@ def copy_renumbered(
             old = [row.pop(serial.name) for row in batch] if serial is not None else []
             rows = [
                 adapt(table, row)
-                | dict.fromkeys(id_columns, experiment_id)
+                | {name: experiment_ids[row[name]] for name in id_columns if row[name] is not None}
                 | {name: ids[row[name]] for name, ids in links.items() if row[name] is not None}
                 for row in batch
             ]

@@ -61,6 +61,10 @@ experiments = sa.Table(
     sa.Column("imported_at", sa.DateTime),
     # From an experiment file that came without its audio: the paths by system and utterance.
     sa.Column("audio_map", sa.JSON(none_as_null=True)),
+    # A part uses its study's audio, utterances and systems. No foreign key: each row is deleted by itself,
+    # in steps, and backups copy rows in any order.
+    sa.Column("study_id", sa.Text, index=True),
+    sa.Column("position", sa.Integer, nullable=False, server_default="0"),  # in the study, whose own is 0
 )
 
 shares = sa.Table(
@@ -165,6 +169,7 @@ items = sa.Table(
     sa.Index(None, "experiment_id", "change"),
 )
 
+# In a study, a person has a row in each test, all with one number. The study's own row says who they are.
 listeners = sa.Table(
     "listeners",
     metadata,

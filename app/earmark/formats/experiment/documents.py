@@ -47,6 +47,14 @@ class Document:
         ordered = sorted(faults, key=lambda fault: self.line(fault.path) or 0)
         return BadInput("\n".join(self.locate(fault.path, str(fault)) for fault in ordered[:_MOST_NAMED]))
 
+    def within(self, path: KeyPath) -> "Document":
+        """The map at this path, with its lines."""
+        values: Any = self.values
+        for key in path:
+            values = values[key]
+        lines = {own[len(path) :]: line for own, line in self.lines.items() if own[: len(path)] == path}
+        return Document(self.name, values, {(): self.line(path) or 0} | lines)
+
     def overridden(self, changes: Mapping[str, Any]) -> "Document":
         """Errors in the changed values get no line number, since they do not come from the file."""
         kept = {path: line for path, line in self.lines.items() if path[0] not in changes}

@@ -1,6 +1,6 @@
 """An experiment's settings. Forms, the experiment file and its schema follow from these."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
@@ -34,9 +34,20 @@ CONSENT = (
 TEST, WORDS, QUALITY, CROWD = "The test", "Your own words", "Quality control", "Crowds"
 
 
-def setting(default: Any, description: str, section: str = TEST, *, late: bool = False, **limits: Any) -> Any:
-    """A `late` setting changes no trial, so it can still be changed when there are ratings."""
-    extra: dict[str, Any] = {"x-section": section, "x-late": late}
+def setting(
+    default: Any,
+    description: str,
+    section: str = TEST,
+    *,
+    late: bool = False,
+    shared: bool = False,
+    **limits: Any,
+) -> Any:
+    """A `late` setting changes no trial, so it can still be changed when there are ratings.
+
+    A study has one value of a `shared` setting, for all its parts.
+    """
+    extra: dict[str, Any] = {"x-section": section, "x-late": late, "x-shared": shared or section == CROWD}
     return Field(default=default, description=description, json_schema_extra=extra, **limits)
 
 
@@ -93,33 +104,49 @@ class CheckClip(Record):
 class Design(Record):
     """Each method adds its own settings."""
 
-    reference: Line | None = setting(None, "The system that the others are scored against.")
+    reference: Line | None = setting(None, "The system that the others are scored against.", shared=True)
     max_trials: int = setting(60, "The most scored trials a listener gets.", ge=2, le=2000)
     practice_trials: int = setting(2, "Unscored trials that come first.", ge=0, le=20)
-    match_loudness: bool = setting(True, "Play every clip equally loud.")
+    match_loudness: bool = setting(True, "Play every clip equally loud.", shared=True)
     dropout_minutes: int = setting(
-        30, "After this long idle, a listener's share returns to the pool.", late=True, ge=1, le=100_000
+        30,
+        "After this long idle, a listener's share returns to the pool.",
+        late=True,
+        shared=True,
+        ge=1,
+        le=100_000,
+    )
+    order: Literal["fixed", "balanced"] = setting(
+        "fixed", "Of a study's parts: as they are listed, or varied evenly among listeners.", shared=True
     )
 
     language: Language = setting(
-        "en", "Of the pages: en, or the model-translated de, fr, es, ja or zh.", WORDS
+        "en", "Of the pages: en, or the model-translated de, fr, es, ja or zh.", WORDS, shared=True
     )
     question: Line | None = setting(None, "Asked with every trial.", WORDS)
     questions: list[Question] = setting(
         [], "Several questions about each stimulus, or one with a scale of your own.", WORDS, max_length=10
     )
     instructions: Text | None = setting(None, "Shown before the test. Markdown.", WORDS)
-    consent: Text = setting(CONSENT, "What listeners agree to. Markdown.", WORDS)
-    thanks: Text | None = setting(None, "Shown at the end. Markdown.", WORDS, late=True)
-    before: list[SurveyQuestion] = setting([], "Questions before the test.", WORDS, max_length=50)
-    after: list[SurveyQuestion] = setting([], "Questions after the test.", WORDS, max_length=50)
+    consent: Text = setting(CONSENT, "What listeners agree to. Markdown.", WORDS, shared=True)
+    thanks: Text | None = setting(None, "Shown at the end. Markdown.", WORDS, late=True, shared=True)
+    before: list[SurveyQuestion] = setting(
+        [], "Questions before the test.", WORDS, shared=True, max_length=50
+    )
+    after: list[SurveyQuestion] = setting([], "Questions after the test.", WORDS, shared=True, max_length=50)
     comments: bool = setting(False, "Offer a comment box with every trial.", WORDS, late=True)
     show_texts: bool = setting(False, "Show each utterance's text with its trials.", WORDS)
     messages: dict[Sentence, Sentence] = setting(
-        {}, "Your own wording or translation for the pages' English messages.", WORDS, max_length=300
+        {},
+        "Your own wording or translation for the pages' English messages.",
+        WORDS,
+        shared=True,
+        max_length=300,
     )
 
-    headphone_check: bool = setting(False, "End the test for those who fail six tone trials.", QUALITY)
+    headphone_check: bool = setting(
+        False, "End the test for those who fail six tone trials.", QUALITY, shared=True
+    )
     gold_trials: int = setting(0, "Trials with an obvious answer, placed at random.", QUALITY, ge=0, le=50)
     trapping_trials: int = setting(0, "Trials that say what to answer.", QUALITY, ge=0, le=50)
     gold_clips: list[CheckClip] = setting([], "Gold trials of your own.", QUALITY, max_length=50)
@@ -180,8 +207,16 @@ class Design(Record):
 
     @classmethod
     def late_settings(cls) -> set[str]:
+        return cls._marked("x-late")
+
+    @classmethod
+    def shared_settings(cls) -> set[str]:
+        return cls._marked("x-shared")
+
+    @classmethod
+    def _marked(cls, mark: str) -> set[str]:
         extras = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
-        return {name for name, extra in extras.items() if isinstance(extra, dict) and extra["x-late"]}
+        return {name for name, extra in extras.items() if isinstance(extra, dict) and extra[mark]}
 
     @property
     def n_gold(self) -> int:

@@ -39,7 +39,8 @@ def user_by_name(connection: sa.Connection, name: str) -> Row | None:
 
 
 def users_with_experiment_counts(connection: sa.Connection) -> Sequence[Row]:
-    count = sa.select(sa.func.count()).where(experiments.c.owner_id == users.c.id).scalar_subquery()
+    owned = (experiments.c.owner_id == users.c.id, experiments.c.study_id.is_(None))
+    count = sa.select(sa.func.count()).where(*owned).scalar_subquery()
     return connection.execute(sa.select(users, count.label("experiments")).order_by(users.c.id)).all()
 
 

@@ -12,7 +12,7 @@ from earmark.services.archives import queries
 from earmark.services.archives.archive_files import write_archive
 from earmark.services.archives.queries import Contents
 from earmark.services.core.context import Context
-from earmark.services.core.queries import load_experiment
+from earmark.services.core.queries import load_whole
 from earmark.services.core.records import Experiment
 from earmark.services.experiments import lifecycle, utterances
 from earmark.services.results import experiment_report, listener_review
@@ -29,6 +29,7 @@ TABLES = {
     "checks.csv": listener_review.checks_csv,
     "utterances.csv": utterances.utterances_csv,
 }
+_OF_EACH_TEST = ("ratings.csv", "checks.csv")
 _MOST_LISTED = 20
 
 
@@ -56,10 +57,11 @@ def find_experiment(context: Context, wanted: str) -> str:
 def _copy_rows(
     context: Context, experiment_id: str, by: int | None, source: sa.Connection, target: sa.Connection
 ) -> None:
-    experiment = load_experiment(source, experiment_id)
+    experiment = load_whole(source, experiment_id, "export it")
     if by is not None and inversion_models.is_anothers(context, experiment, by):
         experiment = replace(experiment, scoring=experiment.scoring.model_copy(update={"inversion": None}))
-    chosen = {table: belongs_to(table, experiment.id) for table in experiment_tables()}
+    ids = [test.id for test in experiment.tests]
+    chosen = {table: belongs_to(table, ids) for table in experiment_tables()}
     for table, condition in (chosen | {models: models.c.id == experiment.scoring.inversion}).items():
         rows = (
             [_for_export(experiment, table, row) for row in batch]
@@ -72,7 +74,9 @@ def _copy_rows(
 def _for_export(experiment: Experiment, table: sa.Table, row: Row) -> Row:
     if "owner_id" in row:
         row["owner_id"] = FIRST_USER  # in the snapshot, this user has no password
-    if table is experiments:
+    if table is experiments and row["study_id"]:
+        row["code"] = row["id"]  # it has to be unique
+    elif table is experiments:
         row |= {"code": "", "scoring": experiment.scoring.model_dump()}
     if table is listeners:
         row["token_hash"] = str(row["id"])  # it has to be unique
@@ -81,9 +85,18 @@ def _for_export(experiment: Experiment, table: sa.Table, row: Row) -> Row:
     return row
 
 
+def readable_tables(context: Context, experiment: Experiment) -> dict[str, str]:
+    """By their paths in the archive. The study's own test is its first part."""
+    return {name: write(context, experiment.id) for name, write in TABLES.items()} | {
+        f"part{number}/{name}": TABLES[name](context, part.id)
+        for number, part in enumerate(experiment.parts, 2)
+        for name in _OF_EACH_TEST
+    }
+
+
 def _tables(experiment_id: str, snapshot: Context) -> dict[str, bytes]:
     setup = lifecycle.get_setup(snapshot, experiment_id)
-    tables = {name: write(snapshot, experiment_id) for name, write in TABLES.items()}
+    tables = readable_tables(snapshot, setup.experiment)
     for name, keys, clips in (
         ("stimuli.csv", ["system", "utterance"], setup.stimuli),
         ("prompts.csv", ["utterance"], setup.prompts.values()),

@@ -23,6 +23,7 @@ from earmark.services.core.queries import load_setup, load_utterances
 from earmark.services.core.records import Experiment
 from earmark.services.experiments.remeasuring import store_measures
 from earmark.services.experiments.settings import Step
+from earmark.services.experiments.studies import MAX_TESTS, require_compatible
 from earmark.services.experiments.utterances import check_storable
 from earmark.services.listening.live import LiveTest
 from earmark.services.playback.measuring import measure, measure_stored
@@ -79,15 +80,13 @@ _TRACKS: dict[str, TypeAdapter[Any]] = {
 
 
 def check_rows(snapshot: Context) -> Experiment:
-    """Returns the one experiment."""
+    """Returns the one experiment, with its parts."""
     with readable_rows(), snapshot.db.write() as connection:
         for table in (*experiment_tables(), models, scores):
             check_types(connection, table)
         for column, shape in _SHAPES.items():
             _check_shape(connection, column, TypeAdapter(shape))
-        if len(rows := [*islice(queries.all_rows(connection, experiments), 2)]) != 1:
-            raise BadInput("it must hold exactly one experiment")
-        experiment = Experiment.of(rows[0])
+        experiment = _only_experiment(connection)
         if experiment.playback and not 0 <= experiment.playback.tones_gain <= 1:
             raise ValueError(f"the tones' gain cannot be {experiment.playback.tones_gain:.3g}")
         if set(queries.distinct_values(connection, models.c.id)) != {experiment.scoring.inversion} - {None}:
@@ -121,13 +120,27 @@ def check_files(snapshot: Context, experiment: Experiment, archive: ArchiveReade
 def rehearse(snapshot: Context, experiment: Experiment) -> None:
     """Makes its status and tables once, so that damage is found now and not on its pages."""
     with _as_damage():
-        status.status(snapshot, experiment.id)
-        for write_table in exporting.TABLES.values():
-            write_table(snapshot, experiment.id)
-        with snapshot.db.read() as connection:
-            test = LiveTest.load(connection, experiment.id)
-        for example in test.experiment.examples or ():
-            test.audio_seconds(example.clips, example.utterance)
+        exporting.readable_tables(snapshot, experiment)
+        for one in experiment.tests:
+            status.status(snapshot, one.id)
+            with snapshot.db.read() as connection:
+                test = LiveTest.load(connection, one.id)
+            for example in test.experiment.examples or ():
+                test.audio_seconds(example.clips, example.utterance)
+
+
+def _only_experiment(connection: sa.Connection) -> Experiment:
+    rows = [*islice(queries.all_rows(connection, experiments), MAX_TESTS + 1)]
+    found = Experiment.with_parts(rows)
+    if len(found) != 1 or found[0].study_id or len(found[0].tests) != len(rows):
+        raise BadInput("it must hold exactly one experiment")
+    require_compatible(experiment := found[0])
+    for table in (stimuli, prompts, utterances, systems):
+        if set(queries.distinct_values(connection, table.c.experiment_id)) - {experiment.id}:
+            raise ValueError(f"a part has {table.name} of its own")
+    if any(part.scoring.inversion for part in experiment.parts):
+        raise ValueError("a part has a model of its own")
+    return experiment
 
 
 @contextmanager

@@ -11,7 +11,8 @@ import sqlalchemy as sa
 from earmark.services.archives import import_checks
 from earmark.services.core import erasure, hiding
 from earmark.services.core.context import Context
-from earmark.services.core.records import Experiment
+from earmark.services.core.records import Experiment, Setup
+from earmark.services.experiments.studies import aligned
 from earmark.storage import archive, score_rows
 from earmark.storage.copying import Row, batches, insert_all
 from earmark.storage.experiment_rows import ROWS_A_STEP, copy_renumbered
@@ -58,21 +59,31 @@ def _copy_in(
     """In short steps, so that listeners' ratings get their turn. Only the last one shows the experiment."""
     model_id = secrets.token_hex(6) if experiment.scoring.inversion else None
     new_cells = {
-        "code": secrets.token_hex(8),
         "owner_id": owner_id,
         "state": "draft" if experiment.state == "draft" else "closed",
-        "design": experiment.design.model_dump(),
-        "scoring": experiment.scoring.model_dump() | {"inversion": model_id},
         "revision": 0,
         "demo": False,
         "imported_at": now(),
         "delete_at": now() + hiding.GRACE,
     }
+    designs = {test.id: test.design.model_dump() for test in aligned(Setup(experiment)).experiment.tests}
+    new_ids = {experiment.id: experiment_id} | {part.id: secrets.token_hex(6) for part in experiment.parts}
 
     def adapt(table: sa.Table, row: Row) -> Row:
         if table is listeners:
             return row | {"token_hash": secrets.token_hex(32)}  # of a token that nobody has
-        return row | new_cells if table is experiments else row
+        if table is experiments:
+            scoring = (
+                row["scoring"]
+                if row["study_id"]
+                else experiment.scoring.model_dump() | {"inversion": model_id}
+            )
+            return (
+                row
+                | new_cells
+                | {"code": secrets.token_hex(8), "design": designs[row["id"]], "scoring": scoring}
+            )
+        return row
 
     @contextmanager
     def step() -> Iterator[sa.Connection]:
@@ -80,7 +91,7 @@ def _copy_in(
             yield target
             hiding.put_off_deletion(target, experiment_id)
 
-    copy_renumbered(source, step, experiment_id, adapt)
+    copy_renumbered(source, step, new_ids, adapt)
     prefix = score_rows.imported_prefix(experiment_id)
     usable = (score_rows.INPUTS_EXIST, ~scores.c.failed)  # a score that failed there gets another try here
     for batch in batches(source, scores, *usable, most=ROWS_A_STEP):

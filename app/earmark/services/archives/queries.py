@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from earmark.methods.running.trials import Kind
-from earmark.services.core.queries import NOT_HIDDEN
+from earmark.services.core.queries import NO_PART, NOT_HIDDEN
 from earmark.storage import score_rows
 from earmark.storage.copying import replace_tables
 from earmark.storage.files.file_uses import files_in_use
@@ -38,7 +38,7 @@ def count_contents(connection: sa.Connection) -> Contents:
     count = sa.select(sa.func.count())
     rated = count.where(trials.c.kind == Kind.SCORED, trials.c.answered_at.is_not(None))
     return Contents(
-        connection.execute(count.select_from(experiments)).scalar_one(),
+        connection.execute(count.select_from(experiments).where(NO_PART)).scalar_one(),
         connection.execute(rated).scalar_one(),
         len(files_in_use(connection)),
     )

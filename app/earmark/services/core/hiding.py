@@ -23,13 +23,13 @@ def put_off_deletion(connection: sa.Connection, experiment_id: str) -> None:
 
 
 def show(connection: sa.Connection, experiment_id: str) -> None:
-    put_off_deletion(connection, experiment_id)  # raises if a part of it may be gone
-    queries.set_experiment(connection, experiment_id, delete_at=None)
+    put_off_deletion(connection, experiment_id)  # raises if some of it may be gone
+    queries.set_with_parts(connection, experiment_id, delete_at=None)
 
 
 def condemn(connection: sa.Connection, experiment_id: str) -> None:
     """From this transaction on it counts as deleted. Call `delete_due` after it."""
-    queries.set_experiment(connection, experiment_id, state="closed", delete_at=now())
+    queries.set_with_parts(connection, experiment_id, state="closed", delete_at=now())
 
 
 def delete_due(context: Context) -> None:

@@ -1,4 +1,4 @@
-"""The SQL that all features share: loading an experiment and its parts, hiding it, and pending erasures."""
+"""The SQL that all features share: loading an experiment, hiding it, and pending erasures."""
 
 import secrets
 from collections.abc import Collection, Iterable, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from earmark.errors import NotFound
+from earmark.errors import Conflict, NotFound
 from earmark.formats.corpus.records import System, Utterance
 from earmark.methods.grouping import group_by
 from earmark.methods.running.trials import PROMPT, Kind
@@ -26,38 +26,84 @@ from earmark.storage.schema import (
 )
 
 NOT_HIDDEN = experiments.c.delete_at.is_(None)
+NO_PART = experiments.c.study_id.is_(None)
+HOME_ID = sa.func.coalesce(experiments.c.study_id, experiments.c.id)
 _REVISION = sa.select(experiments.c.id, experiments.c.revision)
 
 
+def with_parts(experiment_id: str | sa.ScalarSelect[Any]) -> sa.ColumnElement[bool]:
+    return sa.or_(experiments.c.id == experiment_id, experiments.c.study_id == experiment_id)
+
+
+def _home_of(experiment_id: str) -> sa.ScalarSelect[Any]:
+    return sa.select(HOME_ID).where(experiments.c.id == experiment_id).correlate(None).scalar_subquery()
+
+
 def load_experiment(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> Experiment:
-    """`lock` keeps other writers of this experiment waiting until the transaction ends."""
-    return Experiment.of(_find(connection, sa.select(experiments), experiment_id, lock))
+    """`lock` keeps other writers of it waiting until the transaction ends. A part's lock is its study's."""
+    rows: Sequence[sa.Row[Any]] = []
+    if experiment_id.isalnum():
+        if lock:
+            connection.execute(_REVISION.where(experiments.c.id == _home_of(experiment_id)).with_for_update())
+        rows = connection.execute(sa.select(experiments).where(with_parts(experiment_id))).all()
+    if not any(row.id == experiment_id for row in rows):
+        raise _unknown(experiment_id)
+    return Experiment.with_parts(rows)[0]
+
+
+def load_home(connection: sa.Connection, experiment_id: str) -> Experiment:
+    """The experiment; for a part, its study."""
+    experiment = load_experiment(connection, experiment_id)
+    return load_experiment(connection, experiment.study_id) if experiment.study_id else experiment
+
+
+def load_whole(
+    connection: sa.Connection, experiment_id: str, action: str, *, lock: bool = False
+) -> Experiment:
+    """Refuses a part, since only its study can do the `action`."""
+    experiment = load_experiment(connection, experiment_id, lock=lock)
+    if experiment.study_id:
+        raise study_only(load_experiment(connection, experiment.study_id), action)
+    return experiment
+
+
+def study_only(study: Experiment, action: str) -> Conflict:
+    return Conflict(f"this is a part of the study {study.name!r} ({study.id}); {action} there")
 
 
 def find_by_id(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> tuple[str, int]:
     """Returns the id and the revision."""
-    return experiment_id, _find(connection, _REVISION, experiment_id, lock).revision
+    query = (_REVISION.with_for_update() if lock else _REVISION).where(experiments.c.id == experiment_id)
+    if not (row := experiment_id.isalnum() and connection.execute(query).first()):
+        raise _unknown(experiment_id)
+    return experiment_id, row.revision
 
 
 def find_by_code(connection: sa.Connection, code: str) -> tuple[str, int]:
     """Returns the id and the revision."""
-    row = code.isalnum() and connection.execute(_REVISION.where(experiments.c.code == code)).first()
+    row = code.isalnum() and connection.execute(_REVISION.where(experiments.c.code == code, NO_PART)).first()
     if not row:
         raise NotFound("there is no listening test at this link; check that it is complete")
     return row.id, row.revision
 
 
-def _find(connection: sa.Connection, query: sa.Select[Any], experiment_id: str, lock: bool) -> sa.Row[Any]:
-    query = (query.with_for_update() if lock else query).where(experiments.c.id == experiment_id)
-    if not (row := experiment_id.isalnum() and connection.execute(query).first()):
-        raise NotFound(f"there is no experiment {experiment_id!r}")
-    return row
+def _unknown(experiment_id: str) -> NotFound:
+    return NotFound(f"there is no experiment {experiment_id!r}")
 
 
 def set_experiment(connection: sa.Connection, experiment_id: str, **values: Any) -> None:
-    """Also raises its revision."""
-    update = experiments.update().where(experiments.c.id == experiment_id)
-    connection.execute(update.values(revision=experiments.c.revision + 1, **values))
+    """Also raises its revision. Listeners' calls watch a study's revision only: raise that with a part's."""
+    _set(connection, experiments.c.id == experiment_id, values)
+
+
+def set_with_parts(connection: sa.Connection, experiment_id: str, **values: Any) -> None:
+    _set(connection, with_parts(experiment_id), values)
+
+
+def _set(connection: sa.Connection, which: sa.ColumnElement[bool], values: dict[str, Any]) -> None:
+    connection.execute(
+        experiments.update().where(which).values(revision=experiments.c.revision + 1, **values)
+    )
 
 
 def rescore_soon(connection: sa.Connection, experiment_id: str) -> None:
@@ -90,13 +136,14 @@ def load_systems(connection: sa.Connection, experiment_id: str) -> dict[str, Sys
 
 def load_setup(connection: sa.Connection, experiment_id: str, *, lock: bool = False) -> Setup:
     experiment = load_experiment(connection, experiment_id, lock=lock)
-    prompt_rows = _rows(connection, prompts, experiment.id).mappings()
-    clips = [*(Prompt(system=PROMPT, **row) for row in prompt_rows), *load_stimuli(connection, experiment.id)]
+    home = experiment.home_id
+    prompt_rows = _rows(connection, prompts, home).mappings()
+    clips = [*(Prompt(system=PROMPT, **row) for row in prompt_rows), *load_stimuli(connection, home)]
     return Setup(
         experiment,
         {clip.key: clip for clip in clips},
-        load_utterances(connection, experiment.id),
-        load_systems(connection, experiment.id),
+        load_utterances(connection, home),
+        load_systems(connection, home),
     )
 
 
@@ -107,6 +154,8 @@ def load_texts(connection: sa.Connection, experiment_id: str) -> dict[str, str]:
 
 def load_settings(connection: sa.Connection, experiment: Experiment) -> dict[str, Any]:
     """All that `PATCH /experiments/{id}` takes, but the name."""
+    if experiment.study_id:
+        return experiment.design.model_dump(exclude=experiment.design.shared_settings())
     texts, systems = load_texts(connection, experiment.id), load_systems(connection, experiment.id)
     return all_settings(experiment.design, texts, systems) | {"metrics": experiment.scoring.metrics}
 
@@ -150,8 +199,9 @@ def ratings_of(experiment_id: str, *columns: Any) -> sa.Select[Any]:
 
 
 def has_ratings(connection: sa.Connection, experiment_id: str) -> bool:
-    """Any answer counts, except to a practice trial."""
-    begun = (listeners.c.experiment_id == experiment_id, listeners.c.reached > 0)
+    """Any answer counts, except to a practice trial. In a study, so does one in any other of its tests."""
+    tests = sa.select(experiments.c.id).where(with_parts(_home_of(experiment_id)))
+    begun = (listeners.c.experiment_id.in_(tests), listeners.c.reached > 0)
     answered = (trials.c.kind != Kind.PRACTICE, trials.c.answered_at.is_not(None))
     return bool(
         connection.scalar(sa.select(trials.c.id).join(listeners).where(*begun, *answered).exists().select())
@@ -160,7 +210,7 @@ def has_ratings(connection: sa.Connection, experiment_id: str) -> bool:
 
 def put_off_deletion(connection: sa.Connection, experiment_id: str, until: datetime) -> bool:
     """False if its deletion was due already."""
-    update = experiments.update().where(experiments.c.id == experiment_id, experiments.c.delete_at > now())
+    update = experiments.update().where(with_parts(experiment_id), experiments.c.delete_at > now())
     return bool(connection.execute(update.values(delete_at=until)).rowcount)
 
 

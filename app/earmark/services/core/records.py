@@ -1,7 +1,7 @@
 """An experiment with its audio, utterances and systems, as the other services hold them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -48,9 +48,18 @@ class Experiment:
     revision: int  # rises with every change
     imported_at: datetime | None = None
     audio_map: AudioMap | None = None  # from an experiment file that came without its audio
+    study_id: str | None = None  # of the experiment of which this is a part
+    parts: tuple["Experiment", ...] = ()  # the further tests on its audio, which make it a study
 
     @classmethod
-    def of(cls, row: sa.Row[Any]) -> "Experiment":
+    def with_parts(cls, rows: Iterable[sa.Row[Any]]) -> list["Experiment"]:
+        """In the order of the rows. A part whose study is among them is only in that study's `parts`."""
+        by_id = {row.id: row for row in rows}
+        parts = group_by(sorted(by_id.values(), key=lambda row: row.position), lambda row: row.study_id)
+        return [cls.of(row, parts.get(row.id, ())) for row in by_id.values() if row.study_id not in by_id]
+
+    @classmethod
+    def of(cls, row: sa.Row[Any], parts: Iterable[sa.Row[Any]] = ()) -> "Experiment":
         method = find_method(row.method)
         parsed = {
             "method": method,
@@ -58,8 +67,28 @@ class Experiment:
             "playback": Playback(**row.playback) if row.playback else None,
             "examples": None if row.examples is None else [*map(_example, row.examples)],
             "scoring": ScoreSettings.model_validate(row.scoring),
+            "parts": tuple(map(cls.of, parts)),
         }
-        return cls(**{field.name: getattr(row, field.name) for field in fields(cls)} | parsed)
+        return cls(**{f.name: getattr(row, f.name) for f in fields(cls) if f.name not in parsed} | parsed)
+
+    @property
+    def tests(self) -> tuple["Experiment", ...]:
+        """Its own test, and then its parts."""
+        return self, *self.parts
+
+    @property
+    def home_id(self) -> str:
+        """Of the experiment that holds its audio, and knows its listeners."""
+        return self.study_id or self.id
+
+    @property
+    def test_name(self) -> str:
+        """What its test is called within a study."""
+        return self.name if self.study_id else self.method.short_name(self.design)
+
+    def measures(self, questions: Sequence[str]) -> list[str]:
+        """The names of these questions in a study's report. `analyze NAME=FILE` names them alike."""
+        return [f"{self.test_name} {name}" if questions[1:] else self.test_name for name in questions]
 
     @property
     def shows_texts(self) -> bool:
@@ -108,6 +137,14 @@ class Setup:
     systems: Mapping[str, System] = field(default_factory=dict)  # likewise
 
     @cached_property
+    def parts(self) -> list["Setup"]:
+        return [replace(self, experiment=part) for part in self.experiment.parts]
+
+    @property
+    def tests(self) -> list["Setup"]:
+        return [self, *self.parts]
+
+    @cached_property
     def stimuli(self) -> list[Stimulus]:
         return [clip for clip in self.clips.values() if not isinstance(clip, Prompt)]
 
@@ -123,7 +160,8 @@ class Setup:
 
     @cached_property
     def played_prompts(self) -> list[Stimulus]:
-        if not self.experiment.method.plays_prompts:
+        """A study's are those of its parts too, so that one level holds from its start to its end."""
+        if not any(test.method.plays_prompts for test in self.experiment.tests):
             return []
         return [clip for utterance, clip in self.prompts.items() if utterance in self.spoken]
 
@@ -135,13 +173,14 @@ class Setup:
     @cached_property
     def grid(self) -> Grid:
         by_system, reference = group_by(self.stimuli, lambda clip: clip.system), self.experiment.reference
+        prompts = self.played_prompts if self.experiment.method.plays_prompts else []
         return Grid(
             {system: frozenset(clip.utterance for clip in clips) for system, clips in by_system.items()},
             reference,
             min((clip.rate for clip in by_system.get(reference or "", ())), default=0),
             texts=known(self.utterances, "text"),
             speakers=known(self.utterances, "speaker"),
-            prompted=frozenset(clip.utterance for clip in self.played_prompts),
+            prompted=frozenset(clip.utterance for clip in prompts),
         )
 
 

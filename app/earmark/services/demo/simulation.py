@@ -24,10 +24,28 @@ def simulate_listener(
 ) -> None:
     """`closeness` has, for each question, the systems' true places from 0 to 1. A careless one guesses."""
     token = join(context, experiment.code, simulated_by=rng)
+    answers = [
+        answer
+        for test in experiment.tests
+        for answer in _answers(context, test, token, closeness, rng, careless)
+    ]
+    answers.sort(key=lambda answer: answer.trial_id)  # the order in which the listener meets them
+    if refusal := next(filter(None, save_ratings(context, answers)), None):
+        raise refusal
+
+
+def _answers(
+    context: Context,
+    experiment: Experiment,
+    token: str,
+    closeness: Sequence[Mapping[str, float]],
+    rng: Random,
+    careless: bool,
+) -> list[Given]:
     with context.db.read() as connection:
         test = live_test(connection, *find_by_id(connection, experiment.id))
         items = load_items(connection, experiment.id)
-        rows = trials_to_answer(connection, hash_token(token))
+        rows = trials_to_answer(connection, experiment.id, hash_token(token))
     method, design, leniency, answers = experiment.method, experiment.design, rng.gauss(0, 0.07), []
     for row in rows:
 
@@ -48,5 +66,4 @@ def simulate_listener(
         else:
             answer = rng.choice(asked.values or [0 if asked.numeric else "simulated"])
         answers.append(Given(token, row.id, answer, seconds=row.audio_seconds + 1))
-    if refusal := next(filter(None, save_ratings(context, answers)), None):
-        raise refusal
+    return answers

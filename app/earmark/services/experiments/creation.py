@@ -198,8 +198,11 @@ def _fill(
     corpus: Corpus,
     settings: Mapping[str, Any],
 ) -> list[str]:
-    """Gives a new draft its scoring and its corpus, and opens it if there is audio. Returns notes."""
+    """Gives a new draft its parts, scoring and corpus, and opens it if there is audio. Returns notes."""
     document = file.document
+    for part in file.parts:
+        with _at(part.document, ()):
+            lifecycle.add_part(context, experiment.id, part.method.name, part.settings, name=part.name)
     if file.scoring:
         with _at(document, ("scoring", "inversion")):
             model = file.scoring.get("inversion")
@@ -227,7 +230,8 @@ def _open(context: Context, experiment_id: str, settings: Mapping[str, Any], doc
             items = possible_items(setup.experiment, setup.grid)
             setup.experiment.method.check_size(items, setup.experiment.design)
 
-        raise Conflict(document.locate(culprit(settings, check), str(error))) from error
+        path = culprit(settings, check) or (("parts",) if stored.parts else ())
+        raise Conflict(document.locate(path, str(error))) from error
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 An edit is a function from one Setup to another. All that follows from it (levels, pool, rows) is worked out
 without a lock. The transaction only writes, and if the experiment has changed meanwhile, the edit runs again.
+A part is changed by an edit of its study.
 """
 
 from collections.abc import Callable
@@ -14,11 +15,12 @@ from earmark.formats.names import default_reference
 from earmark.methods.running import quality
 from earmark.services.core import erasure
 from earmark.services.core.context import Context
-from earmark.services.core.queries import find_by_id, has_ratings, load_setup, set_experiment
+from earmark.services.core.queries import find_by_id, has_ratings, load_setup, load_whole, set_experiment
 from earmark.services.core.records import Prompt, Setup
 from earmark.services.experiments import queries
+from earmark.services.experiments.studies import aligned, require_compatible
 from earmark.services.listening import examples, screening
-from earmark.services.listening.pool import possible_items
+from earmark.services.listening.pool import naming_part, possible_items
 from earmark.services.listening.queries.listeners import make_reviews_due
 from earmark.services.listening.queries.pool import has_pool, load_items
 from earmark.services.playback.levels import with_new_levels
@@ -32,26 +34,29 @@ def edit(
     """All or nothing. `staging` holds any new audio. Returns the setup before and after."""
     while True:
         with context.db.read() as connection:
-            before = load_setup(connection, experiment_id)
-            after, restart = change(before), None
+            before = load_to_edit(connection, experiment_id)
+            after, restarts = aligned(change(before)), []
+            require_compatible(after.experiment)
             if changes := _changes_to_trials(before, after):
                 require_no_ratings(connection, experiment_id, changes)
-                after = with_new_levels(with_reference(after))
-                restart = _Restart(connection, after, changes)
-            elif has_pool(connection, experiment_id) and _changes_rules(before, after):
-                possible_items(after.experiment, after.grid)  # raises if the test no longer works
+                after = aligned(with_new_levels(with_reference(after)))
+                restarts = [_Restart(connection, test) for test in after.tests]
+            elif has_pool(connection, experiment_id):
+                _require_still_possible(before, after)
         rows = queries.RowChanges(before, after)
         unused = (_audio(before) | (staging.added if staging else set())) - _audio(after)
         drops_inputs = not _score_inputs(before) <= _score_inputs(after)
         with context.db.write() as connection:
             if not lock_if_unchanged(connection, before):
                 continue
-            set_experiment(connection, experiment_id, **queries.experiment_cells(after.experiment))
+            queries.store_tests(connection, before.experiment, after.experiment)
             rows.store(connection)
-            if restart:
-                restart.store(connection)
-            elif _correct_gold_answers(connection, before, after) or _changes_screening(before, after):
-                make_reviews_due(connection, experiment_id)
+            if changes:
+                require_no_ratings(connection, experiment_id, changes)  # again: a rating raises no revision
+                for restart in restarts:
+                    restart.store(connection)
+            else:
+                _mark_for_review(connection, before, after)
             if unused:
                 erasure.begin(connection, files=unused)  # this deletes unused scores too
             elif drops_inputs:
@@ -59,23 +64,26 @@ def edit(
             if staging:
                 lock_files(connection)
                 staging.keep()
-        screening.review_due(context, experiment_id)
+        screening.review_due(context, [test.id for test in after.experiment.tests])
         if unused:
             erasure.finish(context)
         return before, after
 
 
+def load_to_edit(connection: sa.Connection, experiment_id: str) -> Setup:
+    load_whole(connection, experiment_id, "change the audio and the utterances")
+    return load_setup(connection, experiment_id)
+
+
 class _Restart:
     """When the trials change, those who have joined must start again, and an open test needs a new pool."""
 
-    def __init__(self, connection: sa.Connection, setup: Setup, changes: str) -> None:
-        self._id, self._changes = setup.experiment.id, changes
-        is_open = setup.experiment.state == "open"
+    def __init__(self, connection: sa.Connection, setup: Setup) -> None:
+        self._id, is_open = setup.experiment.id, setup.experiment.state == "open"
         self._pool = pool_changes(connection, setup) if is_open else None
         self._examples = examples.choose_packed(setup) if is_open else None
 
     def store(self, connection: sa.Connection) -> None:
-        require_no_ratings(connection, self._id, self._changes)  # again: a rating does not raise the revision
         queries.delete_listeners(connection, self._id)
         set_experiment(connection, self._id, examples=self._examples)
         if self._pool is None:
@@ -86,7 +94,8 @@ class _Restart:
 
 def pool_changes(connection: sa.Connection, setup: Setup) -> queries.PoolChanges:
     """Raises with the reason if the setup makes no test."""
-    wanted = possible_items(setup.experiment, setup.grid)
+    with naming_part(setup.experiment):
+        wanted = possible_items(setup.experiment, setup.grid)
     return queries.PoolChanges(setup.experiment.id, load_items(connection, setup.experiment.id), wanted)
 
 
@@ -111,8 +120,10 @@ def require_no_ratings(connection: sa.Connection, experiment_id: str, what: str)
 
 def _changes_to_trials(before: Setup, after: Setup) -> str:
     """Names the changes that listeners would see or hear. Empty if there are none."""
-    old, new = _trial_inputs(before), _trial_inputs(after)
-    return ", ".join(sorted(name for name in new if new[name] != old[name]))
+    if [part.id for part in before.experiment.parts] != [part.id for part in after.experiment.parts]:
+        return "parts"
+    inputs = zip(map(_trial_inputs, before.tests), map(_trial_inputs, after.tests), strict=True)
+    return ", ".join(sorted({name for old, new in inputs for name in new if new[name] != old[name]}))
 
 
 def _trial_inputs(setup: Setup) -> dict[str, object]:
@@ -126,8 +137,17 @@ def _trial_inputs(setup: Setup) -> dict[str, object]:
     }
 
 
-def _changes_rules(before: Setup, after: Setup) -> bool:
-    return (before.experiment.design, before.grid.texts) != (after.experiment.design, after.grid.texts)
+def _require_still_possible(before: Setup, after: Setup) -> None:
+    for old, new in zip(before.tests, after.tests, strict=True):
+        if (old.experiment.design, old.grid.texts) != (new.experiment.design, new.grid.texts):
+            with naming_part(new.experiment):
+                possible_items(new.experiment, new.grid)
+
+
+def _mark_for_review(connection: sa.Connection, before: Setup, after: Setup) -> None:
+    for old, new in zip(before.tests, after.tests, strict=True):
+        if _correct_gold_answers(connection, old, new) or _changes_screening(old, new):
+            make_reviews_due(connection, new.experiment.id)
 
 
 def _changes_screening(before: Setup, after: Setup) -> bool:

@@ -17,11 +17,11 @@ from earmark.formats.names import clean_name, natural_key
 from earmark.methods import all_methods, find_method
 from earmark.methods.base import Method
 from earmark.services.core.context import Context
-from earmark.services.core.records import Setup, all_settings
+from earmark.services.core.records import Experiment, Setup, all_settings
 from earmark.services.core.score_settings import ScoreSettings
 from earmark.services.experiments import lifecycle, utterances
 from earmark.services.experiments.experiment_schema import FILE_KEYS, file_model
-from earmark.services.experiments.settings import require_wording, settings_model
+from earmark.services.experiments.settings import STUDY_SETTINGS, require_wording, settings_model
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class ExperimentFile:
     settings: dict[str, Any]  # only those in the file, in its order
     scoring: dict[str, Any]
     notes: Sequence[str] = ()  # on its conversion from webMUSHRA
+    parts: Sequence["ExperimentFile"] = ()  # each with only a method, a name and settings
 
 
 def read_experiment_file(document: Document) -> ExperimentFile:
@@ -76,8 +77,17 @@ def read_experiment_file(document: Document) -> ExperimentFile:
     table = parsed.get("utterances")
     if isinstance(table, dict):
         table = {name: utterances.from_cells(name, cells) for name, cells in table.items()} or None
-    audio = parsed.get("audio")
-    return ExperimentFile(document, parsed.get("name"), method, audio, table, texts_path, settings, scoring)
+    name, audio = parsed.get("name"), parsed.get("audio")
+    parts = [_read_part(document.within(("parts", at))) for at in range(len(parsed.get("parts", ())))]
+    return ExperimentFile(document, name, method, audio, table, texts_path, settings, scoring, parts=parts)
+
+
+def _read_part(document: Document) -> ExperimentFile:
+    of_study = {*FILE_KEYS, *STUDY_SETTINGS} - {"name", "method"}
+    if misplaced := [key for key in document.values if key in of_study]:
+        cause = "this holds for the whole study; move it out of `parts`, to the top of the file"
+        raise document.refusal([Fault((key,), cause) for key in misplaced])
+    return read_experiment_file(document)
 
 
 def culprit(settings: Mapping[str, Any], check: Callable[[Mapping[str, Any]], object]) -> KeyPath:
@@ -90,7 +100,8 @@ def culprit(settings: Mapping[str, Any], check: Callable[[Mapping[str, Any]], ob
             return _message(error)
         return ""
 
-    fault = outcome(settings)
+    if not (fault := outcome(settings)):
+        return ()
     without = {key: outcome({k: value for k, value in settings.items() if k != key}) for key in settings}
     curing = [key for key in settings if not without[key]]
     changing = [key for key in settings if without[key] != fault]
@@ -103,28 +114,38 @@ def culprit(settings: Mapping[str, Any], check: Callable[[Mapping[str, Any]], ob
 
 
 def describe(context: Context, experiment_id: str) -> str:
-    """The experiment as a file. Defaults are written out, so that it does not depend on them."""
-    setup = lifecycle.get_setup(context, experiment_id)
+    """The experiment as a file. Defaults are written out, so that it does not depend on them.
+
+    A part has its study's file.
+    """
+    setup = lifecycle.get_setup(context, lifecycle.get_home(context, experiment_id).id)
     experiment = setup.experiment
     properties = settings_model(experiment.method.name).model_json_schema()["properties"]
     sections: dict[str, dict[str, Any]] = {}
     for name, value in all_settings(experiment.design, setup.grid.texts, setup.systems).items():
         if value is not None:
             sections.setdefault(properties[name]["x-section"], {})[name] = value
-    parts: dict[str, Mapping[str, Any]] = {
+    blocks: dict[str, Mapping[str, Any]] = {
         "An Earmark experiment: earmark create FILE": {
             "name": experiment.name,
             "method": experiment.method.name,
         },
         "Where the audio is, relative to this file": {"audio": _where_audio_was(setup)},
-        **_utterances_part(setup),
+        **_utterances_block(setup),
         **sections,
         "Objective scores": {"scoring": experiment.scoring.model_dump(exclude_none=True)},
     }
-    return "\n".join(f"# {heading}\n{write_yaml(values)}" for heading, values in parts.items())
+    if experiment.parts:
+        blocks["Further tests behind the same link"] = {"parts": [*map(_described_part, experiment.parts)]}
+    return "\n".join(f"# {heading}\n{write_yaml(values)}" for heading, values in blocks.items())
 
 
-def _utterances_part(setup: Setup) -> dict[str, Mapping[str, Any]]:
+def _described_part(part: Experiment) -> dict[str, Any]:
+    own = part.design.model_dump(exclude=part.design.shared_settings())
+    return {"name": part.name, "method": part.method.name} | _without_empty(own)
+
+
+def _utterances_block(setup: Setup) -> dict[str, Mapping[str, Any]]:
     """Without the texts, which are among the settings."""
     rows = utterances.cells(setup)
     for row in rows.values():

@@ -13,7 +13,8 @@ from earmark.methods.running.design import Design, Line, Sentence
 from earmark.services.core.score_settings import ScoreSettings
 from earmark.services.experiments.settings import settings_model
 
-FILE_KEYS = ("name", "method", "audio", "utterances", "scoring")  # the other keys are the method's settings
+# The other keys are the method's settings.
+FILE_KEYS = ("name", "method", "audio", "utterances", "scoring", "parts")
 _Path = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 _Name = Annotated[Line, StringConstraints(pattern=r"^[^\x00-\x1f]*$")]
 _Files = Annotated[dict[_Name, _Path], Field(min_length=1)]
@@ -27,6 +28,7 @@ def file_model(method: str) -> type[Design]:
     audio = "A folder or zip of systems; a list of NAME=PATH; or each system's file for each utterance."
     utterances = "A table of utterances, or each one's text, speaker, prompt, language and further cells."
     texts = "A file of texts, or each utterance's text."
+    parts = "Further tests on the same audio, behind the same link: each a method, a name and settings."
     this_method: Any = Literal[method]
     return create_model(
         method,
@@ -39,6 +41,7 @@ def file_model(method: str) -> type[Design]:
         texts=(_Path | dict[Line, Sentence], Field({}, description=texts)),
         metrics=(list[str] | str | None, Field(None, description="Short for `metrics` under `scoring`.")),
         scoring=(ScoreSettings | None, Field(None, description="How the objective scores are computed.")),
+        parts=(list[dict[str, Any]], Field([], description=parts)),
     )
 
 

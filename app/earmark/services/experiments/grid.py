@@ -13,7 +13,7 @@ from earmark.methods.running.trials import PROMPT
 from earmark.services.core.context import Context
 from earmark.services.core.queries import has_ratings, load_setup
 from earmark.services.core.records import Key, Setup, Stimulus
-from earmark.services.listening.pool import possible_items
+from earmark.services.listening.pool import naming_part, possible_items
 from earmark.services.playback.clip_faults import clip_faults, level_sentence
 
 MAX_CELLS = 50_000  # systems that share no sentences would make millions, nearly all of them missing
@@ -41,13 +41,14 @@ class CheckGrid:
 
 def require_ready(connection: sa.Connection, setup: Setup) -> None:
     """Raises with the reason if the test cannot open. One with ratings goes on with the clips that it has."""
-    experiment = setup.experiment
-    items = possible_items(experiment, setup.grid)
-    if has_ratings(connection, experiment.id):
-        return
-    if fault := next((clip.fault for clip in setup.played if clip.fault), None):
-        raise Conflict(f"{fault}; remove or replace this clip")
-    experiment.method.check_size(items, experiment.design)
+    rated = has_ratings(connection, setup.experiment.id)
+    for test in setup.tests:
+        with naming_part(experiment := test.experiment):
+            items = possible_items(experiment, test.grid)
+            if not rated:
+                if fault := next((clip.fault for clip in test.played if clip.fault), None):
+                    raise Conflict(f"{fault}; remove or replace this clip")
+                experiment.method.check_size(items, experiment.design)
 
 
 def check_grid(context: Context, experiment_id: str) -> CheckGrid:

@@ -33,7 +33,7 @@ _CLIP_TABLES = (stimuli, prompts)
 _ITEMS_A_STEP = 5000
 
 
-def experiment_cells(experiment: Experiment) -> dict[str, Any]:
+def _cells(experiment: Experiment, position: int) -> dict[str, Any]:
     """The columns that an edit can change."""
     return {
         "name": experiment.name,
@@ -41,13 +41,22 @@ def experiment_cells(experiment: Experiment) -> dict[str, Any]:
         "scoring": experiment.scoring.model_dump(),
         "reference": experiment.reference,
         "playback": asdict(experiment.playback) if experiment.playback else None,
+        "position": position,
     }
 
 
-def insert_experiment(connection: sa.Connection, experiment: Experiment) -> None:
-    fixed = ("id", "code", "owner_id", "state", "demo", "created_at", "audio_map")
-    cells = {name: getattr(experiment, name) for name in fixed} | experiment_cells(experiment)
-    connection.execute(experiments.insert().values(**cells, method=experiment.method.name, revision=0))
+def store_tests(connection: sa.Connection, before: Experiment | None, after: Experiment) -> None:
+    """Inserts, changes and deletes the rows of an experiment and its parts."""
+    stored = {test.id for test in before.tests} if before else set()
+    for position, test in enumerate(after.tests):
+        if test.id in stored:
+            core.set_experiment(connection, test.id, **_cells(test, position))
+        else:
+            fixed = ("id", "code", "owner_id", "state", "demo", "created_at", "audio_map", "study_id")
+            cells = {name: getattr(test, name) for name in fixed} | _cells(test, position)
+            connection.execute(experiments.insert().values(**cells, method=test.method.name, revision=0))
+    for removed in stored - {test.id for test in after.tests}:
+        core.delete_experiment(connection, removed)
 
 
 class RowChanges:
@@ -198,13 +207,13 @@ def forget_scores(connection: sa.Connection, audio: str) -> None:
 
 def _visible_to(user_id: int) -> sa.ColumnElement[bool]:
     shared = sa.select(shares.c.experiment_id).where(shares.c.user_id == user_id)
-    return sa.and_(core.NOT_HIDDEN, sa.or_(experiments.c.owner_id == user_id, experiments.c.id.in_(shared)))
+    return sa.and_(core.NOT_HIDDEN, sa.or_(experiments.c.owner_id == user_id, core.HOME_ID.in_(shared)))
 
 
 def visible_experiments(connection: sa.Connection, user_id: int) -> list[Experiment]:
     """The newest first."""
     query = sa.select(experiments).where(_visible_to(user_id)).order_by(experiments.c.created_at.desc())
-    return [Experiment.of(row) for row in connection.execute(query)]
+    return Experiment.with_parts(connection.execute(query))
 
 
 def is_visible(connection: sa.Connection, experiment_id: str, user_id: int) -> bool:

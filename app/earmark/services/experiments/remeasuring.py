@@ -9,9 +9,10 @@ import sqlalchemy as sa
 
 from earmark.errors import BadInput, NotFound
 from earmark.methods.grouping import group_by
-from earmark.services.core.queries import has_ratings, load_setup, set_experiment, store_gains
+from earmark.services.core.queries import has_ratings, load_setup, store_gains
 from earmark.services.core.records import Measures, Stimulus
 from earmark.services.experiments import queries
+from earmark.services.experiments.studies import aligned
 from earmark.services.listening import examples
 from earmark.services.listening.queries.pool import has_pool
 from earmark.services.playback import levels
@@ -64,7 +65,7 @@ def store_measures(connection: sa.Connection, experiment_id: str, known: Mapping
     measured = load_setup(connection, experiment_id)
     after = levels.with_kept_levels(measured, before.played) if rated else levels.with_new_levels(measured)
     store_gains(connection, experiment_id, (c for c in after.played if c.gain != measured.clips[c.key].gain))
-    set_experiment(connection, experiment_id, **queries.experiment_cells(after.experiment))
+    queries.store_tests(connection, before.experiment, aligned(after).experiment)
     if after.experiment.examples is None and has_pool(connection, experiment_id):
         examples.settle(connection, after)
 

@@ -12,6 +12,7 @@ from earmark.errors import BadInput, validated
 from earmark.formats.corpus.records import System, Utterance
 from earmark.methods import find_method
 from earmark.methods.running.design import WORDS, Design, Line, Sentence, setting
+from earmark.services.core.queries import study_only
 from earmark.services.core.records import Experiment, Setup
 from earmark.services.core.score_settings import ScoreSettings
 
@@ -21,10 +22,20 @@ R = TypeVar("R", Utterance, System)
 
 # These settings fill the records of the systems and utterances. They are not stored with the design.
 _RECORD_SETTINGS: dict[str, Any] = {
-    "groups": (dict[Line, Line], setting({}, "Systems' groups, to split the correlations.", late=True)),
-    "steps": (dict[Line, Step], setting({}, "Training steps of systems that are checkpoints.", late=True)),
-    "texts": (dict[Line, Sentence], setting({}, "Each utterance's text.", WORDS, max_length=MAX_UTTERANCES)),
+    "groups": (
+        dict[Line, Line],
+        setting({}, "Systems' groups, to split the correlations.", late=True, shared=True),
+    ),
+    "steps": (
+        dict[Line, Step],
+        setting({}, "Training steps of systems that are checkpoints.", late=True, shared=True),
+    ),
+    "texts": (
+        dict[Line, Sentence],
+        setting({}, "Each utterance's text.", WORDS, shared=True, max_length=MAX_UTTERANCES),
+    ),
 }
+STUDY_SETTINGS = frozenset({*Design.shared_settings(), *_RECORD_SETTINGS, "metrics"})  # a part has none
 
 
 class _Name(BaseModel):
@@ -62,6 +73,13 @@ def with_settings(setup: Setup, changes: Mapping[str, Any]) -> Setup:
     if "texts" in changes:
         utterances = with_attribute(Utterance, utterances, "text", texts)
     return Setup(replace(experiment, name=name, design=design), setup.clips, utterances, systems)
+
+
+def with_part_settings(study: Experiment, part: Experiment, changes: Mapping[str, Any]) -> Experiment:
+    """Returns the part. Refuses the settings that are the study's."""
+    if refused := [name for name in changes if name in STUDY_SETTINGS]:
+        raise study_only(study, f"set {', '.join(refused)}")
+    return with_settings(Setup(part), changes).experiment
 
 
 def changed_scoring(experiment: Experiment, changes: Mapping[str, Any]) -> ScoreSettings:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from earmark.errors import Conflict, Forbidden, NotFound
 from earmark.services.accounts import experimenters
 from earmark.services.core.context import Context
-from earmark.services.core.queries import load_experiment
+from earmark.services.core.queries import load_experiment, load_home, load_whole
 from earmark.services.experiments import queries
 
 
@@ -30,8 +30,9 @@ def require_owner(context: Context, experiment_id: str, user_id: int, action: st
 
 def get(context: Context, experiment_id: str) -> Sharing:
     with context.db.read() as connection:
-        owner = experimenters.load(connection, load_experiment(connection, experiment_id).owner_id)
-        return Sharing(owner.name, sorted(queries.colleagues(connection, experiment_id)))
+        home = load_home(connection, experiment_id)
+        owner = experimenters.load(connection, home.owner_id)
+        return Sharing(owner.name, sorted(queries.colleagues(connection, home.id)))
 
 
 def shared_by(context: Context, user_id: int) -> dict[str, str]:
@@ -43,7 +44,7 @@ def shared_by(context: Context, user_id: int) -> dict[str, str]:
 def share(context: Context, experiment_id: str, name: str, *, by: int) -> None:
     require_owner(context, experiment_id, by, "share it")
     with context.db.write() as connection:
-        experiment = load_experiment(connection, experiment_id, lock=True)
+        experiment = load_whole(connection, experiment_id, "share it", lock=True)
         if (user := experimenters.load_named(connection, name)).id == experiment.owner_id:
             raise Conflict(f"{user.name} owns this experiment already")
         queries.set_shared(connection, experiment_id, user.id, shared=True)
@@ -54,4 +55,5 @@ def unshare(context: Context, experiment_id: str, name: str, *, by: int) -> None
     if (user := experimenters.find(context, name)).id != by:
         require_owner(context, experiment_id, by, "stop sharing it")
     with context.db.write() as connection:
-        queries.set_shared(connection, experiment_id, user.id, shared=False)
+        experiment = load_whole(connection, experiment_id, "stop sharing it")
+        queries.set_shared(connection, experiment.id, user.id, shared=False)

@@ -20,7 +20,7 @@ from earmark.report.ingest.ratings import MAX_SYSTEMS
 from earmark.services.core.context import Context
 from earmark.services.core.records import Key, Measures, Prompt, Setup, Stimulus, known
 from earmark.services.experiments import lifecycle, utterances
-from earmark.services.experiments.editing import edit, require_no_ratings
+from earmark.services.experiments.editing import edit, load_to_edit, require_no_ratings
 from earmark.services.experiments.settings import MAX_UTTERANCES, with_attribute
 from earmark.services.playback.measuring import measure
 from earmark.storage.files.audio_store import Staging
@@ -54,7 +54,7 @@ def add_upload(
     table: File | None = None,
 ) -> Added:
     """A zip or one audio file. `table` takes the place of an utterance table in the zip."""
-    experiment = lifecycle.get(context, experiment_id)
+    experiment = lifecycle.get_whole(context, experiment_id, "upload the audio")
     described = read_utterances(table, upload) if table else None
     audio_map = None if system else experiment.audio_map
     corpus = (audio_map and read_mapped(upload, audio_map, described)) or read_corpus(
@@ -96,7 +96,7 @@ def add_table(context: Context, experiment_id: str, upload: Uploaded) -> Added:
 def add_corpus(context: Context, experiment_id: str, corpus: Corpus) -> Added:
     if any(file.system == PROMPT for file in corpus.files):
         raise BadInput(f"a system cannot be called {PROMPT}: that name stands for the utterances' prompts")
-    setup, table, records = lifecycle.get_setup(context, experiment_id), corpus.table, corpus.utterances
+    setup, table, records = _setup_to_edit(context, experiment_id), corpus.table, corpus.utterances
     if table and corpus.files:
         records = {name: row for name in setup.spoken if (row := table.find(name))} | records
     elif table:
@@ -122,7 +122,7 @@ def put_clip(context: Context, experiment_id: str, system: str, utterance: str, 
     if upload.is_zip:
         raise BadInput(f"{upload.name}: this is a zip; one stimulus needs one audio file")
     file = StimulusFile(clean_name(system), clean_name(utterance), upload.entries[0])
-    before, _ = _store(context, lifecycle.get_setup(context, experiment_id), [file], {}, replacing=True)
+    before, _ = _store(context, _setup_to_edit(context, experiment_id), [file], {}, replacing=True)
     return (file.system, file.utterance) not in before.clips
 
 
@@ -136,6 +136,11 @@ def remove(context: Context, experiment_id: str, system: str, utterance: str | N
         return replace(setup, clips={key: clip for key, clip in setup.clips.items() if key not in gone})
 
     edit(context, experiment_id, without)
+
+
+def _setup_to_edit(context: Context, experiment_id: str) -> Setup:
+    with context.db.read() as connection:
+        return load_to_edit(connection, experiment_id)
 
 
 def _prompt_files(

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from earmark.errors import BadInput, Conflict, EarmarkError, NotFound, or_refusal
+from earmark.methods.grouping import group_by
 from earmark.methods.running.scales import typed_text
 from earmark.methods.running.trials import Kind
 from earmark.services.core.context import Context
@@ -59,8 +60,13 @@ class _Batch:
     def __init__(self, connection: sa.Connection, answers: Sequence[Given]) -> None:
         self._connection = connection
         revisions, listeners = queries.lock_for_answers(connection, [hash_token(a.token) for a in answers])
-        self._tests = {id: live_rules(connection, id, revision) for id, revision in revisions}
-        self._listeners = {row.token_hash: row._asdict() for row in listeners}
+        rules = {id: live_rules(connection, id, revision) for id, revision in revisions}
+        self._tests = {test.experiment.id: test for one in rules.values() for test in one.tests}
+        listeners = [row for row in listeners if row.experiment_id in rules]
+        in_studies = [row.token_hash for row in listeners if rules[row.experiment_id].parts]
+        rows = (row._asdict() for row in (*listeners, *queries.lock_in_parts(connection, in_studies)))
+        # A person's row in each test, the experiment's own first.
+        self._runs = group_by(rows, lambda row: row["token_hash"])
         trials = queries.answers(connection, [answer.trial_id for answer in answers])
         self._trials = {row.id: row._asdict() for row in trials}
         self._changed_trials: dict[int, Row] = {}
@@ -69,14 +75,15 @@ class _Batch:
 
     def take(self, answer: Given) -> None:
         """Changes nothing if it raises."""
-        listener = self._listeners.get(hash_token(answer.token))
-        if listener is None or listener["experiment_id"] not in self._tests:
+        if (run := self._runs.get(hash_token(answer.token))) is None:
             raise NotFound(UNKNOWN_LISTENER)
-        trial, test = self._trials.get(answer.trial_id), self._tests[listener["experiment_id"]]
-        if trial is None or trial["listener_id"] != listener["id"]:
+        trial = self._trials.get(answer.trial_id)
+        listener = trial and next((row for row in run if row["id"] == trial["listener_id"]), None)
+        if not (trial and listener):
             raise NotFound(f"this listener has no trial {answer.trial_id}")
+        test = self._tests[listener["experiment_id"]]
         # Before the value is looked at, or the reply would tell a right guess of the stored answer.
-        if _is_past(listener, trial):
+        if run[0]["sealed"] or _is_past(listener, trial):
             raise Conflict(TOO_LATE)
         require_open(test.experiment)
         rating, comment = _checked(test, trial, answer)
@@ -94,19 +101,21 @@ class _Batch:
         self._changed_trials[trial["id"]] = trial
 
     def _answer(self, listener: Row, trial: Row, rating: object, answer: Given) -> None:
-        if listener["state"] == "away":
-            pool.move(self._connection, listener["id"], "away", "active")
-            listener["state"] = "active"
         moment, seconds = now(), answer.seconds
         if seconds is None:
             seconds = (trial["seconds"] or 0) + max(0, (moment - listener["seen_at"]).total_seconds())
         if trial["rating"] is None:
             listener["remaining"] -= 1
-        listener.update(reached=max(listener["reached"], trial["page"]), seen_at=moment)
+        for row in self._runs[
+            listener["token_hash"]
+        ]:  # who works on one test has not dropped out of the next
+            if row["state"] == "away":
+                self._move(row, "active")
+            row.update(reached=max(row["reached"], trial["page"]), seen_at=moment)
+            self._changed_listeners[row["id"]] = row
         trial.update(
             rating=rating, answered_at=moment, seconds=round(seconds, 3), plays=answer.plays or trial["plays"]
         )
-        self._changed_listeners[listener["id"]] = listener
         if not listener["remaining"] or trial["kind"] == Kind.HEADPHONES:
             self._to_review[listener["id"]] = listener
 
@@ -116,12 +125,18 @@ class _Batch:
         )
         for id, listener in self._to_review.items():
             experiment = self._tests[listener["experiment_id"]].experiment
-            screening.review(self._connection, experiment, id, listener["state"], listener["remaining"])
+            state = screening.verdict(self._connection, experiment, id, listener["remaining"])
+            # The headphone check, which alone is judged early, decides for all the tests that are to come.
+            run = self._runs[listener["token_hash"]]
+            for row in [row for row in run if row["remaining"]] if listener["remaining"] else [listener]:
+                self._move(row, state)
+
+    def _move(self, listener: Row, state: str) -> None:
+        pool.move(self._connection, listener["id"], listener["state"], state)
+        listener["state"] = state
 
 
 def _is_past(listener: Row, trial: Row) -> bool:
-    if listener["sealed"]:
-        return True
     if trial["page"] is None:
         return False
     if listener["state"] == "screened" and trial["page"] > listener["reached"]:

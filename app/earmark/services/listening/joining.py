@@ -5,6 +5,7 @@ import hmac
 import json
 import secrets
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from functools import lru_cache
 from random import Random
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ import sqlalchemy as sa
 
 from earmark.errors import Closed, Conflict, EarmarkError, or_refusal
 from earmark.methods.grouping import group_by
+from earmark.methods.running.parts import joined, order_of_tests
 from earmark.methods.running.trials import Clip, Kind, Step
 from earmark.services.core.context import Context
 from earmark.services.core.queries import find_by_code
@@ -66,7 +68,7 @@ def join_all(context: Context, links: Sequence[Link]) -> list[str | EarmarkError
 def require_room(connection: sa.Connection, experiment: Experiment, *, arriving: int = 0) -> None:
     """Raises if there is no place for one more. Those under way keep their places until they drop out."""
     if target := experiment.design.target_listeners:
-        finished, under_way = queries.count_places(connection, experiment.id, pool.idle(experiment))
+        finished, under_way = queries.count_places(connection, experiment, pool.idle(experiment))
         if finished + under_way + arriving >= target:
             raise Closed(FULL if finished >= target else FULL_FOR_NOW)
 
@@ -86,25 +88,31 @@ def _admit_all(
         with context.db.read() as connection:  # it may be slow, so it comes before the lock
             experiment_id, revision = find_by_code(connection, code)
             stock = stock_of(connection, experiment_id, revision)
-        with stock.in_use:
+            experiment = stock.test.experiment
+            stocks = [stock, *(stock_of(connection, part.id, part.revision) for part in experiment.parts)]
+        with ExitStack() as held:
+            for stock in stocks:
+                held.enter_context(stock.in_use)
             with context.db.write() as connection:
-                if queries.lock_for_joining(connection, experiment_id) != revision:
+                if queries.lock_for_joining(connection, experiment) != revision:
                     continue
-                admission = _Admission(connection, stock, simulated_by)
+                admission = _Admission(connection, stocks, simulated_by)
                 tokens = [or_refusal(admission.admit, link) for link in links]
-                change = admission.store()
-            if change:
+                changes = admission.store()
+            for stock, change in zip(stocks, changes, strict=False):
                 stock.committed(change)
             return tokens
 
 
 class _Admission:
-    """The listeners who join one test in one transaction."""
+    """The listeners who join one experiment in one transaction. `stocks` has one for each of its tests."""
 
-    def __init__(self, connection: sa.Connection, stock: Stock, simulated_by: Random | None) -> None:
-        self._connection, self._stock, self._experiment = connection, stock, stock.test.experiment
+    def __init__(
+        self, connection: sa.Connection, stocks: Sequence[Stock], simulated_by: Random | None
+    ) -> None:
+        self._connection, self._stocks, self._experiment = connection, stocks, stocks[0].test.experiment
         self._simulated, self._rng = bool(simulated_by), simulated_by or Random()
-        self._admitted: dict[str, tuple[Arrival, list[Step]]] = {}  # by token
+        self._admitted: dict[str, tuple[Arrival, list[list[Step]]]] = {}  # by token, with each test's plan
         self._tokens: dict[str | None, str] = {}  # of the participants among them, by key
         if simulated_by and not self._experiment.demo:
             raise Conflict("simulated listeners take part in demos only")
@@ -130,35 +138,53 @@ class _Admission:
             self._admitted[token] = (arrived, self._draw())
         return token
 
-    def store(self) -> int | None:
-        """Returns the number of this change of the pool's totals, or None if nobody is new."""
+    def store(self) -> list[int]:
+        """Returns the number of this change of each pool's totals, or nothing if nobody is new."""
         if not self._admitted:
-            return None
-        rows = [self._listener_row(token, *admitted) for token, admitted in self._admitted.items()]
-        ids = queries.insert_listeners(self._connection, self._experiment.id, rows)
-        plans = zip(ids, (plan for _, plan in self._admitted.values()), strict=True)
-        trials = [self._trial_row(id, step) for id, plan in plans for step in plan]
-        queries.insert_trials(self._connection, trials)
-        return count_in(self._connection, self._experiment.id, ids, ALL)
+            return []
+        connection, tests = self._connection, self._experiment.tests
+        first = queries.last_number(connection, self._experiment.id) + 1
+        people = [
+            (token, arrived, joined(plans, order_of_tests(self._experiment.design, len(tests), number)))
+            for number, (token, (arrived, plans)) in enumerate(self._admitted.items(), first)
+        ]
+        ids = [
+            queries.insert_listeners(
+                connection, test.id, [self._listener_row(index, *person) for person in people], first
+            )
+            for index, test in enumerate(tests)
+        ]
+        trials = [
+            _trial_row(self._stocks[index], ids[index][at], step)
+            for at, (_, _, steps) in enumerate(people)
+            for index, step in steps
+        ]
+        queries.insert_trials(connection, trials)
+        return [count_in(connection, test.id, own, ALL) for test, own in zip(tests, ids, strict=True)]
 
     def _token_for(self, name: str) -> str:
         """The same on every device, so that opening the link on a second does not cut off the first."""
         return hmac.new(self._experiment.code.encode(), name.encode(), "sha256").hexdigest()[:32]
 
-    def _draw(self) -> list[Step]:
+    def _draw(self) -> list[list[Step]]:
         require_open(self._experiment)
         require_room(self._connection, self._experiment, arriving=len(self._admitted))
         if not self._admitted:
-            pool.release_dropouts(self._connection, self._experiment)
-            self._stock.catch_up(self._connection)
-        return self._stock.draw(self._rng)
+            for stock in self._stocks:
+                pool.release_dropouts(self._connection, stock.test.experiment)
+                stock.catch_up(self._connection)
+        return [stock.draw(self._rng) for stock in self._stocks]
 
-    def _listener_row(self, token: str, arrived: Arrival, plan: list[Step]) -> dict[str, Any]:
+    def _listener_row(
+        self, test: int, token: str, arrived: Arrival, steps: Sequence[tuple[int, Step]]
+    ) -> dict[str, Any]:
         receipt = "EM" + secrets.token_hex(4).upper()  # with letters, or a spreadsheet takes it for a number
+        if test:  # a part's row says nothing of the person, and nobody has its token
+            token, arrived, receipt = secrets.token_hex(16), Arrival(None, {}), ""
         return {
             "token_hash": hash_token(token),
             "state": "active",
-            "remaining": sum(step.page is not None for step in plan),
+            "remaining": sum(index == test and step.page is not None for index, step in steps),
             "reached": 0,
             "participant": arrived.participant,
             "participant_key": queries.participant_key(arrived.participant),
@@ -169,14 +195,15 @@ class _Admission:
             "seen_at": now(),
         }
 
-    def _trial_row(self, listener_id: int, step: Step) -> tuple[object, ...]:
-        item_id = self._stock.item_ids[step.item] if step.item and step.kind == Kind.SCORED else None
-        seconds = self._stock.test.audio_seconds(step.clips, step.utterance)
-        return (
-            *(listener_id, step.kind.value, step.position, step.part, step.page),
-            *(item_id, step.utterance, step.side, _clips_json(*step.clips), seconds),
-            *(_json_or_null(step.expected), _json_or_null(step.rating)),
-        )
+
+def _trial_row(stock: Stock, listener_id: int, step: Step) -> tuple[object, ...]:
+    item_id = stock.item_ids[step.item] if step.item and step.kind == Kind.SCORED else None
+    seconds = stock.test.audio_seconds(step.clips, step.utterance)
+    return (
+        *(listener_id, step.kind.value, step.position, step.part, step.page),
+        *(item_id, step.utterance, step.side, _clips_json(*step.clips), seconds),
+        *(_json_or_null(step.expected), _json_or_null(step.rating)),
+    )
 
 
 @lru_cache(4096)

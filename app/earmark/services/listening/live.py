@@ -32,12 +32,24 @@ class LiveRules:
     """All that pages and answers need. It holds no clips, so it is quick to load."""
 
     experiment: Experiment
-    shown_texts: Mapping[str, str]  # by utterance
+    texts: Mapping[str, str]  # by utterance; not loaded unless one of its tests shows them
 
     @classmethod
     def load(cls, connection: sa.Connection, experiment_id: str) -> "LiveRules":
         experiment = load_experiment(connection, experiment_id)
-        return cls(experiment, load_texts(connection, experiment.id) if experiment.shows_texts else {})
+        shown = any(test.shows_texts for test in experiment.tests)
+        return cls(experiment, load_texts(connection, experiment.home_id) if shown else {})
+
+    @cached_property
+    def parts(self) -> list["LiveRules"]:
+        return [LiveRules(part, self.texts) for part in self.experiment.parts]
+
+    @property
+    def tests(self) -> list["LiveRules"]:
+        return [self, *self.parts]
+
+    def shown_text(self, utterance: str) -> str | None:
+        return self.texts.get(utterance) if self.experiment.shows_texts else None
 
     def asked(self, kind: str, position: int, part: int) -> Asked:
         if kind in self._surveys:
@@ -65,8 +77,11 @@ class LiveTest(LiveRules):
 
     @classmethod
     def load(cls, connection: sa.Connection, experiment_id: str) -> "LiveTest":
-        setup = load_setup(connection, experiment_id)
-        return cls(setup.experiment, setup.grid.texts if setup.experiment.shows_texts else {}, setup)
+        return cls.of(load_setup(connection, experiment_id))
+
+    @classmethod
+    def of(cls, setup: Setup) -> "LiveTest":
+        return cls(setup.experiment, setup.grid.texts, setup)
 
     @property
     def grid(self) -> Grid:

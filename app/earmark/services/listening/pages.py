@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from earmark.messages import Translator
 from earmark.methods.running.attention import TRAP
@@ -13,6 +13,7 @@ from earmark.services.listening.live import LiveRules
 
 # Gold trials and traps must look like any other trial.
 _STAGES: dict[str, str] = dict.fromkeys((Kind.SCORED, Kind.GOLD, Kind.TRAP), "test")
+_SPEECH = (Kind.PRACTICE, "test")  # the stages that each test of a study has of its own
 
 
 class Slot(NamedTuple):
@@ -23,6 +24,7 @@ class Slot(NamedTuple):
     page: int | None
     position: int
     part: int
+    test: int = 0  # its index among a study's tests
 
     @property
     def stage(self) -> str:
@@ -72,6 +74,16 @@ class Introduction:
 
 
 @dataclass(frozen=True)
+class PartView:
+    """The part of a study that a page belongs to."""
+
+    number: int  # in this listener's order, from 1
+    total: int
+    test: int  # in the study's own order, from 0
+    begins: bool  # its instructions are due
+
+
+@dataclass(frozen=True)
 class Page:
     done: bool
     trials: list[TrialView]
@@ -86,16 +98,24 @@ class Page:
     ending: Ending | None = None
     number: int | None = None  # among all of the listener's pages, from 1
     sequence: int | None = None  # the server's clock, for those who say which page they have left
+    part: PartView | None = None  # in a study, on the pages of practice and test
 
 
-def page_to_show(listener: Any, left: int | None, *, is_open: bool) -> int | None:
+class Progress(NamedTuple):
+    """How far a person has come, through all the tests of a study."""
+
+    page: int | None  # the first with an unanswered trial
+    reached: int
+    sealed: bool
+    screened: bool  # and so at the end
+
+
+def page_to_show(listener: Progress, left: int | None, *, is_open: bool) -> int | None:
     """The first with an unanswered trial, or an answered one that they have not `left`. None: the end."""
-    unanswered: int | None = listener.page
-    can_change = is_open and not listener.sealed and listener.state != "screened"
+    can_change = is_open and not listener.sealed and not listener.screened
     if left is None or left >= listener.reached or not can_change:
-        return unanswered
-    reached: int = listener.reached
-    return min(reached, unanswered or reached)
+        return listener.page
+    return min(listener.reached, listener.page or listener.reached)
 
 
 class PendingPage:
@@ -103,24 +123,28 @@ class PendingPage:
 
     def __init__(
         self,
-        test: LiveRules,
+        rules: LiveRules,
         slots: Sequence[Slot],
         number: int,
         audio_url: Callable[[int, int], str],
         *,
         begun: bool = False,
     ) -> None:
-        self._test, self._slots, self._number, self._audio_url = test, slots, number, audio_url
-        self._method, self._design = test.experiment.method, test.experiment.design
-        self._say = Translator(self._design.language, self._design.messages)
+        self._slots, self._number, self._audio_url = slots, number, audio_url
         self._here, self._ahead = ([slot for slot in slots if slot.page == n] for n in (number, number + 1))
-        self._played = [] if begun else self._played_before(self._here[0])
+        first = self._here[0]
+        self._test = rules.tests[first.test]
+        self._own = [slot for slot in slots if slot.test == first.test] if rules.parts else slots
+        self._method, self._design = self._test.experiment.method, self._test.experiment.design
+        self._say = Translator(self._design.language, self._design.messages)
+        self._played = [] if begun else self._played_before(first)
+        self._part = self._part_view(first, begun) if rules.parts and first.stage in _SPEECH else None
         self.needs = [slot.id for slot in self._played + self._here + self._ahead]
 
     def filled(self, contents: dict[int, Content]) -> Page:
         here, ahead, played, number = self._here, self._ahead, self._played, self._number
         stage = here[0].stage
-        pages = [slot.page or 0 for slot in self._slots if slot.stage == stage and not slot.part]
+        pages = [slot.page or 0 for slot in self._own if slot.stage == stage and not slot.part]
         if self._method.layout == "switched":
             pages = list(set(pages))
         questions = {self._asked(slot).text for slot in here}
@@ -141,16 +165,24 @@ class PendingPage:
             next_audio=[*dict.fromkeys(b.url for buttons in self._buttons(ahead, contents) for b in buttons)],
             introduction=introduction if played else None,
             number=number,
+            part=self._part,
         )
 
     def _played_before(self, first: Slot) -> list[Slot]:
-        """The volume check opens the first page with sound, and the examples the first with speech."""
-        speech = (Kind.PRACTICE, "test")
-        opens: dict[str, bool] = {
-            kind: next(slot for slot in self._slots if slot.stage in stages) is first
-            for kind, stages in ((Kind.VOLUME, (Kind.HEADPHONES, *speech)), (Kind.EXAMPLE, speech))
-        }
-        return [slot for slot in self._slots if slot.page is None and opens[slot.kind]]
+        """The volume check opens the first page with sound, and a test's examples its first with speech."""
+        due = []
+        for kind, slots, stages in (
+            (Kind.VOLUME, self._slots, (Kind.HEADPHONES, *_SPEECH)),
+            (Kind.EXAMPLE, self._own, _SPEECH),
+        ):
+            if _first_of(slots, stages) is first:
+                due += [slot for slot in slots if slot.kind == kind]
+        return due
+
+    def _part_view(self, first: Slot, begun: bool) -> PartView:
+        order = [*dict.fromkeys(slot.test for slot in self._slots if slot.stage in _SPEECH)]
+        begins = not begun and _first_of(self._own, _SPEECH) is first
+        return PartView(order.index(first.test) + 1, len(order), first.test, begins)
 
     def _asked(self, slot: Slot) -> Asked:
         return self._test.asked(slot.kind, slot.position, slot.part)
@@ -199,8 +231,12 @@ class PendingPage:
             asked.input,
             labels,
             asked.optional,
-            self._test.shown_texts.get(content.utterance),
+            self._test.shown_text(content.utterance),
             content.comment,
             content.seconds,
             content.plays,
         )
+
+
+def _first_of(slots: Sequence[Slot], stages: Sequence[str]) -> Slot:
+    return next(slot for slot in slots if slot.stage in stages)

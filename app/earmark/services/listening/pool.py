@@ -1,5 +1,7 @@
 """The pool of items that listeners draw from, and its running totals."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from random import Random
 
@@ -15,6 +17,17 @@ from earmark.storage.schema import listeners, now
 
 # Which of a listener's trials count in the totals, by the listener's state. In any other state, none do.
 _COUNTED = {"active": queries.ALL, "finished": queries.ALL, "away": queries.ANSWERED}
+
+
+@contextmanager
+def naming_part(test: Experiment) -> Iterator[None]:
+    """Says which part it is that cannot be taken."""
+    try:
+        yield
+    except Conflict as error:
+        if test.study_id:
+            raise Conflict(f"the part {test.name!r}: {error}") from error
+        raise
 
 
 def possible_items(experiment: Experiment, grid: Grid) -> list[Item]:

@@ -1,7 +1,9 @@
 """Applies quality control to stored answers. A screened-out listener's share returns to the pool."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Collection, Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -29,7 +31,10 @@ def faults(
     """By listener, finished or not. Those without a fault are left out."""
     if quality.rule(experiment.design) is None:
         return {}
-    by_listener = groupby(queries.answers(connection, experiment.id, ids), lambda row: row.listener_id)
+    answers, whose = queries.answers(connection, experiment.id, ids), attrgetter("listener_id")
+    if experiment.study_id and experiment.design.headphone_check:
+        answers = heapq.merge(queries.headphone_answers(connection, experiment, ids), answers, key=whose)
+    by_listener = groupby(answers, whose)
     return {
         listener_id: found
         for listener_id, rows in by_listener
@@ -37,24 +42,20 @@ def faults(
     }
 
 
-def review(
-    connection: sa.Connection, experiment: Experiment, listener_id: int, state: str, remaining: int
-) -> None:
-    """Only the headphone check ends a test early: stopping at a gold trial would give it away."""
+def verdict(connection: sa.Connection, experiment: Experiment, listener_id: int, remaining: int) -> str:
+    """Their state. Only the headphone check ends a test early: stopping at gold would give that away."""
     if remaining:
         answers = [*map(answered, queries.answers(connection, experiment.id, [listener_id]))]
-        to_state = "screened" if quality.headphone_fault(experiment.method, answers) else "active"
-    else:
-        to_state = "screened" if faults(connection, experiment, [listener_id]) else "finished"
-    pool.move(connection, listener_id, state, to_state)
+        return "screened" if quality.headphone_fault(experiment.method, answers) else "active"
+    return "screened" if faults(connection, experiment, [listener_id]) else "finished"
 
 
-def review_due(context: Context, experiment_id: str | None = None) -> None:
+def review_due(context: Context, experiment_ids: Collection[str] | None = None) -> None:
     """Judges listeners again whose rules have changed: a few at a time, so that ratings get their turn."""
     with context.db.read() as connection:
         due = group_by(queries.reviews_due(connection), lambda row: row.experiment_id)
     for id, rows in due.items():
-        if experiment_id in (None, id):
+        if experiment_ids is None or id in experiment_ids:
             for at in range(0, len(rows), _REVIEWS_A_STEP):
                 _review_again(context, id, [row.id for row in rows[at : at + _REVIEWS_A_STEP]])
 

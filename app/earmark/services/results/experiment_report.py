@@ -1,18 +1,24 @@
 """An experiment's ratings, scores and report."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from urllib.parse import urlencode
+
+import sqlalchemy as sa
 
 from earmark.formats.tables.table import write_csv
 from earmark.metrics import Score, all_metrics
 from earmark.metrics.reference.ee_evidence import EVIDENCE
 from earmark.metrics.table import NOT_SCORED_YET
 from earmark.report.build import build_report
+from earmark.report.ingest.ratings import Intake
 from earmark.report.ingest.scores import SWEEP, ScoredRow, ScoreSet
 from earmark.report.model import Report
 from earmark.report.output.exports import export
+from earmark.report.wording import listing
 from earmark.services.core.context import Context
-from earmark.services.core.queries import load_experiment
+from earmark.services.core.queries import load_experiment, load_home
+from earmark.services.core.records import Experiment
 from earmark.services.listening.clips import playback_notes
 from earmark.services.results.stored_ratings import StoredRatings
 from earmark.services.scoring.experiment_scores import score_table, scored_rows, with_scores
@@ -25,17 +31,20 @@ def ratings_csv(context: Context, experiment_id: str) -> str:
 
 def scores_csv(context: Context, experiment_id: str) -> str:
     with context.db.read() as connection:
-        experiment = load_experiment(connection, experiment_id)
+        experiment = load_home(connection, experiment_id)
         return write_csv(*score_table(connection, experiment, with_scores(connection, experiment)))
 
 
 def report(context: Context, experiment_id: str) -> Report:
-    """`analyze` on the exported tables gives the same, but for the notes on playback."""
+    """`analyze` on the exported tables gives the same, but for the notes. A study's holds all its tests."""
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
         ratings = StoredRatings(connection, experiment)
         intakes, notes = ratings.intakes(), playback_notes(connection, experiment)
-        planned = with_scores(connection, experiment)
+        if experiment.parts:
+            intakes, unrated = _with_parts(connection, experiment, intakes)
+            notes += [f"There are no ratings yet for {listing(unrated)}."] if unrated else []
+        planned = with_scores(connection, load_home(connection, experiment_id))
     scores = _score_set(scored_rows(planned, experiment.reference), experiment.reference)
     return build_report([(intake, [scores]) for intake in intakes], ratings.sources(), notes)
 
@@ -52,6 +61,21 @@ def report_file(context: Context, experiment_id: str, name: str, audio: str | No
     with context.db.read() as connection:
         title = load_experiment(connection, experiment_id).name
     return export(report(context, experiment_id), name, title=title, audio_url=audio_url if audio else None)
+
+
+def _with_parts(
+    connection: sa.Connection, study: Experiment, own: list[Intake]
+) -> tuple[list[Intake], list[str]]:
+    """The questions of the tests that have ratings, named after them, and the names of the other tests."""
+    named, unrated = [], []
+    for test in study.tests:
+        intakes = own if test is study else StoredRatings(connection, test).intakes()
+        if intakes[0].ratings:
+            names = test.measures([intake.question or "" for intake in intakes])
+            named += [replace(intake, name=name) for intake, name in zip(intakes, names, strict=True)]
+        else:
+            unrated.append(test.test_name)
+    return (named, unrated) if named else (own, [])
 
 
 def _score_set(clips: Iterable[tuple[str, str, Mapping[str, Score]]], reference: str | None) -> ScoreSet:

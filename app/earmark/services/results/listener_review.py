@@ -13,7 +13,7 @@ from earmark.methods.running import quality
 from earmark.methods.running.trials import Kind
 from earmark.services.core import erasure
 from earmark.services.core.context import Context
-from earmark.services.core.queries import load_experiment
+from earmark.services.core.queries import load_experiment, load_home, load_whole
 from earmark.services.core.records import Experiment, unpack_clips
 from earmark.services.listening import pool, screening
 from earmark.services.listening.crowd import Arrival, ending
@@ -58,7 +58,8 @@ class Member:
     started_at: str
     seen_at: str
     pay_advice: Advice
-    left_out: bool  # of the analysis, by quality control
+    left_out: bool  # of the analysis, by quality control; in a study, of any of its tests
+    order: str | None  # in which they get a study's tests
     parameters: dict[str, str]
     answers: dict[str, Any]  # to the questions before and after
 
@@ -68,22 +69,34 @@ def name_of(listener: sa.Row[Any]) -> str:
 
 
 def members(context: Context, experiment_id: str) -> list[Member]:
+    """One for each person. A part has its study's."""
     with context.db.read() as connection:
-        experiment = load_experiment(connection, experiment_id)
-        faults, answers = screening.faults(connection, experiment), _survey_answers(connection, experiment)
-        traps = _checks(connection, experiment, [Kind.TRAP])
+        experiment = load_home(connection, experiment_id)
+        faults, answers = _faults(connection, experiment), _survey_answers(connection, experiment)
+        rejectable, orders = _rejectable(connection, experiment), _orders(connection, experiment)
         rows = queries.latest_listeners(connection, experiment)[::-1]
-    failed = Counter(trap.listener_id for trap, passed in traps if not passed)
-    return [_member(experiment, row, faults.get(row.id, []), failed[row.id], answers[row.id]) for row in rows]
+    return [
+        _member(
+            experiment,
+            row,
+            faults[row.number],
+            row.number in rejectable,
+            orders.get(row.number),
+            answers[row.id],
+        )
+        for row in rows
+    ]
 
 
 def listeners_csv(context: Context, experiment_id: str) -> str:
-    columns = [field.name for field in fields(Member) if field.name not in {"parameters", "answers"}]
+    found = members(context, experiment_id)
+    unlisted = {"parameters", "answers"} | (set() if any(member.order for member in found) else {"order"})
+    columns = [field.name for field in fields(Member) if field.name not in unlisted]
     rows = [
-        vars(member)
+        {name: getattr(member, name) for name in columns}
         | {f"link_{name}": value for name, value in member.parameters.items()}
         | {f"{name}_answer" if name in columns else name: value for name, value in member.answers.items()}
-        for member in members(context, experiment_id)
+        for member in found
     ]
     others = (column for row in rows for column, cell in row.items() if not isinstance(cell, dict))
     return write_csv(list(dict.fromkeys([*columns, *others])), rows)
@@ -115,10 +128,12 @@ def erase(
 ) -> str:
     """Erases the one person with this name or this id. Returns their name, which nobody else will get."""
     with context.db.write() as connection:
-        experiment = load_experiment(connection, experiment_id, lock=True)
+        experiment = load_whole(connection, experiment_id, "erase a listener", lock=True)
         found = _only_match(connection, experiment.id, name, participant)
-        pool.move(connection, found.id, found.state, "erased")
-        queries.blank_listener(connection, experiment, found)
+        for test in experiment.tests:
+            for row in queries.listener_numbered(connection, test.id, found.number):
+                pool.move(connection, row.id, row.state, "erased")
+                queries.blank_listener(connection, test, row)
         erasure.begin(connection)
     erasure.finish(context)
     return name_of(found)
@@ -163,18 +178,58 @@ def _checks(
     ]
 
 
+def _faults(connection: sa.Connection, experiment: Experiment) -> dict[int, list[str]]:
+    """By the listener's number. In a study, a fault names its test, unless all of them found it."""
+    tests_by_fault: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for test in experiment.tests:
+        if found := screening.faults(connection, test):
+            for row in queries.all_listeners(connection, test.id):
+                for fault in found.get(row.id, ()):
+                    tests_by_fault[row.number, fault].append(test.test_name)
+    faults: dict[int, list[str]] = defaultdict(list)
+    for (number, fault), names in tests_by_fault.items():
+        faults[number].append(
+            fault if len(names) == len(experiment.tests) else f"{', '.join(names)}: {fault}"
+        )
+    return faults
+
+
+def _rejectable(connection: sa.Connection, experiment: Experiment) -> set[int]:
+    """By number. Only a trap says what to answer, so only that is an attention check for Prolific."""
+    in_all: Counter[int] = Counter()
+    past_allowance: set[int] = set()
+    for test in experiment.tests:
+        failed = Counter(trap.number for trap, passed in _checks(connection, test, [Kind.TRAP]) if not passed)
+        past_allowance |= {number for number in failed if failed[number] > test.design.failures_allowed}
+        in_all += failed
+    return {number for number in past_allowance if in_all[number] >= _FAILURES_TO_REJECT}
+
+
+def _orders(connection: sa.Connection, experiment: Experiment) -> dict[int, str]:
+    """By the listener's number. Empty without parts."""
+    begins: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    for test in experiment.tests if experiment.parts else ():
+        for number, page in queries.first_pages(connection, test.id).items():
+            begins[number].append((page, test.test_name))
+    return {number: ", ".join(name for _, name in sorted(tests)) for number, tests in begins.items()}
+
+
 def _member(
-    experiment: Experiment, row: sa.Row[Any], faults: list[str], failed_traps: int, answers: dict[str, Any]
+    experiment: Experiment,
+    row: sa.Row[Any],
+    faults: list[str],
+    may_reject: bool,
+    order: str | None,
+    answers: dict[str, Any],
 ) -> Member:
-    over, early = row.state in {"finished", "screened"}, row.remaining > 0
+    over, early = row.standing in {"finished", "screened out"}, row.unanswered > 0
     unfinished = [] if over else ["still at it" if row.standing == "active" else "on a break, or left"]
-    passed = "finished, and passed the checks" if quality.rule(experiment.design) else "finished"
+    has_checks = any(quality.rule(test.design) for test in experiment.tests)
+    passed = "finished, and passed the checks" if has_checks else "finished"
     arrived = Arrival(row.participant, row.parameters)
-    # Only a trap says what to answer, so only a trap is an attention check by Prolific's rules.
-    may_reject = failed_traps >= _FAILURES_TO_REJECT and failed_traps > experiment.design.failures_allowed
     advice = Advice.MAY_REJECT if may_reject else Advice.APPROVE
     if early:
-        advice = Advice.SCREEN_OUT if row.state == "screened" else Advice.UNFINISHED
+        advice = Advice.SCREEN_OUT if over else Advice.UNFINISHED
     return Member(
         name_of(row),
         row.participant,
@@ -188,6 +243,7 @@ def _member(
         timestamp(row.seen_at),
         advice,
         bool(faults),
+        order,
         row.parameters,
         answers,
     )

@@ -14,7 +14,7 @@ class Overview(Summary):
 
 
 def overviews(context: Context) -> list[Overview]:
-    """Whoever owns them, the oldest first."""
+    """Whoever owns them, the oldest first. A study's parts follow it."""
     with context.db.read() as connection:
         return [
             Overview(
@@ -22,5 +22,6 @@ def overviews(context: Context) -> list[Overview]:
                 n_listeners=len(queries.standings(connection, experiment)),
                 n_ratings=queries.count_ratings(connection, experiment.id),
             )
-            for experiment in queries.all_experiments(connection)
+            for whole in queries.all_experiments(connection)
+            for experiment in whole.tests
         ]

@@ -10,6 +10,7 @@ from earmark.methods.running.trials import Kind
 from earmark.services.core.queries import NOT_HIDDEN, present_listeners, ratings_of
 from earmark.services.core.records import Experiment
 from earmark.services.listening import pool
+from earmark.services.listening.queries.listeners import in_any_test, passed_all
 from earmark.storage.schema import experiments, items, listeners, stimuli, trials
 
 Rows = Sequence[sa.Row[*tuple[Any, ...]]]
@@ -18,7 +19,7 @@ Rows = Sequence[sa.Row[*tuple[Any, ...]]]
 def all_experiments(connection: sa.Connection) -> list[Experiment]:
     """Whoever owns them, the oldest first."""
     query = sa.select(experiments).where(NOT_HIDDEN).order_by(experiments.c.created_at)
-    return [Experiment.of(row) for row in connection.execute(query)]
+    return Experiment.with_parts(connection.execute(query))
 
 
 def ratings(connection: sa.Connection, experiment_id: str) -> Iterable[sa.Row[Any]]:
@@ -55,9 +56,10 @@ def coverage(connection: sa.Connection, experiment_id: str) -> Rows:
 
 
 def _standing(experiment: Experiment) -> sa.Label[str]:
+    """In a study, who has been screened out of one test has that standing once they are through all."""
     return sa.case(
-        (listeners.c.state == "finished", "finished"),
-        (listeners.c.state == "screened", "screened out"),
+        (passed_all(experiment), "finished"),
+        (~in_any_test(experiment, lambda row: row.state.in_(["active", "away"])), "screened out"),
         (pool.idle(experiment), "dropped out"),
         else_="active",
     ).label("standing")
@@ -69,14 +71,38 @@ def standings(connection: sa.Connection, experiment: Experiment) -> Rows:
 
 
 def latest_listeners(connection: sa.Connection, experiment: Experiment, most: int | None = None) -> Rows:
-    """The newest first, with their `standing`, and how many trials they have `answered` of a `total`."""
-    scored = (trials.c.listener_id == listeners.c.id, trials.c.kind == Kind.SCORED)
-    counts = (
-        sa.select(sa.func.count(column)).where(*scored).scalar_subquery().label(name)
-        for name, column in (("answered", trials.c.answered_at), ("total", trials.c.id))
+    """The newest first, with their `standing`, and how many trials they have `answered` of a `total`.
+
+    `unanswered` counts the checks and questionnaires too. In a study, all of these are over all its tests.
+    """
+    rows = listeners.alias()
+    of_person = (
+        rows.c.experiment_id.in_([t.id for t in experiment.tests]),
+        rows.c.number == listeners.c.number,
     )
+    scored = (*of_person, trials.c.listener_id == rows.c.id, trials.c.kind == Kind.SCORED)
+    figures = {
+        "answered": sa.select(sa.func.count(trials.c.answered_at)).where(*scored),
+        "total": sa.select(sa.func.count(trials.c.id)).where(*scored),
+        "unanswered": sa.select(sa.func.sum(rows.c.remaining)).where(*of_person),
+    }
+    counts = (query.correlate(listeners).scalar_subquery().label(name) for name, query in figures.items())
     query = sa.select(listeners, _standing(experiment), *counts).where(present_listeners(experiment.id))
     return connection.execute(query.order_by(listeners.c.number.desc()).limit(most)).all()
+
+
+def first_pages(connection: sa.Connection, experiment_id: str) -> dict[int, int]:
+    """By the listener's number: the page on which the scored trials of this test begin."""
+    query = sa.select(listeners.c.number, sa.func.min(trials.c.page)).select_from(trials.join(listeners))
+    query = query.where(listeners.c.experiment_id == experiment_id, trials.c.kind == Kind.SCORED)
+    return dict(connection.execute(query.group_by(listeners.c.number)).all())
+
+
+def listener_numbered(connection: sa.Connection, experiment_id: str, number: int) -> Rows:
+    """One row, or none."""
+    return connection.execute(
+        sa.select(listeners).filter_by(experiment_id=experiment_id, number=number)
+    ).all()
 
 
 def all_listeners(connection: sa.Connection, experiment_id: str) -> Rows:

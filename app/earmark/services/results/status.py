@@ -7,7 +7,7 @@ from typing import Any
 
 from earmark.formats.names import natural_key
 from earmark.services.core.context import Context
-from earmark.services.core.queries import has_ratings, load_experiment, load_settings
+from earmark.services.core.queries import has_ratings, load_experiment, load_home, load_settings
 from earmark.services.core.records import Experiment
 from earmark.services.results import queries
 from earmark.services.results.listener_review import name_of
@@ -49,13 +49,19 @@ class Coverage:
 @dataclass(frozen=True)
 class Summary:
     id: str
-    code: str
-    link: str
+    code: str | None  # a part is reached only by its study's link
+    link: str | None
     name: str
     method: str
     state: str
     demo: bool
     created_at: str
+    study_id: str | None  # of the experiment of which this is a part
+
+
+@dataclass(frozen=True)
+class Part(Summary):
+    n_ratings: int
 
 
 @dataclass(frozen=True)
@@ -72,19 +78,20 @@ class Status(Summary):
     scoring: Progress
     workers: int
     lacks_model_worker: bool  # its metrics need earmark[models], and no running worker has that
+    parts: list[Part]  # the further tests of a study
 
 
 def summary(context: Context, experiment: Experiment) -> Summary:
     e, created = experiment, experiment.created_at.isoformat(timespec="seconds") + "Z"
-    return Summary(
-        e.id, e.code, context.settings.link(e.code), e.name, e.method.name, e.state, e.demo, created
-    )
+    code, link = (None, None) if e.study_id else (e.code, context.settings.link(e.code))
+    return Summary(e.id, code, link, e.name, e.method.name, e.state, e.demo, created, e.study_id)
 
 
 def status(context: Context, experiment_id: str) -> Status:
     running = workers.alive(context)
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
+        home = load_home(connection, experiment_id) if experiment.study_id else experiment
         standings = queries.standings(connection, experiment)
         counts = Counter(row.standing for row in standings)
         by_state = (counts[state] for state in ("finished", "active", "dropped out", "screened out"))
@@ -96,7 +103,7 @@ def status(context: Context, experiment_id: str) -> Status:
             link_advice=context.settings.link_advice,
             reference=experiment.reference,
             settings=load_settings(connection, experiment),
-            n_stimuli=queries.count_stimuli(connection, experiment.id),
+            n_stimuli=queries.count_stimuli(connection, home.id),
             n_ratings=queries.count_ratings(connection, experiment.id),
             locked=has_ratings(connection, experiment.id),
             listeners=ListenerCounts(len(standings), *[*by_state, sum(row.simulated for row in standings)]),
@@ -105,9 +112,13 @@ def status(context: Context, experiment_id: str) -> Status:
                 for row in queries.latest_listeners(connection, experiment, _RECENT)
             ],
             coverage=sorted(coverage, key=lambda one: [*map(natural_key, one.systems)]),
-            scoring=progress(connection, experiment),
+            scoring=progress(connection, home),
             workers=len(running),
-            lacks_model_worker=bool(experiment.scoring.model_metrics) and not any(running.values()),
+            lacks_model_worker=bool(home.scoring.model_metrics) and not any(running.values()),
+            parts=[
+                Part(**vars(summary(context, part)), n_ratings=queries.count_ratings(connection, part.id))
+                for part in experiment.parts
+            ],
         )
 
 

@@ -36,8 +36,8 @@ class StoredRatings:
     def __init__(self, connection: sa.Connection, experiment: Experiment) -> None:
         self._connection, self._experiment = connection, experiment
         self._method, self._design = experiment.method, experiment.design
-        self._utterances = load_utterances(connection, experiment.id)
-        self._systems = load_systems(connection, experiment.id)
+        self._utterances = load_utterances(connection, experiment.home_id)
+        self._systems = load_systems(connection, experiment.home_id)
         self._faults = {key: "; ".join(f) for key, f in screening.faults(connection, experiment).items()}
         self._n_stopped = len(self._faults.keys() - queries.listeners_who_rated(connection, experiment.id))
         answer = [*self._method.rating_columns, "rating", *self._method.extra_columns]

@@ -18,7 +18,7 @@ from earmark.formats.tracks.labels import LABEL_SUFFIXES, MAX_LABEL_BYTES, decod
 from earmark.methods.grouping import group_by
 from earmark.metrics.options import Options
 from earmark.services.core.context import Context
-from earmark.services.core.queries import load_experiment, load_stimuli, rescore_soon
+from earmark.services.core.queries import load_experiment, load_stimuli, load_whole, rescore_soon
 from earmark.services.core.records import Stimulus
 from earmark.services.scoring import queries
 from earmark.services.scoring.jobs import pack_ema
@@ -81,7 +81,7 @@ def add_ema(context: Context, experiment_id: str, entries: Sequence[Entry]) -> A
 
 def remove(context: Context, experiment_id: str, kind: Kind) -> None:
     with context.db.write() as connection:
-        experiment = load_experiment(connection, experiment_id, lock=True)
+        experiment = load_whole(connection, experiment_id, "remove them", lock=True)
         queries.delete_annotations(connection, experiment.id, kind)
         rescore_soon(connection, experiment.id)
 
@@ -105,7 +105,7 @@ def _attach(
 ) -> Attached:
     entries = [entry for of_system in by_system.values() for entry in of_system]
     with context.db.read() as connection:
-        clips = load_stimuli(connection, load_experiment(connection, experiment_id).id)
+        clips = load_stimuli(connection, load_whole(connection, experiment_id, "upload them").id)
     matched = _match(by_system, clips, _SUFFIXES[kind])
     if not matched:
         layout = f"UTTERANCE{_SUFFIXES[kind][0]}"

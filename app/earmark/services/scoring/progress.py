@@ -18,7 +18,7 @@ from earmark.methods.grouping import group_by
 from earmark.metrics import all_metrics
 from earmark.metrics.engine import requests_at_once
 from earmark.services.core.context import Context
-from earmark.services.core.queries import find_by_id, load_experiment, rescore_soon
+from earmark.services.core.queries import find_by_id, load_experiment, load_home, rescore_soon
 from earmark.services.core.records import Experiment
 from earmark.services.scoring import queries
 from earmark.services.scoring.experiment_scores import Clip, Plan, with_scores
@@ -81,7 +81,7 @@ def _jobs(waiting: Sequence[tuple[str, Task]], planned: Plan) -> list[list[Task]
 
 def retry_failed(context: Context, experiment_id: str) -> None:
     with context.db.read() as connection:
-        experiment = load_experiment(connection, experiment_id)
+        experiment = load_home(connection, experiment_id)
         clips = with_scores(connection, experiment, whole=False).clips
     keys = [
         c.task.keys[name]._replace(key=row.key) for c in clips for name, row in c.stored.items() if row.failed

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from earmark.errors import NotFound
-from earmark.services.core.queries import NOT_HIDDEN
+from earmark.services.core.queries import NO_PART, NOT_HIDDEN
 from earmark.services.scoring.tasks import ScoreKey, State
 from earmark.storage.database import upsert
 from earmark.storage.schema import (
@@ -36,7 +36,7 @@ _FAILURES = sa.select(scores.c.key, scores.c.failed).where(
 
 
 def revisions(connection: sa.Connection) -> dict[str, int]:
-    query = sa.select(experiments.c.id, experiments.c.revision).where(NOT_HIDDEN)
+    query = sa.select(experiments.c.id, experiments.c.revision).where(NOT_HIDDEN, NO_PART)
     return dict(connection.execute(query).all())
 
 

@@ -12,7 +12,7 @@ from earmark.metrics.summary import decimals_for, mean_score
 from earmark.metrics.table import ScoreRow, signatures_in
 from earmark.pretrained import DEFAULT_MODELS
 from earmark.services.core.context import Context
-from earmark.services.core.queries import load_experiment
+from earmark.services.core.queries import load_home
 from earmark.services.core.records import Experiment
 from earmark.services.core.score_settings import ScoreSettings, allowed_models
 from earmark.services.scoring import queries
@@ -70,7 +70,7 @@ class ClipView:
 
 def overview(context: Context, experiment_id: str) -> Overview:
     with context.db.read() as connection:
-        experiment = load_experiment(connection, experiment_id)
+        experiment = load_home(connection, experiment_id)
         planned = with_scores(connection, experiment)
         rows = score_table(connection, experiment, planned)[1]
         rows.sort(key=lambda row: row["system"] == experiment.reference)
@@ -108,7 +108,7 @@ def plot(
     context: Context, scorer: PairScorer, experiment_id: str, system: str, utterance: str, subject: "Subject"
 ) -> bytes:
     with context.db.read() as connection:
-        task = _task(plan(connection, load_experiment(connection, experiment_id)), system, utterance)
+        task = _task(plan(connection, load_home(connection, experiment_id)), system, utterance)
     if task.reference is None:
         raise NotFound("there is no reference to compare this stimulus with")
     reference = load_source(context, task.reference, "the stored reference")

@@ -13,7 +13,6 @@ from earmark.formats.tables.sheets import File
 from earmark.services.experiments import creation, experiment_files, lifecycle, uploads
 from earmark.services.experiments import utterances as tables
 from earmark.services.experiments.experiment_schema import file_schema
-from earmark.services.results import status
 from earmark.web import responses
 from earmark.web.guards import Ctx, Me, OneFile, experimenter_router
 
@@ -58,8 +57,8 @@ def create_from_file(
     made = creation.create_from_upload(
         context, read_upload(file, MAX_DOCUMENT_BYTES), source, overrides, owner_id=me.id
     )
-    summary = status.summary(context, made.experiment)
-    return Imported(summary.id, summary.code, summary.link, summary.state, made.clips, made.notes)
+    new = made.experiment
+    return Imported(new.id, new.code, context.settings.link(new.code), new.state, made.clips, made.notes)
 
 
 @router.get("/experiments/{id}/experiment.yaml")

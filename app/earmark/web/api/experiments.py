@@ -32,6 +32,17 @@ class NewExperiment(BaseModel):
     reference: str | None = None
 
 
+class NewPart(BaseModel):
+    """Any other key is one of the method's settings, except those that are `x-shared`: the study has them."""
+
+    model_config = ConfigDict(extra="allow")
+
+    method: str = Field(examples=["similarity"])
+    name: str | None = Field(
+        default=None, description="Its column in the results table. Default: such as SMOS."
+    )
+
+
 @router.get("/methods")
 def list_methods() -> dict[str, dict[str, Any]]:
     """The JSON schema of each method's settings."""
@@ -46,7 +57,7 @@ def create_experiment(new: NewExperiment, context: Ctx, me: Me) -> status.Summar
 
 @router.get("/experiments")
 def list_experiments(context: Ctx, me: Me) -> list[status.Summary]:
-    """Yours, and those shared with you."""
+    """Yours, and those shared with you. A study lists its parts itself."""
     return [status.summary(context, experiment) for experiment in lifecycle.list_all(context, me.id)]
 
 
@@ -64,9 +75,20 @@ def change_experiment(id: str, changes: Annotated[dict[str, Any], Body()], conte
 
 @router.delete("/experiments/{id}", status_code=204)
 def delete_experiment(id: str, context: Ctx, me: Me, confirm: bool = False) -> None:
-    """For the owner. One that has ratings needs `confirm=true`."""
+    """For the owner. One that has ratings needs `confirm=true`, and goes only with all its parts."""
     sharing.require_owner(context, id, me.id, "delete it")
     lifecycle.delete(context, id, with_ratings=confirm)
+
+
+@router.post("/experiments/{id}/parts", status_code=201)
+def add_part(id: str, new: NewPart, context: Ctx) -> status.Summary:
+    """A further test on this experiment's audio and behind its link, which makes it a study.
+
+    The part is an experiment too: change it, delete it and get its ratings by its own id.
+    """
+    return status.summary(
+        context, lifecycle.add_part(context, id, new.method, new.model_extra or {}, name=new.name)
+    )
 
 
 @router.post("/experiments/{id}/copy", status_code=201)

@@ -28,7 +28,7 @@ def score_pair(reference: UploadFile, test: UploadFile, request: Request, contex
 
 @router.get("/experiments/{id}/scoring")
 def scoring_settings(id: str, context: Ctx) -> ScoreSettings:
-    return lifecycle.get(context, id).scoring
+    return lifecycle.get_home(context, id).scoring
 
 
 @router.patch("/experiments/{id}/scoring")

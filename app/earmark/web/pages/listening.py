@@ -32,7 +32,7 @@ def preview(id: str, context: Ctx) -> Response:
 
 def _test_page(experiment: Experiment, visit: reception.Visit, *, preview: bool = False) -> Response:
     """The experiment's name stays out: it may well name the systems."""
-    method, design, refusal = experiment.method, experiment.design, visit.refusal
+    design, refusal = experiment.design, visit.refusal
     say = Translator(design.language, design.messages)
     setup = {
         "code": experiment.code,
@@ -42,18 +42,16 @@ def _test_page(experiment: Experiment, visit: reception.Visit, *, preview: bool 
         "turnedAway": asdict(visit.turned_away),
         "previewOf": experiment.id if preview else None,
         "refusal": refusal and str(refusal),
-        "layout": method.layout,
+        "tests": [{"layout": t.method.layout, "comments": t.design.comments} for t in experiment.tests],
         "switchedShare": SWITCHED_SHARE,
-        "comments": design.comments,
         "messages": dict(say.messages),
-    }
-    words = {
-        "instructions": design.instructions or say(method.instructions(design)),
-        "consent": say(design.consent),
-        "thanks": design.thanks or "",
     }
     # Whoever is refused may still have a run in their browser, which needs the words.
     unpublished = experiment.state == "draft" and not preview
+
+    def words(text: str | None) -> Markup:
+        return _markdown("" if unpublished else text or "")
+
     return page(
         "listen.html",
         status_of(refusal) if refusal else 200,
@@ -63,7 +61,11 @@ def _test_page(experiment: Experiment, visit: reception.Visit, *, preview: bool 
         demo=experiment.demo,
         headphone_check=design.headphone_check,
         max_typed=MAX_TYPED,
-        **{name: _markdown("" if unpublished else text) for name, text in words.items()},
+        instructions=[
+            words(t.design.instructions or say(t.method.instructions(t.design))) for t in experiment.tests
+        ],
+        consent=words(say(design.consent)),
+        thanks=words(design.thanks),
     )
 
 

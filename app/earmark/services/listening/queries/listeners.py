@@ -1,14 +1,16 @@
 """The SQL of listeners: joining, finding a participant's run, and screening."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
+from earmark.methods.running.trials import Kind
 from earmark.services.core.queries import NOT_HIDDEN, present_listeners
+from earmark.services.core.records import Experiment
 from earmark.services.listening.queries.pool import take_pool_turn
 from earmark.storage.copying import insert_undecoded
-from earmark.storage.database import AnyRow
+from earmark.storage.database import AnyRow, take_turn
 from earmark.storage.schema import experiments, listeners, trials
 
 TRIAL_COLUMNS = (
@@ -26,22 +28,43 @@ _LAST_NUMBER = sa.select(sa.func.max(listeners.c.number)).where(
     listeners.c.experiment_id == sa.bindparam("id")
 )
 _INSERT = listeners.insert().returning(listeners.c.number, listeners.c.id)
+_ANSWER = trials.c["kind", "rating", "expected", "seconds", "audio_seconds", "part"]
 
 
-def lock_for_joining(connection: sa.Connection, experiment_id: str) -> int | None:
+def lock_for_joining(connection: sa.Connection, experiment: Experiment) -> int | None:
     """Returns the revision. On PostgreSQL, changes and other joins wait for this lock, but answers do not."""
-    revision: int | None = connection.scalar(_LOCK_FOR_JOINING, {"id": experiment_id})
-    take_pool_turn(connection, experiment_id)
+    revision: int | None = connection.scalar(_LOCK_FOR_JOINING, {"id": experiment.id})
+    if experiment.parts:
+        take_turn(connection, "pools")  # as a batch of answers does, before it changes several
+    for test in experiment.tests:
+        take_pool_turn(connection, test.id)
     return revision
 
 
+def in_any_test(
+    experiment: Experiment, condition: Callable[[Any], sa.ColumnElement[bool]]
+) -> sa.ColumnElement[bool]:
+    """For a query of its listeners: whether `condition` holds for the columns of one of the person's rows."""
+    if not experiment.parts:
+        return condition(listeners.c)
+    rows = listeners.alias().c
+    of_person = (rows.experiment_id.in_([t.id for t in experiment.tests]), rows.number == listeners.c.number)
+    return sa.exists().where(*of_person, condition(rows)).correlate(listeners)
+
+
+def passed_all(experiment: Experiment) -> sa.ColumnElement[bool]:
+    return ~in_any_test(experiment, lambda row: row.state != "finished")
+
+
 def count_places(
-    connection: sa.Connection, experiment_id: str, idle: sa.ColumnElement[bool]
+    connection: sa.Connection, experiment: Experiment, idle: sa.ColumnElement[bool]
 ) -> tuple[int, int]:
     """How many have finished, and how many are under way."""
-    count = sa.select(sa.func.count()).where(listeners.c.experiment_id == experiment_id)
-    finished = count.where(listeners.c.state == "finished")
-    under_way = count.where(listeners.c.state == "active", ~idle)
+    count = (
+        sa.select(sa.func.count()).select_from(listeners).where(listeners.c.experiment_id == experiment.id)
+    )
+    finished = count.where(passed_all(experiment))
+    under_way = count.where(in_any_test(experiment, lambda row: row.state == "active"), ~idle)
     row = connection.execute(sa.select(finished.scalar_subquery(), under_way.scalar_subquery())).one()
     return row[0], row[1]
 
@@ -60,12 +83,17 @@ def set_token(connection: sa.Connection, experiment_id: str, participant: str, t
     connection.execute(update.values(token_hash=token_hash))
 
 
+def last_number(connection: sa.Connection, experiment_id: str) -> int:
+    return connection.scalar(_LAST_NUMBER, {"id": experiment_id}) or 0
+
+
 def insert_listeners(
-    connection: sa.Connection, experiment_id: str, rows: Sequence[Mapping[str, Any]]
+    connection: sa.Connection, experiment_id: str, rows: Sequence[Mapping[str, Any]], first_number: int
 ) -> list[int]:
-    """Numbers them on from the last listener. Returns their ids, in the order of `rows`."""
-    last = connection.scalar(_LAST_NUMBER, {"id": experiment_id}) or 0
-    numbered = [{**row, "experiment_id": experiment_id, "number": n} for n, row in enumerate(rows, last + 1)]
+    """Returns their ids, in the order of `rows`."""
+    numbered = [
+        {**row, "experiment_id": experiment_id, "number": n} for n, row in enumerate(rows, first_number)
+    ]
     return [listener_id for _, listener_id in sorted(connection.execute(_INSERT, numbered).all())]
 
 
@@ -94,13 +122,28 @@ def answers(
     connection: sa.Connection, experiment_id: str, ids: Sequence[int] | None = None
 ) -> Iterable[AnyRow]:
     """Of these listeners or of all, ordered by listener."""
-    query = sa.select(
-        *trials.c["listener_id", "kind", "rating", "expected", "seconds", "audio_seconds", "part"]
-    ).join(listeners)
+    query = sa.select(trials.c.listener_id, *_ANSWER).join(listeners)
     whose = listeners.c.experiment_id == experiment_id if ids is None else listeners.c.id.in_(ids)
     return connection.execute(
         query.where(whose, trials.c.answered_at.is_not(None)).order_by(trials.c.listener_id)
     )
+
+
+def headphone_answers(
+    connection: sa.Connection, part: Experiment, ids: Sequence[int] | None = None
+) -> Sequence[AnyRow]:
+    """As `answers`: those that a part's listeners gave at the start of its study."""
+    in_study = listeners.alias()
+    same_person = sa.and_(in_study.c.experiment_id == part.study_id, in_study.c.number == listeners.c.number)
+    whose = listeners.c.experiment_id == part.id if ids is None else listeners.c.id.in_(ids)
+    return connection.execute(
+        sa.select(listeners.c.id.label("listener_id"), *_ANSWER)
+        .select_from(
+            listeners.join(in_study, same_person).join(trials, trials.c.listener_id == in_study.c.id)
+        )
+        .where(whose, trials.c.kind == Kind.HEADPHONES, trials.c.answered_at.is_not(None))
+        .order_by(listeners.c.id)
+    ).all()
 
 
 def make_reviews_due(connection: sa.Connection, experiment_id: str) -> None:

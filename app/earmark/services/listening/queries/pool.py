@@ -94,9 +94,11 @@ def mark_away(connection: sa.Connection, experiment_id: str, since: datetime) ->
     return ids
 
 
-def trials_to_answer(connection: sa.Connection, token_hash: str) -> Sequence[AnyRow]:
-    """All that were drawn for one listener, without those that are only played."""
-    query = sa.select(trials).join(listeners).where(listeners.c.token_hash == token_hash)
+def trials_to_answer(connection: sa.Connection, experiment_id: str, token_hash: str) -> Sequence[AnyRow]:
+    """All that were drawn for one person in this test, without those that are only played."""
+    number = sa.select(listeners.c.number).where(listeners.c.token_hash == token_hash).correlate(None)
+    whose = (listeners.c.experiment_id == experiment_id, listeners.c.number == number.scalar_subquery())
+    query = sa.select(trials).join(listeners).where(*whose)
     return connection.execute(query.where(trials.c.page.is_not(None)).order_by(trials.c.id)).all()
 
 

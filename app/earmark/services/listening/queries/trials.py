@@ -18,9 +18,21 @@ _FIRST_UNANSWERED_PAGE = (
     .where(trials.c.listener_id == listeners.c.id, trials.c.answered_at.is_(None))
     .scalar_subquery()
 )
+# In a study, the token is on the study's own row of a person. Their rows in the parts have its number.
+_IN_STUDY = listeners.alias("in_study")
+_SAME_PERSON = sa.and_(
+    _IN_STUDY.c.experiment_id == experiments.c.study_id, _IN_STUDY.c.number == listeners.c.number
+)
+_IN_PARTS = (
+    sa.select(_IN_STUDY.c.token_hash, listeners.c.id, listeners.c.experiment_id, listeners.c.state)
+    .select_from(listeners.join(experiments).join(_IN_STUDY, _SAME_PERSON))
+    .where(_IN_STUDY.c.token_hash.in_(sa.bindparam("hashes", expanding=True)))
+    .order_by(listeners.c.id)
+)
+_PROGRESS_IN_PARTS = _IN_PARTS.add_columns(experiments.c.position, _FIRST_UNANSWERED_PAGE.label("page"))
 _PROGRESS = (
     sa.select(
-        *listeners.c["id", "token_hash", "experiment_id", "state", "reached", "sealed"],
+        *listeners.c["id", "token_hash", "experiment_id", "state", "remaining", "reached", "sealed"],
         *listeners.c["participant", "parameters", "receipt"],
         experiments.c.revision,
         _FIRST_UNANSWERED_PAGE.label("page"),
@@ -43,10 +55,11 @@ _CONTENTS = sa.select(
 _CLIPS = (
     sa.select(
         *trials.c["id", "utterance", "clips"],
-        *listeners.c["token_hash", "experiment_id"],
+        sa.func.coalesce(_IN_STUDY.c.token_hash, listeners.c.token_hash).label("token_hash"),
+        listeners.c.experiment_id,
         experiments.c.revision,
     )
-    .select_from(trials.join(listeners).join(experiments))
+    .select_from(trials.join(listeners).join(experiments).outerjoin(_IN_STUDY, _SAME_PERSON))
     .where(trials.c.id.in_(_IDS))
 )
 _SHARE_EXPERIMENTS = (
@@ -61,6 +74,7 @@ _LOCK_LISTENERS = (
     .order_by(listeners.c.id)
     .with_for_update()
 )
+_LOCK_IN_PARTS = _IN_PARTS.add_columns(*listeners.c[_LISTENER_CHANGES]).with_for_update(of=listeners)
 _TRIAL_CHANGES = ("rating", "comment", "answered_at", "seconds", "plays", "sequence")
 _TRIALS = sa.select(
     *trials.c["id", "listener_id", "kind", "page", "position", "part", "clips", *_TRIAL_CHANGES]
@@ -77,6 +91,11 @@ _SEAL = (
 def progress(connection: sa.Connection, hashes: Sequence[str]) -> Sequence[AnyRow]:
     """The listeners with these tokens. `page` is their first with an unanswered trial."""
     return connection.execute(_PROGRESS, {"hashes": hashes}).all()
+
+
+def progress_in_parts(connection: sa.Connection, hashes: Sequence[str]) -> Sequence[AnyRow]:
+    """These people's rows in their studies' parts, each with the person's token."""
+    return connection.execute(_PROGRESS_IN_PARTS, {"hashes": hashes}).all() if hashes else []
 
 
 def slots(
@@ -109,6 +128,11 @@ def lock_for_answers(
     """
     revisions = connection.execute(_SHARE_EXPERIMENTS, {"hashes": hashes}).all()
     return revisions, connection.execute(_LOCK_LISTENERS, {"hashes": hashes}).all()
+
+
+def lock_in_parts(connection: sa.Connection, hashes: Sequence[str]) -> Sequence[AnyRow]:
+    """As `progress_in_parts`. Call `lock_for_answers` first."""
+    return connection.execute(_LOCK_IN_PARTS, {"hashes": hashes}).all() if hashes else []
 
 
 def answers(connection: sa.Connection, ids: Sequence[int]) -> Sequence[AnyRow]:
