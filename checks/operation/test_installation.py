@@ -36,7 +36,7 @@ def test_the_demo_runs_installed(tmp_path, source):
     assert [path for path in map("".join, shipped) if not (packages / "earmark" / path).exists()] == []
 
     with Server(tmp_path, command="demo", workers=1, program=[tmp_path / "env/bin/earmark"]) as server:
-        assert len(links := re.findall(r"\S+/listen/\S+", server.output)) == 9
+        assert len(links := re.findall(r"\S+/listen/\S+", server.output)) == 10
         assert all("I agree" in server.client.get(link).text for link in links)
         assert server.client.get("/static/listen/listen.js").status_code == 200
         assert "Demo: ABX" in server.client.get(server.sign_in_link, follow_redirects=True).text
