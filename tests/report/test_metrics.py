@@ -54,7 +54,7 @@ def test_versas_json_lines_join_by_the_name_of_their_file_or_as_told(analyze, tm
         path.write_text("".join(json.dumps(record) + "\n" for record in records))
     report = analyze(MOS, RATINGS, list(paths.values()))
     assert report["join"] == {"n_rows": 12, "n_unjoined": 4, "n_unscored": 4}
-    assert "give --scores SYSTEM=FILE" in " ".join(report["summary"])
+    assert "name the file after its system" in " ".join(report["summary"])
     assert_joined(analyze(MOS, RATINGS, [paths["vits"], paths["vits_big"], f"taco={paths['taco']}"]))
 
 

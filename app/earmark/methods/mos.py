@@ -49,7 +49,7 @@ class Mos(ScaledMethod[MosDesign]):
     def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
         findings = super().analyse(ratings, study)
         if study.reference and study.scale == (0, 100) and not study.exported:
-            advice = "If this was a MUSHRA test, --method mushra screens its listeners."
+            advice = "If this was a MUSHRA test, choose the method mushra to screen its listeners."
             return replace(findings, notes=[*findings.notes, advice])
         return findings
 

@@ -147,7 +147,7 @@ class Mushra(ScaledMethod[MushraDesign]):
             return findings
         note = "There is no hidden reference, so nobody is screened on one."
         if not study.exported:
-            note += " If there was one, --reference names it."
+            note += " If there was one, name it as the reference."
         return replace(findings, notes=[*findings.notes, note])
 
 

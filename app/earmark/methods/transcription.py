@@ -137,7 +137,7 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
             )
         if "wer" in table.columns:
             table = table.without(["wer"]).noting(
-                "The column wer was passed over. If it is a recogniser's, give it with --scores."
+                "The column wer was passed over. If it is a recogniser's, give it as a file of scores."
             )
         if "utterance" not in table.columns:
             texts = [" ".join(words_of(row.text("expected_text"))) for row in table.rows]

@@ -173,7 +173,7 @@ def _unfinished(score_set: ScoreSet) -> dict[str, tuple[int, int]]:
 
 def _why_unjoined(subject: Subject | None, rated: set[Stimulus], systems: set[str]) -> str | None:
     if subject is None:
-        return "its name shows no rated system; give --scores SYSTEM=FILE or --pattern"
+        return "its name shows no rated system; name the file after its system, or give a pattern"
     if subject[0] not in systems:
         return "no such system was rated"
     if subject[1] is None or subject in rated or (subject[0], "") in rated:

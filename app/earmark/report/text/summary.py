@@ -18,7 +18,7 @@ def summarise(report: QuestionReport) -> list[str]:
     if report.listeners and not any(listener.included for listener in report.listeners):
         return [
             "Screening excluded every listener, so nothing can be known of the systems.",
-            "--no-screening shows their answers all the same.",
+            "To see their answers all the same, analyse the ratings with no screening.",
         ]
     if findings.discriminations:
         lines = _discrimination(findings)
