@@ -22,6 +22,16 @@ def in_order(names: Iterable[str]) -> list[str]:
     return sorted(set(names), key=natural_key)
 
 
+def look_alikes(names: Iterable[str]) -> tuple[str, str] | None:
+    """The first two that differ only in letter case, spaces or a final full stop."""
+    first_spelling: dict[str, str] = {}
+    for name in names:
+        plain = re.sub(r"\s+|\.$", "", unicodedata.normalize("NFKC", name).casefold())
+        if (other := first_spelling.setdefault(plain, name)) != name:
+            return other, name
+    return None
+
+
 def default_reference(systems: Iterable[str]) -> str | None:
     """A system called `reference` is the reference unless another is named."""
     return next((system for system in in_order(systems) if system.casefold() == "reference"), None)

@@ -181,6 +181,11 @@ def test_scores_that_name_no_system_are_asked_about():
     }
 
 
+def test_a_name_spelt_in_two_ways_does_not_make_two_systems():
+    with pytest.raises(BadInput, match="systems “vits” and “VITS” look like one"):
+        earmark.analyze(scores=scores({"vits": 3, "VITS": 3}))
+
+
 def test_the_table_s_files(tmp_path):
     table = pandas.DataFrame(
         [
@@ -220,6 +225,11 @@ def test_each_run_has_a_checkpoint_to_keep(tmp_path):
     assert sorted(kept(report)) == ["flow_2000", "vits_20k"]
     assert "Keep the checkpoint vits_20k: it is the best" in " ".join(report.to_dict()["results_summary"])
     assert "Training step" in (tmp_path / "curve_1.svg").read_text()
+
+
+def test_one_system_with_several_steps_is_a_run():
+    steps = (scores({"vits": level}).assign(step=step) for step, level in ((100, 2), (200, 3), (300, 1)))
+    assert kept(earmark.analyze(scores=pandas.concat([*steps, scores({"baseline": 9})]))) == ["vits_200"]
 
 
 def test_listeners_choose_the_checkpoint_before_the_metrics_do():

@@ -1,11 +1,11 @@
 """Asks the user about columns without a role that would change the result if they had one."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from earmark.errors import Unclear, Way
+from earmark.formats.names import look_alikes
 from earmark.formats.ratings.columns import (
     SOURCE_FILE,
     count_distinct,
@@ -78,16 +78,13 @@ def _only_role(table: Table, separating: Sequence[str], keys: Sequence[str]) -> 
 def _refuse_look_alikes(table: Table, named: Collection[str]) -> None:
     for what in ("system", "listener", "utterance", "group"):
         columns = present(table, what, f"{what}_a", f"{what}_b")
-        first_spelling: dict[str, str] = {}
-        for column in (column for column in columns if not {*columns} & {*named}):
-            for name in table.values(column):
-                plain = re.sub(r"\s+|\.$", "", unicodedata.normalize("NFKC", name).casefold())
-                if (other := first_spelling.setdefault(plain, name)) != name:
-                    raise Unclear(
-                        f"{table.source}: the {in_words(what)}s “{other}” and “{name}” look like one. "
-                        "If they are, spell them alike",
-                        [Way({column: as_option(table, column)}, "they are two, as typed")],
-                    )
+        spelt = {name: column for column in columns for name in table.values(column)}
+        if not {*columns} & {*named} and (alike := look_alikes(spelt)):
+            raise Unclear(
+                f"{table.source}: the {in_words(what)}s “{alike[0]}” and “{alike[1]}” look like one. "
+                "If they are, spell them alike",
+                [Way({spelt[alike[1]]: as_option(table, spelt[alike[1]])}, "they are two, as typed")],
+            )
 
 
 def _refuse_mixed_questions(table: Table) -> None:

@@ -1,6 +1,7 @@
 """Objective scores from any tool: a table per file or per system, or VERSA's JSON lines."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -24,7 +25,7 @@ def read_scores(file: File) -> tuple[Table, Metadata]:
     table = _json_lines(file.name, lines) if is_json else read_table(file)
     if table is None:
         raise BadInput(f"{file.name}: found no header row, such as system, utterance and a column a metric")
-    return _with_keys(without_metadata(table)), Metadata.read([table])
+    return _checkpoints_apart(_with_keys(without_metadata(table))), Metadata.read([table])
 
 
 def _with_keys(table: Table) -> Table:
@@ -43,6 +44,16 @@ def _with_keys(table: Table) -> Table:
             f"{table.source}: no column named system, utterance or file in {table.listed(table.columns)}"
         )
     return table.renamed({table.columns[0]: "file"})
+
+
+def _checkpoints_apart(table: Table) -> Table:
+    """A system that has several steps is a run, and each of its checkpoints is a system: `vits_5000`."""
+    if not {"system", "step"} <= {*table.columns}:
+        return table
+    named = [(row.text("system"), row.text("step")) for row in table.rows]
+    steps = Counter(system for system, step in set(named) if step)
+    systems = [f"{system}_{step}" if step and steps[system] > 1 else system for system, step in named]
+    return table.with_columns({"system": systems}, origin=table.origin("system"))
 
 
 def _named_after_file(table: Table) -> Table:

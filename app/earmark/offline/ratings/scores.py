@@ -6,6 +6,7 @@ from functools import cache
 
 from earmark.errors import BadInput
 from earmark.formats.metadata import NEVER_METRICS, Metadata, cells_of, lost_its_list
+from earmark.formats.names import look_alikes
 from earmark.formats.ratings.columns import SOURCE_FILE, varying
 from earmark.formats.ratings.scores import KEYS, holds_scores, is_blank, without_per_cent
 from earmark.formats.ratings.vocabulary import ABOUT_TEST, ROLES, is_bookkeeping
@@ -49,6 +50,13 @@ def scores_alone(
             raise BadInput(
                 f"{one.source}, row {row.line}: it is not plain which system made {row.name}. Add a column "
                 "`system`, or give --scores SYSTEM=FILE, or a --pattern such as '{system}/{utterance}'"
+            )
+    for at, what in enumerate(("systems", "utterances")):
+        sources = {row.subject[at] or "": one.source for one in score_sets for row in one.rows if row.subject}
+        if alike := look_alikes(sources):
+            raise BadInput(
+                f"{sources[alike[1]]}: the {what} “{alike[0]}” and “{alike[1]}” look like one. "
+                "Spell them alike, or more differently"
             )
     return score_sets
 
