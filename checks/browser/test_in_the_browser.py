@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from earmark.methods import all_methods
 from tests.support.api import Experiment
-from tests.support.browsing import DESKTOP, PHONE, Taker, assert_usable, sign_in
+from tests.support.browsing import DESKTOP, PHONE, Taker, assert_usable, go_to_tab, sign_in
 from tests.support.processes import Server
 
 
@@ -31,6 +31,7 @@ def test_upload_take_and_score(request, data, server, open_page, method):
     expect(page.locator("#grid-summary")).to_contain_text(
         "225 clips: 5 systems, 45 utterances", timeout=300_000
     )
+    go_to_tab(page, "Set-up")
     if method.hides_text:
         sentences = enumerate((data / "tts/sentences.txt").read_text().splitlines())
         prompts = "".join(f"sentence{number}\t{text}\n" for number, text in sentences).encode()
@@ -38,8 +39,7 @@ def test_upload_take_and_score(request, data, server, open_page, method):
             file = {"name": "prompts.tsv", "mimeType": "text/plain", "buffer": prompts}
             page.locator("#pick-texts").set_input_files(file)
     page.get_by_label("Max trials").fill(str(request.config.getoption("--trials")))
-    with page.expect_navigation():
-        page.get_by_role("button", name="Save settings").click()
+    go_to_tab(page, "Results")
     page.get_by_role("button", name="Open the test").click()
     link = page.locator("#link").input_value()
     experiment = Experiment(server.client, page.url.rpartition("/")[2])

@@ -26,7 +26,7 @@ def signed_in(server, open_page, viewport=DESKTOP, **options):
 
 
 def show(server, page, experiment):
-    page.goto(f"{server.url}/experiments/{experiment.id}")
+    page.goto(f"{server.url}/experiments/{experiment.id}/setup")
     page.eval_on_selector_all("#settings details", "all => all.forEach((own) => (own.open = true))")
 
 

@@ -2,7 +2,7 @@
 
 import { onSubmit, press, sendFiles } from "./actions.js";
 import { API, ROOT, Refused, call } from "../api.js";
-import { watch } from "./live.js";
+import { follow, watch } from "./live.js";
 import { playOrStop } from "./player.js";
 import { confirmRestart } from "./restart.js";
 import { setUpSettings } from "./settings.js";
@@ -10,8 +10,9 @@ import { dropChanges, goTo, reload, saveAll } from "./unsaved.js";
 import { setUpDropZone, setUpGrid, setUpTable } from "./upload.js";
 
 const byId = (id) => document.getElementById(id);
+const goToTab = (experiment, tab = "") => goTo(`${ROOT}/experiments/${experiment.id}${tab}`);
 const AFTERWARDS = {
-  created: (experiment) => goTo(`${ROOT}/experiments/${experiment.id}`),
+  copied: (experiment) => goToTab(experiment, "/setup"),
   home: () => {
     dropChanges();
     return goTo(`${ROOT}/`);
@@ -37,7 +38,7 @@ async function createFromFile(form) {
   const made = form.querySelector(".made");
   made.hidden = true;
   const experiment = await sendFiles(form, "/experiment-files");
-  if (!experiment.notes.length) return AFTERWARDS.created(experiment);
+  if (!experiment.notes.length) return goToTab(experiment);
   const items = experiment.notes.map((note) => Object.assign(document.createElement("li"), { textContent: note }));
   made.querySelector("ul").replaceChildren(...items);
   made.querySelector("a").href = `${ROOT}/experiments/${experiment.id}`;
@@ -63,10 +64,10 @@ addEventListener("click", ({ target }) => {
 });
 
 onSubmit(byId("create"), async (form) =>
-  AFTERWARDS.created(await call("POST", `${API}/experiments`, Object.fromEntries(new FormData(form)))),
+  goToTab(await call("POST", `${API}/experiments`, Object.fromEntries(new FormData(form))), "/audio"),
 );
 onSubmit(byId("from-file"), createFromFile);
-onSubmit(byId("from-export"), async (form) => AFTERWARDS.created(await sendFiles(form, "/experiments/import")));
+onSubmit(byId("from-export"), async (form) => goToTab(await sendFiles(form, "/experiments/import")));
 onSubmit(byId("share"), async (form) => {
   await call("PUT", `${form.dataset.url}/${encodeURIComponent(form.elements.colleague.value)}`);
   await reload();
@@ -78,3 +79,4 @@ if (byId("drop")) setUpDropZone(byId("drop"));
 if (byId("grid")) setUpGrid(byId("grid"));
 if (byId("utterances")) setUpTable(byId("utterances"));
 if (byId("progress")) watch(byId("progress"));
+if (byId("results")) follow(byId("progress"), document.querySelectorAll("[data-slow]"), byId("update"));

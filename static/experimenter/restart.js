@@ -4,7 +4,7 @@ import { Refused, call } from "../api.js";
 
 /** Asks the server, since listeners may have come after this page was loaded. */
 export async function confirmRestart() {
-  const { locked, listeners } = await call("GET", document.getElementById("settings").dataset.url);
+  const { locked, listeners } = await call("GET", document.getElementById("experiment").dataset.url);
   if (locked || !listeners.active) return;
   const who = listeners.active === 1 ? "1 listener has" : `${listeners.active} listeners have`;
   if (!confirm(`${who} begun this test, and may have to start again if you change it now. Change it anyway?`)) {

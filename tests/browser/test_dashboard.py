@@ -3,7 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import Experiment, rows_of
-from tests.support.browsing import DESKTOP, PHONE, Taker, assert_usable, sign_in
+from tests.support.browsing import DESKTOP, PHONE, Taker, assert_usable, go_to_tab, sign_in
 from tests.support.processes import Server
 from tests.support.sounds import corpus, voice, wav, write_folder, zipped
 
@@ -21,7 +21,7 @@ def create(server, page, method):
     assert_usable(page)
     page.get_by_role("button", name="Create").click()
     expect(page.get_by_role("heading", name="<b>Mine</b>")).to_be_visible()
-    return Experiment(server.client, page.url.rpartition("/")[2])
+    return Experiment(server.client, page.url.split("/")[-2])
 
 
 def drop(page, path):
@@ -51,9 +51,10 @@ def test_from_a_dropped_folder_to_the_report(server, open_page, tmp_path, viewpo
     expect(page.locator("#grid-summary")).to_contain_text("6 clips: 3 systems, 2 utterances. 1 silent")
     expect(page.locator("#drop")).to_contain_text("not being audio: audio/notes.txt")
 
+    go_to_tab(page, "Set-up")
     page.get_by_role("combobox", name="Reference").select_option("natürlich")
     page.get_by_label("Practice trials").fill("0")
-    page.get_by_role("button", name="Save settings").click()
+    go_to_tab(page, "Results")
     expect(page.locator("#scoring")).to_contain_text("Scored 4 of 4", timeout=120_000)
 
     page.get_by_role("link", name="Preview").click()
@@ -75,6 +76,8 @@ def test_from_a_dropped_folder_to_the_report(server, open_page, tmp_path, viewpo
         page.get_by_role("link", name="ratings.csv").click()
     assert len(rows_of(download.value.path().read_text())) == 18
     page.get_by_role("link", name="Read the report").click()
+    for part in ("Metrics against listeners", "Systems"):
+        page.get_by_role("heading", name=part, exact=True).click()
     expect(page.get_by_role("img", name="Scatter plot of mcd")).to_be_visible()
     assert_usable(page)
     with page.expect_download() as download:
@@ -92,6 +95,7 @@ def test_a_bad_zip_is_named_and_a_good_one_follows(server, open_page, tmp_path):
     page.locator("#pick-zip").set_input_files(tmp_path / "good.zip")
     expect(page.locator("#grid-summary")).to_contain_text("no problems found")
 
+    go_to_tab(page, "Set-up")
     for label, value in {
         "System": "beta",
         "Utterance": "utt1",
@@ -145,6 +149,7 @@ def test_a_folder_with_its_table_and_prompts_and_then_single_clips(server, open_
 def test_deleting_asks_first(server, open_page):
     page = open_page()
     experiment = create(server, page, "ABX")
+    go_to_tab(page, "Set-up")
     page.once("dialog", lambda dialog: dialog.dismiss())
     page.get_by_role("button", name="Delete it").click()
     assert experiment.call("GET").status_code == 200

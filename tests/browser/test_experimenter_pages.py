@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from earmark.offline.ratings.options import Options
 from tests.support.accounts import PASSWORD
 from tests.support.api import AUTH, TOKEN, Experiment
-from tests.support.browsing import assert_usable
+from tests.support.browsing import assert_usable, go_to_tab
 from tests.support.processes import Server, earmark
 from tests.support.sounds import corpus, voice, wav, write_folder, zipped
 
@@ -57,16 +57,18 @@ def press(page, name, role="button"):
 
 
 def test_no_action_drops_unsaved_settings(server, page):
-    experiment = shown(page, Experiment.draft(server.client))
+    experiment = shown(page, Experiment.draft(server.client), "/setup")
 
     def upload():
+        go_to_tab(page, "Audio")
         with page.expect_navigation():
             page.locator("#pick-zip").set_input_files(file_of("a.zip", zipped(FILES)))
+        go_to_tab(page, "Set-up")
 
     def preview():
         press(page, "Preview", "link")
         expect(page.get_by_text(f"{CONSENT}: preview")).to_be_visible()
-        shown(page, experiment)
+        shown(page, experiment, "/setup")
 
     def download():
         with page.expect_download() as saved:
@@ -76,7 +78,7 @@ def test_no_action_drops_unsaved_settings(server, page):
     def copy():
         press(page, "Copy this experiment")
         expect(field(page, "consent")).to_have_value(f"{CONSENT}: copy")
-        shown(page, experiment)
+        shown(page, experiment, "/setup")
 
     def open_it():
         press(page, "Open the test")
@@ -89,12 +91,14 @@ def test_no_action_drops_unsaved_settings(server, page):
 
 
 def test_a_setting_that_is_refused_stops_the_opening_and_stays_in_the_form(server, page):
-    experiment = shown(page, draft(server))
+    experiment = shown(page, draft(server), "/setup")
     field(page, "language").fill("no such")
     page.get_by_role("button", name="Open the test").click()
     expect(page.get_by_role("alert")).to_contain_text("must be a language code")
     expect(page.get_by_role("alert")).to_be_in_viewport()
     assert experiment.status()["state"] == "draft"
+    page.get_by_role("link", name="Results").click()
+    expect(page.get_by_role("alert")).to_contain_text("must be a language code")
     with page.expect_event("dialog") as asked:
         page.once("dialog", lambda dialog: dialog.dismiss())
         page.get_by_role("link", name="Account").click(no_wait_after=True)
@@ -112,7 +116,7 @@ def test_one_form_of_the_scores_page_does_not_drop_anothers_change(server, page)
 
 
 def test_a_change_asks_before_it_restarts_a_listener(server, page):
-    experiment, asked = shown(page, Experiment.opened(server.client, files=FILES)), []
+    experiment, asked = shown(page, Experiment.opened(server.client, files=FILES), "/setup"), []
     listener = experiment.join()
     listener.answer(limit=1)
 
@@ -122,9 +126,10 @@ def test_a_change_asks_before_it_restarts_a_listener(server, page):
 
     page.on("dialog", decline)
     field(page, "thanks").fill("This alters no trial.")
-    press(page, "Save settings")
+    go_to_tab(page, "Audio")
     page.locator("#pick-zip").set_input_files(file_of("a.zip", zipped(corpus(("beta",), 2))))
     expect(page.get_by_role("alert")).to_contain_text("This change was not made")
+    go_to_tab(page, "Set-up")
     field(page, "consent").fill(CONSENT)
     page.get_by_role("button", name="Save settings").click()
     expect(page.locator("#settings [role=alert]")).to_contain_text("This change was not made")
@@ -143,7 +148,7 @@ def test_a_change_asks_before_it_restarts_a_listener(server, page):
 def test_a_config_without_audio_names_the_clips_that_come_later(server, page, tmp_path):
     config = "pages:\n- {type: mushra, id: one, reference: res/wav/r.wav, stimuli: {mine: res/wav/m.wav}}"
     made = server.client.post("/api/v1/experiment-files", files={"file": ("c.yaml", config)}, headers=AUTH)
-    shown(page, Experiment(server.client, made.json()["id"]))
+    shown(page, Experiment(server.client, made.json()["id"]), "/audio")
     expect(page.locator("#drop")).to_contain_text("Still to come: 2, such as res/wav/")
     folder = write_folder(tmp_path / "wav", dict(zip(["r.wav", "m.wav"], FILES.values(), strict=False)))
     page.locator("#pick-folder").set_input_files(folder)
@@ -153,7 +158,7 @@ def test_a_config_without_audio_names_the_clips_that_come_later(server, page, tm
 def test_live_counts_go_on_while_the_focus_is_among_them(server, page):
     experiment = Experiment.opened(server.client, files=FILES, practice_trials=0)
     listener = experiment.join()
-    shown(page, experiment)
+    shown(page, experiment, "/listeners")
     (coverage := page.get_by_role("region", name="Coverage")).focus()
     listener.answer()
     expect(page.locator(".figures dd")).to_have_text(["1", "0", "0", "4"], timeout=10_000)
@@ -163,9 +168,9 @@ def test_live_counts_go_on_while_the_focus_is_among_them(server, page):
 
 
 def test_a_second_click_while_the_copy_loads_copies_nothing(server, page):
-    shown(page, Experiment.draft(server.client, name="Once"))
+    shown(page, Experiment.draft(server.client, name="Once"), "/setup")
     # "No content" leaves the browser on this page, as a slow reply does.
-    page.route(re.compile(r"\d/experiments/\w+$"), lambda route: route.fulfill(status=204))
+    page.route(re.compile(r"\d/experiments/\w+/setup$"), lambda route: route.fulfill(status=204))
     button = page.get_by_role("button", name="Copy this experiment")
     with page.expect_response(lambda response: response.status == 204):
         button.click()
@@ -174,7 +179,7 @@ def test_a_second_click_while_the_copy_loads_copies_nothing(server, page):
 
 def test_problems_are_named_beside_the_open_button(server, page):
     shown(page, draft(server, FILES | {"alpha/utt1.wav": wav(0 * voice())}))
-    expect(page.get_by_role("region", name="The test")).to_contain_text("1 silent", timeout=1000)
+    expect(page.get_by_role("region", name="Next step")).to_contain_text("1 silent", timeout=1000)
     assert_usable(page)
     page.get_by_role("link", name="See the clips").click()
     expect(page.locator("#grid .problem")).to_be_in_viewport()
@@ -196,7 +201,7 @@ def test_an_invited_colleague_signs_in_to_the_page_asked_for_and_sees_no_erase(s
     for password in ("a wrong one", PASSWORD):
         bens.get_by_label("Password").fill(password)
         press(bens, "Sign in")
-    expect(bens.get_by_role("rowheader", name="L001")).to_be_visible()
+    expect(bens.get_by_role("rowheader", name="L001").last).to_be_visible()
     assert bens.get_by_role("button", name="Erase").count() == 0
 
 
@@ -207,7 +212,7 @@ def test_signed_out_a_download_fails_and_a_report_asks_to_sign_in(server, page):
         page.get_by_role("link", name="ratings.csv").click()
     assert download.value.failure()
     page.get_by_role("button", name="Open the test").click()
-    expect(page.get_by_role("region", name="The test").get_by_role("alert")).to_contain_text("signed out")
+    expect(page.get_by_role("region", name="Next step").get_by_role("alert")).to_contain_text("signed out")
     press(page, "Read the report", "link")
     page.get_by_label("Token").fill(TOKEN)
     press(page, "Sign in")
@@ -239,7 +244,7 @@ def test_messages_name_the_forms_fields_and_the_report_can_be_saved(page):
 
 
 def test_a_plan_for_no_difference_says_what_is_wrong(server, page):
-    shown(page, draft(server))
+    shown(page, draft(server), "/listeners")
     expect(page.locator("#planned")).not_to_be_empty()
     page.get_by_label("Smallest difference").fill("0")
     page.get_by_role("button", name="Work it out").click()

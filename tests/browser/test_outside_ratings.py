@@ -31,7 +31,7 @@ def test_upload_ratings_and_plan_a_test(open_page, tmp_path):
             page.get_by_role("link", name="means.svg").click()
         assert ">bbb</text>" in download.value.path().read_text()
 
-        page.goto(f"{server.url}/experiments/{Experiment.opened(server.client).id}")
+        page.goto(f"{server.url}/experiments/{Experiment.opened(server.client).id}/listeners")
         expect(page.locator("#planned")).to_contain_text("find a difference of 0.3 points among 3 systems")
         page.get_by_label("Smallest difference").fill("9")
         page.get_by_role("button", name="Work it out").click()

@@ -19,7 +19,7 @@ def opened_with(server, page, method, setting, value):
     experiment = Experiment.draft(server.client, method, practice_trials=0)
     assert experiment.upload(corpus(("a", "b", "c", "reference"), 1)).is_success
     sign_in(page, server.url)
-    page.goto(f"{server.url}/experiments/{experiment.id}")
+    page.goto(f"{server.url}/experiments/{experiment.id}/setup")
     page.get_by_role("combobox", name=setting.capitalize()).select_option(value)
     page.get_by_role("button", name="Save settings").click()
     wait_for(lambda: experiment.status()["settings"][setting] == value, 30)

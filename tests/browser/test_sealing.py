@@ -103,5 +103,5 @@ def test_the_erase_button_takes_the_person_in_its_row(server, open_page):
     page.goto(f"{server.url}/experiments/{experiment.id}/listeners")
     page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
     page.get_by_role("button", name="Erase L001").click()
-    expect(page.locator("tbody th")).to_have_text(["L002"])
+    expect(page.get_by_role("region", name="Everyone").locator("tbody th")).to_have_text(["L002"])
     assert "L001 (participant L002)" in asked[0]

@@ -55,6 +55,9 @@ def test_report_is_the_services_in_every_form(run, rated, tmp_path):
     assert [row["mean"] for row in rows_of((tmp_path / "out/systems.csv").read_text())] == ["4.0", "4.0"]
     assert {path.suffix for path in (tmp_path / "out").iterdir()} == {".csv", ".tex", ".md", ".svg"}
     assert "<title>Voices" in (tmp_path / "r.html").read_text()
+    for option, cause in {"by": "cannot be split by 'age'", "measures": "no measure 'age'"}.items():
+        with pytest.raises(BadInput, match=cause):
+            run(f"report Voices --{option} age")
     with pytest.raises(NotFound, match=rf"no experiment 'x'; choose from {rated.id} \(Voices\)"):
         run("report x")
 

@@ -39,6 +39,12 @@ def sign_in(page, url):
     expect(page.get_by_role("heading", name="Experiments")).to_be_visible()
 
 
+def go_to_tab(page, name):
+    """Of an experiment."""
+    with page.expect_navigation():
+        page.get_by_role("navigation", name="Experiment").get_by_role("link", name=name).click()
+
+
 class Taker:
     def __init__(self, page, *, keyboard=False, touch=False, look=lambda screen: None):
         """`look` is called once for each kind of screen."""

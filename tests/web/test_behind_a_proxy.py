@@ -29,7 +29,8 @@ def test_a_prefix_works_whether_or_not_it_was_stripped(client, context, prefix):
         assert "Inversion models" in get("/models", headers=AUTH).text
         status = get(f"/api/v1/experiments/{experiment.id}", headers=AUTH).json()
         assert status["link"] == f"https://lab.example{prefix}/listen/{experiment.code}"
-        for page in ("/docs", "/signin", f"/listen/{experiment.code}/", f"/experiments/{experiment.id}"):
+        tabs = (f"/experiments/{experiment.id}{tab}" for tab in ("", "/setup", "/audio", "/listeners"))
+        for page in ("/docs", "/signin", f"/listen/{experiment.code}/", *tabs):
             links = re.findall(r'(?:href|src|action|data-url)="(/[^"]*)', get(page, headers=AUTH).text)
             assert {link.startswith(f"{prefix}/") for link in links} == {True}, page
             assert get(page, headers=AUTH).status_code == 200

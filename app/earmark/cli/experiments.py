@@ -46,6 +46,10 @@ def list_(json: Json = False) -> None:
 def report(
     experiment: Experiment,
     json: Json = False,
+    by: Annotated[
+        Text, Option(metavar="COLUMN", help="Also split the results, by `speaker` or another column.")
+    ] = None,
+    measures: Annotated[Text, Option(metavar="A,B", help="The columns of the results, in order.")] = None,
     html: Annotated[Text, Option(metavar="FILE", help="Also write the report, with plots, here.")] = None,
     csv: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as CSV.")] = None,
     latex: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as LaTeX.")] = None,
@@ -55,6 +59,7 @@ def report(
     """Print an experiment's report."""
     from earmark.cli.terminal import print_report
     from earmark.report.output.saving import save
+    from earmark.report.results.build import Layout
     from earmark.report.wording import printable
     from earmark.services.archives.exporting import find_experiment
     from earmark.services.experiments import lifecycle
@@ -62,7 +67,7 @@ def report(
 
     with installation() as context:
         found = lifecycle.get(context, find_experiment(context, experiment))
-        made = experiment_report.report(context, found.id)
+        made = experiment_report.report(context, found.id, Layout.typed(measures, by))
     save(made, title=found.name, html=html, csv=csv, latex=latex, markdown=markdown, svg=svg)
     if json:
         for warning in made.all_warnings():

@@ -30,9 +30,9 @@ API = "/api/v1"
 ROOT = ContextVar("root", default="")  # the path prefix under which this request's links must start
 _ALWAYS = "object-src 'none'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
 POLICY = f"default-src 'self'; media-src 'self' blob:; {_ALWAYS}"
-SWAGGER_POLICY = f"default-src 'self'; img-src 'self' data:; {_ALWAYS}"
-_REPORT_POLICY = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; {_ALWAYS}"
-_MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "svg": "image/svg+xml"}
+DATA_IMAGES_POLICY = f"default-src 'self'; img-src 'self' data:; {_ALWAYS}"
+_REPORT_POLICY = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; media-src 'self'; {_ALWAYS}"
+_MEDIA_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "md": "text/markdown", "svg": "image/svg+xml"}
 # Python takes these from Windows' registry, which may say text/plain. Browsers then refuse the file.
 _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".png": "image/png"}
 _STATUS = {
@@ -56,8 +56,14 @@ def api_url() -> str:
 def page(
     template: str, status: int = 200, headers: Mapping[str, str] | None = None, /, **values: Any
 ) -> HTMLResponse:
-    html = templates().get_template(template).render(root=ROOT.get(), api=api_url(), number=number, **values)
-    return HTMLResponse(html, status, headers)
+    helpers = {"root": ROOT.get(), "api": api_url(), "number": number, "query": _query}
+    return HTMLResponse(templates().get_template(template).render(**helpers, **values), status, headers)
+
+
+def _query(**parameters: str | None) -> str:
+    """The end of an address, with those that have a value."""
+    given = {name: value for name, value in parameters.items() if value}
+    return f"?{urlencode(given)}" if given else ""
 
 
 def report_file(text: str, name: str) -> Response:

@@ -97,7 +97,7 @@ def test_the_dashboard_offers_a_difference_on_the_questions_own_scale(client):
     wide = {"name": "quality", "text": "How good?", "low": 0, "high": 100}
     experiment = Experiment.opened(client, questions=[wide])
     # 0.3 of the four steps from 1 to 5 is 7.5 %.
-    assert 'required value="7.5"' in client.get(f"/experiments/{experiment.id}", headers=AUTH).text
+    assert 'required value="7.5"' in client.get(f"/experiments/{experiment.id}/listeners", headers=AUTH).text
     assert experiment.call("GET", "/plan").json()["difference"] == 7.5
 
 

@@ -106,7 +106,7 @@ def report(
     every_table = [*(intake.table for intake in questions), *(table for table, _ in tables)]
     carried |= Metadata.in_plain_columns(every_table, also=options.by)
     pattern = options.layout().pattern
-    layout = Layout([*filter(None, map(str.strip, (options.measures or "").split(",")))], options.by or None)
+    layout = Layout.typed(options.measures, options.by)
     if not questions:
         read = partial(scores_alone, tables, Matcher(None, pattern))
         named = (

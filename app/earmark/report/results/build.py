@@ -31,6 +31,11 @@ class Layout:
     measures: Sequence[str] = ()  # its columns, in order
     by: str | None = None
 
+    @classmethod
+    def typed(cls, measures: str | None, by: str | None) -> "Layout":
+        """From the options of these names. Commas separate the measures."""
+        return cls([*filter(None, map(str.strip, (measures or "").split(",")))], by or None)
+
 
 WHOLE = Layout()
 

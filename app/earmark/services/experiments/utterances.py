@@ -47,6 +47,11 @@ class Summary:
     speakers: Mapping[str, str]  # by utterance
     without_audio: int  # utterances that only a table has named
 
+    @property
+    def splits(self) -> list[str]:
+        """The columns by which results can be split."""
+        return [*(name for name in ("speaker", "language") if self.counts.get(name, 0) > 1), *self.columns]
+
 
 def summary(setup: Setup) -> Summary:
     counts = {

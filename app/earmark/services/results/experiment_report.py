@@ -11,6 +11,7 @@ from earmark.report.build import build_report
 from earmark.report.ingest.scores import SWEEP, ScoredRow, ScoreSet
 from earmark.report.model import Report
 from earmark.report.output.exports import export
+from earmark.report.results.build import WHOLE, Layout
 from earmark.services.core.context import Context
 from earmark.services.core.queries import load_experiment
 from earmark.services.listening.clips import playback_notes
@@ -29,7 +30,7 @@ def scores_csv(context: Context, experiment_id: str) -> str:
         return write_csv(*score_table(connection, experiment, with_scores(connection, experiment)))
 
 
-def report(context: Context, experiment_id: str) -> Report:
+def report(context: Context, experiment_id: str, layout: Layout = WHOLE) -> Report:
     """`analyze` on the exported tables gives the same, but for the notes on playback."""
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
@@ -37,10 +38,12 @@ def report(context: Context, experiment_id: str) -> Report:
         intakes, notes = ratings.intakes(), playback_notes(connection, experiment)
         planned = with_scores(connection, experiment)
     scores = _score_set(scored_rows(planned, experiment.reference), experiment.reference)
-    return build_report([(intake, [scores]) for intake in intakes], ratings.sources(), notes)
+    return build_report([(intake, [scores]) for intake in intakes], ratings.sources(), notes, layout)
 
 
-def report_file(context: Context, experiment_id: str, name: str, audio: str | None = None) -> str:
+def report_file(
+    context: Context, experiment_id: str, name: str, audio: str | None = None, layout: Layout = WHOLE
+) -> str:
     """`report.html`, `report.json`, or one of the report's tables or plots.
 
     `audio`: the address at which the page can play the experiment's clips.
@@ -51,7 +54,8 @@ def report_file(context: Context, experiment_id: str, name: str, audio: str | No
 
     with context.db.read() as connection:
         title = load_experiment(connection, experiment_id).name
-    return export(report(context, experiment_id), name, title=title, audio_url=audio_url if audio else None)
+    made = report(context, experiment_id, layout)
+    return export(made, name, title=title, audio_url=audio_url if audio else None)
 
 
 def _score_set(clips: Iterable[tuple[str, str, Mapping[str, Score]]], reference: str | None) -> ScoreSet:

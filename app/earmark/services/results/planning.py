@@ -1,16 +1,19 @@
 """How large an experiment must be, for its dashboard."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 
 from earmark.errors import Conflict, NotFound, validated
 from earmark.methods.running.dealing import Dealing
 from earmark.report.ingest.ratings import MAX_SYSTEMS
 from earmark.report.power.plan import Goal, Plan, Planned, plan_questions
+from earmark.report.power.plan_text import plan_sentences
 from earmark.services.core.context import Context
-from earmark.services.core.queries import load_setup
+from earmark.services.core.queries import load_experiment, load_setup
 from earmark.services.core.records import Experiment
 from earmark.services.listening import pool
 from earmark.services.listening.queries.pool import load_items
+from earmark.services.results import queries
 from earmark.services.results.stored_ratings import StoredRatings
 
 
@@ -42,6 +45,27 @@ def plan_experiment(
         made = plan_questions(method, questions, goal.model_copy(update={"systems": systems}))
         return replace(made, notes=[*made.notes, f"This is a plan for a test still to be made: {why}."])
     return plan_questions(method, questions, goal.model_copy(update={"systems": dealing.systems}), dealing)
+
+
+@dataclass(frozen=True)
+class Need:
+    more: int | None  # listeners; None if no number of them would do
+    reason: str | None  # the plan's sentence; None if the experimenter has set a target
+
+
+def listeners_needed(context: Context, experiment_id: str) -> Need:
+    """To reach the target or, without one, to find the typical difference on every question."""
+    with context.db.read() as connection:
+        experiment = load_experiment(connection, experiment_id)
+        finished = sum(row.standing == "finished" for row in queries.standings(connection, experiment))
+    if target := experiment.design.target_listeners:
+        return Need(max(target - finished, 0), None)
+    plan = plan_experiment(context, experiment_id, None)
+    if not plan.for_experiment:
+        return Need(None, "It takes two systems to work out how many listeners are needed.")
+    hardest = max((plan, *plan.further), key=lambda one: one.size.listeners if one.size else math.inf)
+    reason = plan_sentences(replace(hardest, further=()))[0]
+    return Need(max(hardest.size.listeners - finished, 0) if hardest.size else None, reason)
 
 
 def typical_difference(experiment: Experiment) -> float:

@@ -74,10 +74,11 @@ class StoredRatings:
             ratings[row.part].append(replace(rating, listener=name, group=self._group(trial.item.systems)))
         steps = {name: system.step for name, system in self._systems.items() if system.step is not None}
         faults = {name: self._faults.get(row.listener_id) for name, row in listeners.items()}
+        metadata = Metadata(self._utterances, steps)
         intake = partial(
             Intake.of,
             self._method,
-            metadata=Metadata(self._utterances, steps),
+            metadata=metadata,
             unfinished={name for name, row in listeners.items() if row.remaining},
             simulated={name for name, row in listeners.items() if row.simulated},
             quality_rule=quality.rule(self._design),
@@ -86,7 +87,8 @@ class StoredRatings:
         )
         questions = self._method.asked(self._design)
         intakes = [intake(self._study(questions[part]), ratings[part]) for part in sorted(ratings)]
-        return intakes or [Intake(self._method, Study(self._method.scale_of(questions[0])), [])]
+        unrated = Intake(self._method, Study(self._method.scale_of(questions[0])), [], metadata=metadata)
+        return intakes or [unrated]
 
     def _study(self, asked: Asked) -> Study:
         text, labels = (" ".join(words.split()) or None for words in self._wording(asked))

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Form, Query, Response, UploadFile
+from fastapi import Depends, Form, Query, Response, UploadFile
 from pydantic import Field
 
 from earmark.errors import BadInput
@@ -11,10 +11,11 @@ from earmark.offline import analyze as offline
 from earmark.offline.ratings import preview, reading
 from earmark.offline.ratings.options import Options
 from earmark.report.power.plan import Goal
+from earmark.report.results.build import Layout
 from earmark.services.results import experiment_report, planning
 from earmark.services.results.processes import apart, apart_in
 from earmark.web import responses
-from earmark.web.guards import Ctx, experimenter_router
+from earmark.web.guards import Ctx, Name, experimenter_router
 
 router = experimenter_router()
 Difference = Annotated[float | None, Query(gt=0, allow_inf_nan=False)]
@@ -32,23 +33,35 @@ class Upload(Options):
     )
 
 
+async def _layout(
+    by: Annotated[Name, Query(description=Options.model_fields["by"].description)] = "",
+    measures: Annotated[Name, Query(description=Options.model_fields["measures"].description)] = "",
+) -> Layout:
+    return Layout.typed(measures, by)
+
+
+AskedLayout = Annotated[Layout, Depends(_layout)]
+
+
 @router.get("/experiments/{id}/report.json")
-async def report_json(id: str, context: Ctx) -> Response:
-    return await report_part(id, "report.json", context)
+async def report_json(id: str, context: Ctx, layout: AskedLayout) -> Response:
+    return await report_part(id, "report.json", context, layout)
 
 
 @router.get("/experiments/{id}/report.html")
-async def report_html(id: str, context: Ctx) -> Response:
-    return await report_part(id, "report.html", context)
+async def report_html(id: str, context: Ctx, layout: AskedLayout) -> Response:
+    return await report_part(id, "report.html", context, layout)
 
 
 @router.get("/experiments/{id}/report/{table}")
-async def report_part(id: str, table: str, context: Ctx) -> Response:
-    """A table as CSV or LaTeX, or a plot as SVG: `systems.csv`, `systems.tex`, `means.svg`.
+async def report_part(id: str, table: str, context: Ctx, layout: AskedLayout) -> Response:
+    """A table as CSV, LaTeX or Markdown, or a plot as SVG: `results.tex`, `systems.csv`, `means.svg`.
 
-    With several questions, the name starts with the question's: `naturalness.means.svg`.
+    With several questions, the name of a question's file starts with its name: `naturalness.means.svg`.
     """
-    return responses.report_file(await apart_in(context, experiment_report.report_file, id, table), table)
+    audio = f"{responses.api_url()}/experiments/{id}/audio"
+    made = await apart_in(context, experiment_report.report_file, id, table, audio, layout)
+    return responses.report_file(made, table)
 
 
 @router.post("/analyze")

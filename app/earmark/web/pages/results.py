@@ -1,5 +1,6 @@
-"""The pages about results: ratings from elsewhere, an experiment's listeners, and the size that it needs."""
+"""The pages about results: ratings from elsewhere, an experiment's table, its listeners and its size."""
 
+from functools import partial
 from typing import Annotated
 
 from anyio import to_thread
@@ -8,12 +9,15 @@ from fastapi import APIRouter, Form, Response
 from earmark.errors import BadInput
 from earmark.methods import all_methods
 from earmark.report.power.plan_text import plan_sentences, plan_table
+from earmark.report.results.build import Layout
+from earmark.report.wording import split_interval
 from earmark.services.core import erasure
 from earmark.services.experiments import lifecycle
-from earmark.services.results import listener_review, planning
+from earmark.services.results import listener_review, planning, status
+from earmark.services.results.answer import answer
 from earmark.services.results.processes import apart_in, tables
 from earmark.web.api.reports import Upload, report_of
-from earmark.web.guards import Ctx, Me, PrivateRoute
+from earmark.web.guards import Ctx, Me, Name, PrivateRoute
 from earmark.web.responses import attachment, page
 
 router = APIRouter(route_class=PrivateRoute, include_in_schema=False)
@@ -32,6 +36,25 @@ async def uploaded_report(upload: Annotated[Upload, Form()], download: bool = Fa
     return response
 
 
+@router.get("/experiments/{id}/results")
+async def results_section(id: str, context: Ctx, by: Name = "", measures: Name = "") -> Response:
+    try:
+        made = await apart_in(context, answer, id, Layout.typed(measures, by))
+    except BadInput as problem:
+        return page("experiment/results.html", problem=str(problem))
+    values = {"answer": made, "id": id, "by": by, "measures": measures, "split_interval": split_interval}
+    return await to_thread.run_sync(partial(page, "experiment/results.html", problem=None, **values))
+
+
+@router.get("/experiments/{id}/listeners-needed")
+async def listeners_needed(id: str, context: Ctx) -> Response:
+    try:
+        need = await apart_in(context, planning.listeners_needed, id)
+    except BadInput as problem:
+        need = planning.Need(None, f"There is no plan: {problem}.")
+    return page("experiment/listeners_needed.html", id=id, need=need)
+
+
 @router.get("/experiments/{id}/plan")
 async def plan_section(id: str, context: Ctx, difference: float | None = None) -> Response:
     try:
@@ -46,9 +69,13 @@ async def listeners(id: str, context: Ctx, me: Me) -> Response:
     members = await tables.run_in(context, listener_review.members, id)
 
     def render() -> Response:
+        experiment = lifecycle.get(context, id)
         return page(
             "experiment/listeners.html",
-            experiment=lifecycle.get(context, id),
+            experiment=experiment,
+            status=status.status(context, id),
+            of_listeners=True,
+            typical_difference=planning.typical_difference(experiment),
             me=me,
             members=members,
             erasing=erasure.is_pending(context),
