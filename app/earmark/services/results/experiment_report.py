@@ -15,6 +15,7 @@ from earmark.report.ingest.ratings import Intake
 from earmark.report.ingest.scores import SWEEP, ScoredRow, ScoreSet
 from earmark.report.model import Report
 from earmark.report.output.exports import export
+from earmark.report.results.build import WHOLE, Layout
 from earmark.report.wording import listing
 from earmark.services.core.context import Context
 from earmark.services.core.queries import load_experiment, load_home
@@ -35,7 +36,7 @@ def scores_csv(context: Context, experiment_id: str) -> str:
         return write_csv(*score_table(connection, experiment, with_scores(connection, experiment)))
 
 
-def report(context: Context, experiment_id: str) -> Report:
+def report(context: Context, experiment_id: str, layout: Layout = WHOLE) -> Report:
     """`analyze` on the exported tables gives the same, but for the notes. A study's holds all its tests."""
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
@@ -46,10 +47,12 @@ def report(context: Context, experiment_id: str) -> Report:
             notes += [f"There are no ratings yet for {listing(unrated)}."] if unrated else []
         planned = with_scores(connection, load_home(connection, experiment_id))
     scores = _score_set(scored_rows(planned, experiment.reference), experiment.reference)
-    return build_report([(intake, [scores]) for intake in intakes], ratings.sources(), notes)
+    return build_report([(intake, [scores]) for intake in intakes], ratings.sources(), notes, layout)
 
 
-def report_file(context: Context, experiment_id: str, name: str, audio: str | None = None) -> str:
+def report_file(
+    context: Context, experiment_id: str, name: str, audio: str | None = None, layout: Layout = WHOLE
+) -> str:
     """`report.html`, `report.json`, or one of the report's tables or plots.
 
     `audio`: the address at which the page can play the experiment's clips.
@@ -60,7 +63,8 @@ def report_file(context: Context, experiment_id: str, name: str, audio: str | No
 
     with context.db.read() as connection:
         title = load_experiment(connection, experiment_id).name
-    return export(report(context, experiment_id), name, title=title, audio_url=audio_url if audio else None)
+    made = report(context, experiment_id, layout)
+    return export(made, name, title=title, audio_url=audio_url if audio else None)
 
 
 def _with_parts(
