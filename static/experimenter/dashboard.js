@@ -47,6 +47,12 @@ async function createFromFile(form) {
   made.focus();
 }
 
+async function addPart(form) {
+  if (!(await saveAll())) return;
+  await confirmRestart();
+  await goToTab(await call("POST", form.dataset.url, Object.fromEntries(new FormData(form))), "/setup");
+}
+
 async function callFrom(button) {
   const { post, delete: remove, then = "reload" } = button.dataset;
   if ("savesFirst" in button.dataset && !(await saveAll())) return;
@@ -72,6 +78,7 @@ onSubmit(byId("share"), async (form) => {
   await call("PUT", `${form.dataset.url}/${encodeURIComponent(form.elements.colleague.value)}`);
   await reload();
 });
+onSubmit(byId("add-part"), addPart);
 onSubmit(byId("plan"), showPlan);
 if (byId("plan")) showPlan(byId("plan")).catch(() => {}); // its button is there to try again
 if (byId("settings")) setUpSettings(byId("settings"));

@@ -1,5 +1,7 @@
 """Takes a test in Chromium as a person would, by mouse, by touch or by keyboard alone."""
 
+import re
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -103,11 +105,15 @@ class Taker:
             self.answer_page()
             self.go_on()
         self.pass_volume()
-        if self.page.locator("#screen").get_attribute("data-showing") == "examples":
-            self.hear(self.page)
-            self.inspect("examples")
-            self.go_on()
+        self.pass_introduction()
         self.arrive("page")
+
+    def pass_introduction(self):
+        for screen in ("part", "examples"):
+            if self.page.locator("#screen").get_attribute("data-showing") == screen:
+                self.hear(self.page)
+                self.inspect(screen)
+                self.go_on()
 
     def give(self, answer):
         """Returns the index of the choice, or what was typed."""
@@ -133,6 +139,7 @@ class Taker:
     def answer_page(self):
         """Returns each answer, if the page is scored."""
         place, chosen = self.page.locator(".place").text_content(), []
+        place = re.sub(r"^Part \d+ of \d+ · ", "", place)
         screen = "scored" if place[:1].isdigit() else place.partition(" ")[0].lower() or "survey"
         trials = self.page.locator(".trial").all()
         self.hear(self.page.locator(".shared"))
@@ -151,6 +158,7 @@ class Taker:
         while self.page.locator("#screen").get_attribute("data-showing") == "page":
             chosen += self.answer_page()
             self.go_on()
+            self.pass_introduction()
         self.arrive("thanks")
         self.inspect("thanks")
         return chosen

@@ -9,7 +9,7 @@ from earmark.report.ingest.ratings import MAX_SYSTEMS
 from earmark.report.power.plan import Goal, Plan, Planned, plan_questions
 from earmark.report.power.plan_text import plan_sentences
 from earmark.services.core.context import Context
-from earmark.services.core.queries import load_experiment, load_setup
+from earmark.services.core.queries import load_home, load_setup
 from earmark.services.core.records import Experiment
 from earmark.services.listening import pool
 from earmark.services.listening.queries.pool import load_items
@@ -54,17 +54,18 @@ class Need:
 
 
 def listeners_needed(context: Context, experiment_id: str) -> Need:
-    """To reach the target or, without one, to find the typical difference on every question."""
+    """To reach the target or, without one, to find the typical difference on every question of every test."""
     with context.db.read() as connection:
-        experiment = load_experiment(connection, experiment_id)
+        experiment = load_home(connection, experiment_id)
         finished = sum(row.standing == "finished" for row in queries.standings(connection, experiment))
     if target := experiment.design.target_listeners:
         return Need(max(target - finished, 0), None)
-    plan = plan_experiment(context, experiment_id, None)
-    if not plan.for_experiment:
+    plans = {test.test_name: plan_experiment(context, test.id, None) for test in experiment.tests}
+    if not all(plan.for_experiment for plan in plans.values()):
         return Need(None, "It takes two systems to work out how many listeners are needed.")
-    hardest = max((plan, *plan.further), key=lambda one: one.size.listeners if one.size else math.inf)
-    reason = plan_sentences(replace(hardest, further=()))[0]
+    questions = ((name, one) for name, plan in plans.items() for one in (plan, *plan.further))
+    name, hardest = max(questions, key=lambda named: named[1].size.listeners if named[1].size else math.inf)
+    reason = (f"{name}: " if experiment.parts else "") + plan_sentences(replace(hardest, further=()))[0]
     return Need(max(hardest.size.listeners - finished, 0) if hardest.size else None, reason)
 
 

@@ -68,12 +68,13 @@ def setup_tab(id: str, context: Ctx, me: Me) -> Response:
         me=me,
         sharing=sharing.get(context, id),
         fields=settings_form(setup),
+        methods=all_methods().values(),
     )
 
 
 @private.get("/experiments/{id}/audio")
 def audio_tab(id: str, context: Ctx) -> Response:
-    setup = lifecycle.get_setup(context, id)
+    setup = lifecycle.get_setup(context, lifecycle.get_home(context, id).id)
     return page(
         "experiment/audio.html",
         **_for_next_step(context, setup),
@@ -89,6 +90,7 @@ def _for_next_step(context: Context, setup: Setup) -> dict[str, Any]:
     id = setup.experiment.id
     return {
         "experiment": setup.experiment,
+        "study": lifecycle.get_home(context, id),
         "status": status.status(context, id),
         "grid": grid.check_grid(context, id),
     }

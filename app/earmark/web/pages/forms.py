@@ -62,6 +62,12 @@ def settings_form(setup: Setup) -> list[Section]:
     if method.hides_text:
         late.add("texts")
         del schema["properties"]["show_texts"]
+    if setup.experiment.study_id:
+        schema["properties"] = {
+            name: own for name, own in schema["properties"].items() if not own["x-shared"]
+        }
+    elif not setup.parts:
+        del schema["properties"]["order"]
     hints: dict[str, dict[str, Any]] = {
         "reference": {"placeholder": "The system called “reference”, if any"},
         "anchor": {"placeholder": "None: every pair is rated"},

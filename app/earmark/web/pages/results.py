@@ -73,6 +73,7 @@ async def listeners(id: str, context: Ctx, me: Me) -> Response:
         return page(
             "experiment/listeners.html",
             experiment=experiment,
+            study=lifecycle.get_home(context, id),
             status=status.status(context, id),
             of_listeners=True,
             typical_difference=planning.typical_difference(experiment),
