@@ -27,6 +27,7 @@ const COLUMN_FIELDS = [...new Set(Object.keys(ROLES).map(fieldOf))];
 
 const form = document.getElementById("analyse");
 const panel = document.getElementById("reading");
+const names = document.getElementById("names");
 const fields = form.elements;
 const chosenHere = new Set(); // fields that this page filled in, which do not hold for another file
 let latest = 0;
@@ -150,9 +151,21 @@ function startAgain() {
   chosenHere.clear();
 }
 
+/** A field for each file of ratings, in the order in which they are sent. */
+function askForNames() {
+  const files = fields.ratings.files.length > 1 ? [...fields.ratings.files] : [];
+  const labels = files.map((file) => element("label", {}, file.name, element("input", { name: "names" })));
+  names.querySelector(".fields").replaceChildren(...labels);
+  names.hidden = !files.length;
+}
+
+// After Back, a browser may load the page anew and restore only the files.
+addEventListener("pageshow", () => names.hidden && askForNames());
 form.addEventListener("change", ({ target }) => {
-  if (target === fields.ratings) startAgain();
-  else chosenHere.delete(target.name);
+  if (target === fields.ratings) {
+    startAgain();
+    askForNames();
+  } else chosenHere.delete(target.name);
   if (target !== fields.scores && target !== fields.utterances) refresh();
 });
 panel.querySelector(".again").addEventListener("click", () => {

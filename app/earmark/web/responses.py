@@ -66,11 +66,12 @@ def _query(**parameters: str | None) -> str:
     return f"?{urlencode(given)}" if given else ""
 
 
-def report_file(text: str, name: str) -> Response:
+def report_file(text: str, name: str, *, download: bool = False) -> Response:
     """The report itself is shown, and its tables and plots are saved."""
     kind = name.rpartition(".")[2]
     if kind == "html":
-        return HTMLResponse(text, headers={"content-security-policy": _REPORT_POLICY})
+        saved = attachment(name) if download else {}
+        return HTMLResponse(text, headers={"content-security-policy": _REPORT_POLICY, **saved})
     if kind == "json":
         return Response(text, media_type="application/json")
     return Response(text, media_type=_MEDIA_TYPES[kind], headers=attachment(name))

@@ -24,8 +24,8 @@ Difference = Annotated[float | None, Query(gt=0, allow_inf_nan=False)]
 class Upload(Options):
     """The options are those of `earmark analyze`."""
 
-    ratings: list[UploadFile] = Field(min_length=1, description="Several are batches of one test.")
-    scores: list[UploadFile] = Field(default=[])
+    ratings: list[UploadFile] = Field(default=[], description="Without `names`, batches of one test.")
+    scores: list[UploadFile] = Field(default=[], description="They are enough without ratings.")
     utterances: list[UploadFile] = Field(default=[], max_length=1)
     output: str = Field(
         default="report.json",
@@ -49,8 +49,12 @@ async def report_json(id: str, context: Ctx, layout: AskedLayout) -> Response:
 
 
 @router.get("/experiments/{id}/report.html")
-async def report_html(id: str, context: Ctx, layout: AskedLayout) -> Response:
-    return await report_part(id, "report.html", context, layout)
+async def report_html(id: str, context: Ctx, layout: AskedLayout, download: bool = False) -> Response:
+    """With `download`, it has no players, which work only in the service."""
+    if not download:
+        return await report_part(id, "report.html", context, layout)
+    made = await apart_in(context, experiment_report.report_file, id, "report.html", layout=layout)
+    return responses.report_file(made, "report.html", download=True)
 
 
 @router.get("/experiments/{id}/report/{table}")
@@ -66,21 +70,21 @@ async def report_part(id: str, table: str, context: Ctx, layout: AskedLayout) ->
 
 @router.post("/analyze")
 async def analyze(upload: Annotated[Upload, Form(media_type="multipart/form-data")]) -> Response:
-    """The report for ratings from any tool. Nothing is stored."""
+    """The report for ratings, scores or both, from any tool. Nothing is stored."""
     return await report_of(upload, upload.output)
 
 
-async def report_of(upload: Upload, output: str) -> Response:
+async def report_of(upload: Upload, output: str, *, download: bool = False) -> Response:
     options = Options(**upload.model_dump(include=set(Options.model_fields)))
     uploads = (upload.ratings, upload.scores, upload.utterances)
     check_table_size(sum(file.size or 0 for files in uploads for file in files), "the files together")
     ratings, scores, utterances = [await _received(files) for files in uploads]
-    if not ratings:
-        raise BadInput("send a file of ratings")
     if output == "reading.json":
+        if not ratings:
+            raise BadInput("send a file of ratings")
         return responses.report_file(await apart(preview.preview, ratings, options), output)
     made = await apart(reading.report_file, ratings, scores, options, output, *utterances)
-    return responses.report_file(made, output)
+    return responses.report_file(made, output, download=download)
 
 
 async def _received(uploads: list[UploadFile]) -> list[File]:

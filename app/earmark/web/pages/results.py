@@ -18,7 +18,7 @@ from earmark.services.results.answer import answer
 from earmark.services.results.processes import apart_in, tables
 from earmark.web.api.reports import Upload, report_of
 from earmark.web.guards import Ctx, Me, Name, PrivateRoute
-from earmark.web.responses import attachment, page
+from earmark.web.responses import page
 
 router = APIRouter(route_class=PrivateRoute, include_in_schema=False)
 
@@ -30,10 +30,7 @@ def upload_page() -> Response:
 
 @router.post("/analyze")
 async def uploaded_report(upload: Annotated[Upload, Form()], download: bool = False) -> Response:
-    response = await report_of(upload, "report.html")
-    if download:
-        response.headers.update(attachment("report.html"))
-    return response
+    return await report_of(upload, "report.html", download=download)
 
 
 @router.get("/experiments/{id}/results")
