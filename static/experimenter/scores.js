@@ -1,4 +1,4 @@
-// The pages of scores and models: uploads of labels, contours, EMA, corpora and models, and the scoring settings.
+// The pages of scores and models: their uploads, and the scoring settings.
 
 import { onSubmit, press } from "./actions.js";
 import { call, interpret } from "../api.js";
@@ -15,14 +15,23 @@ async function upload(form) {
   return interpret(response.status, await response.text());
 }
 
+function filesAdded({ added, name, ignored = [] }) {
+  return `Added ${added ?? name}.${leftOut(ignored, "of another kind or matching no stimulus")}`;
+}
+
+function scoresAdded({ rows, matched, unmatched, columns, ignored }) {
+  const others = unmatched.length ? ` The others, such as ${unmatched.slice(0, 3).join(", ")}, name no stimulus.` : "";
+  return `Added ${columns.join(", ")}. ${matched} of ${rows} rows matched.${others}${leftOut(ignored, "not being new scores")}`;
+}
+
 for (const form of document.querySelectorAll("[data-upload]")) {
   const [remark, status] = [`earmark:${form.id}`, form.querySelector("[role=status]")];
   status.textContent = sessionStorage.getItem(remark);
   sessionStorage.removeItem(remark);
   onSubmit(form, async () => {
     status.textContent = "Uploading…";
-    const { added, name, ignored = [] } = await upload(form).finally(() => (status.textContent = ""));
-    sessionStorage.setItem(remark, `Added ${added ?? name}.${leftOut(ignored, "of another kind or matching no stimulus")}`);
+    const reply = await upload(form).finally(() => (status.textContent = ""));
+    sessionStorage.setItem(remark, "matched" in reply ? scoresAdded(reply) : filesAdded(reply));
     await reload();
   });
 }

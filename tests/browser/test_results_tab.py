@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import TOKEN, Experiment
-from tests.support.browsing import PHONE, assert_usable
+from tests.support.browsing import PHONE, assert_usable, go_to_tab
 from tests.support.processes import Server
 from tests.support.sounds import corpus
 
@@ -72,8 +72,61 @@ def test_the_split_leads_on_to_the_report_whose_worst_utterances_play(server, pa
     expect(page.locator("#results h3")).to_have_text(
         ["Results for speaker <i>ann", "Results for speaker bob"]
     )
+    with page.expect_download() as download:
+        page.get_by_role("link", name="report.html").click()
+    assert "Results by speaker" in (saved := download.value.path().read_text()) and "<audio" not in saved
     page.get_by_role("link", name="Read the report").click()
     expect(page.get_by_role("heading", name="Results by speaker")).to_be_visible()
     page.get_by_role("heading", name="Worst utterances").click()
     player = page.locator("audio[aria-label^='<b>a&b']").first
     assert player.evaluate("async (player) => (await player.play(), player.duration)") > 0.2
+
+
+def test_outside_scores_are_uploaded_join_the_table_and_are_removed(server, page):
+    experiment = Experiment.opened(server.client, files=FILES, metrics=[])
+    page.goto(f"/experiments/{experiment.id}/scores")
+    table = b"file,<i>mine&1\nutt0.wav,1\nutt1.wav,2\nutt9.wav,3"
+    page.get_by_label("File of scores").set_input_files({"name": "s.csv", "mimeType": "", "buffer": table})
+    page.get_by_role("button", name="Upload scores").click()
+    expect(page.get_by_role("alert")).to_contain_text("s.csv: no row names a stimulus")
+    page.get_by_label("It is about").select_option("beta")
+    page.get_by_role("button", name="Upload scores").click()
+    expect(page.locator("#outside [role=status]")).to_contain_text("Added <i>mine&1. 2 of 3 rows matched.")
+    assert_usable(page)
+    go_to_tab(page, "Results")
+    expect(page.locator("#results :is(th, td)")).to_contain_text(["System", "<i>mine&1", "beta", "1.50"])
+    go_to_tab(page, "Scores")
+    page.once("dialog", lambda dialog: dialog.accept())
+    with page.expect_navigation():
+        page.get_by_role("button", name="Remove <i>mine&1").click()
+    assert experiment.table("scores") == []
+
+
+def test_analyse_ratings_takes_scores_alone_and_a_name_for_each_file(page):
+    def table(name, header, cell):
+        rows = (f"{who},{system},u{who % 2},{cell}" for who in range(2) for system in "ab")
+        return {"name": name, "mimeType": "", "buffer": "\n".join([header, *rows]).encode()}
+
+    def headings():
+        page.get_by_role("button", name="Show the report").click()
+        return page.locator(".results th")
+
+    scores = table("s.csv", "id,system,utterance,utmos", 3)
+    page.goto("/analyze")
+    page.get_by_role("button", name="Show the report").click()
+    expect(page.get_by_role("alert")).to_contain_text("a file of ratings, or one of scores")
+    page.get_by_label("Objective scores").set_input_files(scores)
+    expect(headings()).to_have_text(["System", "utmos ↑"])
+
+    page.goto("/analyze")
+    ratings = [table(f"{n}.csv", "listener,system,utterance,rating", n) for n in (2, 4)]
+    page.get_by_label("Ratings", exact=True).set_input_files(ratings)
+    page.get_by_label("Objective scores").set_input_files(scores)
+    page.get_by_label("2.csv").fill("MOS")
+    page.get_by_label("4.csv").fill("SMOS")
+    page.get_by_text("More options").click()
+    page.get_by_label("Columns of the results").fill("SMOS, utmos, MOS")
+    expect(page.locator("#reading .said")).to_contain_text("2 questions (MOS, SMOS)")
+    assert_usable(page)
+    expect(headings()).to_have_text(["System", "SMOS ↑", "utmos ↑", "MOS ↑"])
+    expect(page.locator(".results td")).to_contain_text(["a", "4.00", "3.00", "2.00"])

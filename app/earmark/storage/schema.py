@@ -139,7 +139,7 @@ annotations = sa.Table(
     sa.Column("experiment_id", sa.Text, primary_key=True),
     sa.Column("system", sa.Text, primary_key=True),
     sa.Column("utterance", sa.Text, primary_key=True),
-    sa.Column("kind", sa.Text, primary_key=True),  # labels, contour, ema
+    sa.Column("kind", sa.Text, primary_key=True),  # labels, contour, ema, or other tools' scores
     sa.Column("digest", sa.Text, nullable=False, index=True),  # SHA-256 of the content
     sa.Column("content", sa.JSON, nullable=False),  # [[start, end, label], ...], [times, F0], or packed EMA
     sa.ForeignKeyConstraint(

@@ -1,6 +1,7 @@
 """Finds the rated stimulus, or the system, that a row of scores is about."""
 
 import re
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from earmark.formats.corpus.ids import Pattern, path_parts, without_suffix
@@ -12,10 +13,16 @@ _JOINTS = ("_", "-", "__", ".")
 
 
 class Matcher:
-    def __init__(self, intake: TableIntake | None, pattern: Pattern | None) -> None:
-        self._rated, self._rows = (intake.stimuli, intake.table.rows) if intake else (set(), ())
-        self._pattern = pattern
-        self.systems = {system for system, _ in self._rated}
+    def __init__(
+        self, rated: Collection[Stimulus], pattern: Pattern | None, rows: Sequence[Row] = ()
+    ) -> None:
+        """`rows`: those of the ratings, which may name the stimuli's files."""
+        self._rated, self._pattern, self._rows = rated, pattern, rows
+        self.systems = {system for system, _ in rated}
+
+    @classmethod
+    def of(cls, intake: TableIntake, pattern: Pattern | None) -> "Matcher":
+        return cls(intake.stimuli, pattern, intake.table.rows)
 
     def subject(self, row: Row, default_system: str | None) -> Subject | None:
         """`default_system`: the one that the row's whole file is about."""

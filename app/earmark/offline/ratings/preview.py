@@ -33,7 +33,7 @@ def preview(ratings: Sequence[File], options: Options) -> str:
     files, roles = RatingFiles(ratings), None
     try:
         questions = files.read(options)
-        score_sets = (one for intake in questions for one in scores_within(intake, Matcher(intake, None)))
+        score_sets = (one for intake in questions for one in scores_within(intake, Matcher.of(intake, None)))
         metrics = [heading for score_set in score_sets for heading in score_set.metrics.values()]
         found["reading"] = reading(questions, sources_of(questions), [Scores(from_ratings=metrics)])
         roles = _roles(questions, metrics)

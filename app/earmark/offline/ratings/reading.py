@@ -108,7 +108,7 @@ def report(
     pattern = options.layout().pattern
     layout = Layout.typed(options.measures, options.by)
     if not questions:
-        read = partial(scores_alone, tables, Matcher(None, pattern))
+        read = partial(scores_alone, tables, Matcher((), pattern))
         named = (
             {row.subject[1] or "" for one in read(carried) for row in one.rows if row.subject}
             if utterances
@@ -122,7 +122,7 @@ def report(
     named |= {name for table, _ in tables for name in table.values("utterance")}
     metadata, scored = _described(utterances, named) | carried, []
     for intake in (replace(intake, metadata=metadata) for intake in questions):
-        matcher = Matcher(intake, pattern)
+        matcher = Matcher.of(intake, pattern)
         outside = [scores_in(table, system, matcher, metadata) for table, system in tables]
         scored.append((intake, [*scores_within(intake, matcher), *outside]))
     return build_report(scored, sources_of(questions), layout=layout)

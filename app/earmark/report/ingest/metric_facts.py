@@ -5,6 +5,7 @@ import re
 from earmark.formats.tables.table import column_name
 from earmark.metrics import all_metrics
 
+OUTSIDE_PREFIX = "outside_"  # in the service, of an uploaded column whose name is taken
 # Other tools' metrics, by words in their name: whether higher is closer to the reference.
 _OUTSIDE = {
     True: r"pesq|polqa|e?stoi|visqol|\w*mos(v?\d+)?|dns_(overall|p808)|nisqa|sheet_ssqa|scoreq_nr"

@@ -12,7 +12,7 @@ from earmark.formats.names import in_order
 from earmark.formats.tables.table import column_name
 from earmark.methods.analysing.findings import compare, within
 from earmark.methods.grouping import group_by
-from earmark.report.ingest.metric_facts import higher_is_closer
+from earmark.report.ingest.metric_facts import OUTSIDE_PREFIX, higher_is_closer
 from earmark.report.ingest.scores import UNSIGNED, Scores
 from earmark.report.results.records import Column, Measure, Result, ResultComparison, Stimulus
 from earmark.stats import pooled
@@ -43,7 +43,9 @@ class ScoredMeasure:
         self._speakers = {utterance: known.speaker for utterance, known in metadata.utterances.items()}
         weights = {clip: w for clip in self._clips if (w := scores.weights[metric].get(clip))}
         if not weights and signature == UNSIGNED:
-            weights = _lengths_of_texts(column_name(metric), self._clips, metadata)
+            weights = _lengths_of_texts(
+                column_name(metric).removeprefix(OUTSIDE_PREFIX), self._clips, metadata
+            )
         self._weights = weights if len(weights) == len(self._clips) else {}
         errors = [weight * self._clips[clip] for clip, weight in self._weights.items() if self._clips[clip]]
         self._usual_error = fmean(errors or [0])

@@ -16,6 +16,7 @@ from earmark.errors import BadInput, Conflict, NotFound
 from earmark.formats.audio.decoding import MAX_FILE_BYTES
 from earmark.formats.ema.reader import MAX_EMA_BYTES
 from earmark.formats.model_files import MAX_MODEL_BYTES
+from earmark.formats.tables.limits import MAX_NUMBER
 from earmark.methods.running.design import Line
 from earmark.services.archives import exporting, queries
 from earmark.services.core.context import Context
@@ -29,6 +30,8 @@ from earmark.services.playback.measuring import measure, measure_stored
 from earmark.services.results import status
 from earmark.services.scoring.inversion_models import StoredModel
 from earmark.services.scoring.jobs import unpack_ema
+from earmark.services.scoring.outside_scores import MAX_COLUMNS
+from earmark.services.scoring.queries import OUTSIDE_SCORES
 from earmark.storage.archive import ArchiveReader
 from earmark.storage.experiment_rows import experiment_tables
 from earmark.storage.files.audio_store import Staging
@@ -72,9 +75,14 @@ _SHAPES: dict[sa.Column[Any], Any] = {
     models.c.state: Literal["ready"],
     models.c.file: str,
 }
-_TRACKS: dict[str, TypeAdapter[Any]] = {
+_ANNOTATIONS: dict[str, TypeAdapter[Any]] = {
     "labels": TypeAdapter(list[tuple[float, float, str]]),
     "contour": TypeAdapter(tuple[list[float], list[float]]),
+    OUTSIDE_SCORES: TypeAdapter(
+        Annotated[
+            dict[_Name, Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]], Field(max_length=MAX_COLUMNS)
+        ]
+    ),
 }
 
 
@@ -160,6 +168,6 @@ def _check_annotations(connection: sa.Connection) -> None:
                 raise ValueError(f"{where}: cut short, or too large")
             unpack_ema(row.content)
         else:
-            track = _TRACKS[row.kind].validate_json(text, strict=True)
+            track = _ANNOTATIONS[row.kind].validate_json(text, strict=True)
             if row.kind == "contour" and len(track[0]) != len(track[1]):
                 raise ValueError(f"{where}: times and values differ in number")

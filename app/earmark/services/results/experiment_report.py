@@ -63,7 +63,9 @@ def _score_set(clips: Iterable[tuple[str, str, Mapping[str, Score]]], reference:
     metrics: dict[str, str] = {}
     for line, (system, utterance, scores) in enumerate(clips, 2):
         details = {column: cell for score in scores.values() for column, cell in score.details.items()}
-        values = {name: score.value for name, score in scores.items() if all_metrics()[name].judges_test}
+        ours = [all_metrics()[name] for name in scores if name in all_metrics()]
+        context = {metric.name for metric in ours if not metric.judges_test}
+        values = {name: score.value for name, score in scores.items() if name not in context}
         values |= {column: float(cell) for column, cell in details.items() if SWEEP.fullmatch(column)}
         metrics |= {name: name for name in values}
         rows.append(
@@ -76,9 +78,7 @@ def _score_set(clips: Iterable[tuple[str, str, Mapping[str, Score]]], reference:
                 waiting=[name for name, score in scores.items() if score.reason == NOT_SCORED_YET],
                 is_reference=system == reference,
                 evidence=str(details.get(EVIDENCE, "")),
-                weights={
-                    name: float(details[c]) for name in scores if (c := all_metrics()[name].weight) in details
-                },
+                weights={one.name: float(details[one.weight]) for one in ours if one.weight in details},
                 transcript=" ".join(str(details["transcript"]).split()) if "wer_words" in details else None,
             )
         )

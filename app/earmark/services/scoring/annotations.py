@@ -1,11 +1,13 @@
 """Pitch-event labels, ready F0 contours and measured EMA for an experiment's audio."""
 
-import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
+
+import sqlalchemy as sa
 
 from earmark.errors import BadInput, Conflict, TooLarge
 from earmark.formats.corpus.files import pick_by_utterance
@@ -80,9 +82,19 @@ def add_ema(context: Context, experiment_id: str, entries: Sequence[Entry]) -> A
 
 
 def remove(context: Context, experiment_id: str, kind: Kind) -> None:
+    with changing(context, experiment_id) as connection:
+        queries.delete_annotations(connection, experiment_id, kind)
+
+
+@contextmanager
+def changing(context: Context, experiment_id: str, clips: Iterable[Stimulus] = ()) -> Iterator[sa.Connection]:
+    """The transaction that changes annotations. `clips`: those that an upload was matched with."""
     with context.db.write() as connection:
         experiment = load_experiment(connection, experiment_id, lock=True)
-        queries.delete_annotations(connection, experiment.id, kind)
+        audio_now = {clip.key: clip.audio for clip in load_stimuli(connection, experiment.id)}
+        if any(audio_now.get(clip.key) != clip.audio for clip in clips):
+            raise Conflict("the audio changed during the upload; send it again")
+        yield connection
         rescore_soon(connection, experiment.id)
 
 
@@ -120,16 +132,9 @@ def _attach(
         stored = json.dumps(parse(entry, clip))
         size += len(stored)  # two points of F0 can stand for minutes of frames
         _check_total(size, "expand to")
-        place = {"experiment_id": clip.experiment_id, "system": clip.system, "utterance": clip.utterance}
-        digest = hashlib.sha256(stored.encode()).hexdigest()
-        rows.append(place | {"kind": kind, "digest": digest, "content": stored})
-    with context.db.write() as connection:
-        experiment = load_experiment(connection, experiment_id, lock=True)
-        audio_now = {clip.key: clip.audio for clip in load_stimuli(connection, experiment.id)}
-        if any(audio_now.get(clip.key) != clip.audio for clip, _ in matched):
-            raise Conflict("the audio changed during the upload; send it again")
+        rows.append(queries.annotation_row(clip.experiment_id, clip.key, kind, stored))
+    with changing(context, experiment_id, (clip for clip, _ in matched)) as connection:
         queries.save_annotations(connection, rows)
-        rescore_soon(connection, experiment.id)
     used = {entry.path for _, entry in matched}
     return Attached(len(rows), [str(entry.path) for entry in entries if entry.path not in used])
 

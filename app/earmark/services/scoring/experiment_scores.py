@@ -1,8 +1,8 @@
 """An experiment's scores: which it wants, which are known, and the table of them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,6 +13,7 @@ from earmark.metrics import Metric, Score, all_metrics
 from earmark.metrics.options import Options
 from earmark.metrics.registry import possible_metrics, scores_reference
 from earmark.metrics.table import (
+    IS_REFERENCE,
     NOT_SCORED_YET,
     ScoreRow,
     reserved_columns,
@@ -23,12 +24,13 @@ from earmark.metrics.table import (
 )
 from earmark.services.core.queries import load_systems, load_utterances
 from earmark.services.core.records import Experiment
-from earmark.services.scoring import queries
+from earmark.services.scoring import outside_scores, queries
 from earmark.services.scoring.inversion_models import ready_digest
 from earmark.services.scoring.tasks import Side, Task, Text
 from earmark.storage.score_rows import imported_prefix, text_digest
 
 _ROWS_A_BATCH = 1000
+_NOT_UPLOADED = "no score was uploaded"
 
 
 @dataclass
@@ -56,6 +58,7 @@ class Plan:
     inputs: set[str]  # those that any of its clips has
     metrics: list[Metric]
     clips: list[Clip]
+    outside: outside_scores.OutsideScores = field(default_factory=dict)  # other tools' scores
 
 
 def plan(connection: sa.Connection, experiment: Experiment) -> Plan:
@@ -102,7 +105,7 @@ def plan(connection: sa.Connection, experiment: Experiment) -> Plan:
 
 
 def with_scores(connection: sa.Connection, experiment: Experiment, *, whole: bool = True) -> Plan:
-    """Unless `whole`, a stored score says only whether it failed."""
+    """Unless `whole`, a stored score says only whether it failed, and outside scores are left out."""
     planned, prefix = plan(connection, experiment), imported_prefix(experiment.id)
     stored = {}
     for row in queries.scores_of_clips(connection, experiment.id, experiment.reference, whole=whole):
@@ -114,18 +117,31 @@ def with_scores(connection: sa.Connection, experiment: Experiment, *, whole: boo
     for clip in planned.clips if stored else ():
         if clip.is_measured:
             clip.stored = {name: row for name, key in clip.task.keys.items() if (row := stored.get(key[:3]))}
-    return planned
+    return replace(planned, outside=outside_scores.load(connection, experiment.id)) if whole else planned
 
 
 def scored_rows(planned: Plan, reference: str | None) -> Iterator[tuple[str, str, dict[str, Score]]]:
     """Each system, utterance and its scores, in the order of scores.csv."""
-    waiting = unscored(planned.metrics, NOT_SCORED_YET)
-    for clip in sorted(planned.clips, key=lambda c: (natural_key(c.system), natural_key(c.utterance))):
-        lacking = without_inputs(planned.metrics, clip.task.at_hand, is_reference=clip.system == reference)
-        known = {
-            n: Score(r.value, r.reason, r.details, r.signature, r.failed) for n, r in clip.stored.items()
+    clips = {(clip.system, clip.utterance): clip for clip in planned.clips}
+    columns = outside_scores.columns_of(planned.outside)
+    for key in sorted({*clips, *planned.outside}, key=lambda key: [*map(natural_key, key)]):
+        # If any metric is chosen, only the reference's clips can be unplanned.
+        own = (
+            _own_scores(clips[key], planned.metrics, reference)
+            if key in clips
+            else unscored(planned.metrics, IS_REFERENCE)
+        )
+        given = planned.outside.get(key, {})
+        outside = {
+            name: Score(given[name]) if name in given else Score(None, _NOT_UPLOADED) for name in columns
         }
-        yield clip.system, clip.utterance, waiting | lacking | known
+        yield *key, own | outside
+
+
+def _own_scores(clip: Clip, metrics: Sequence[Metric], reference: str | None) -> dict[str, Score]:
+    lacking = without_inputs(metrics, clip.task.at_hand, is_reference=clip.system == reference)
+    known = {n: Score(r.value, r.reason, r.details, r.signature, r.failed) for n, r in clip.stored.items()}
+    return unscored(metrics, NOT_SCORED_YET) | lacking | known
 
 
 def score_table(
@@ -133,15 +149,16 @@ def score_table(
 ) -> tuple[list[str], list[ScoreRow]]:
     """The columns and rows of scores.csv."""
     systems, utterances = load_systems(connection, experiment.id), load_utterances(connection, experiment.id)
-    names = {clip.utterance for clip in planned.clips}
+    names = {clip.utterance for clip in planned.clips} | {utterance for _, utterance in planned.outside}
+    outside = outside_scores.columns_of(planned.outside)
     metadata = MetadataColumns(
         (utterance for name, utterance in utterances.items() if name in names),
         systems.values(),
-        taken=[*reserved_columns(), *all_metrics(), "group"],
+        taken=[*reserved_columns(), *all_metrics(), *outside, "group"],
     )
     groups = {system.name: system.group for system in systems.values() if system.group}
     carried = ["group", *metadata.columns] if groups else metadata.columns
-    columns = score_columns(planned.metrics, sweep=planned.options.sweep, metadata=carried)
+    columns = score_columns(planned.metrics, sweep=planned.options.sweep, metadata=[*outside, *carried])
     rows = []
     for system, utterance, scores in scored_rows(planned, experiment.reference):
         rows.append(score_row(system, utterance, scores, columns) | metadata.cells(utterance, system))

@@ -1,5 +1,6 @@
 """The SQL of scoring: scores and their progress, annotations, inversion models, and workers."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -8,6 +9,7 @@ import sqlalchemy as sa
 
 from earmark.errors import NotFound
 from earmark.services.core.queries import NOT_HIDDEN
+from earmark.services.core.records import Key
 from earmark.services.scoring.tasks import ScoreKey, State
 from earmark.storage.database import upsert
 from earmark.storage.schema import (
@@ -24,6 +26,7 @@ from earmark.storage.schema import (
 )
 
 Rows = Sequence[Any]
+OUTSIDE_SCORES = "scores"  # the one kind of annotation that no metric reads
 
 _IS_UNFINISHED = models.c.state.in_(("queued", "training"))
 # Takes its JSON as text: lists of floats take five times the memory, and would be encoded under the lock.
@@ -136,7 +139,14 @@ def experiments_with_failures(connection: sa.Connection) -> set[str]:
 
 def annotation_digests(connection: sa.Connection, experiment_id: str) -> Rows:
     query = sa.select(*annotations.c["system", "utterance", "kind", "digest"])
-    return connection.execute(query.where(annotations.c.experiment_id == experiment_id)).all()
+    query = query.where(annotations.c.experiment_id == experiment_id, annotations.c.kind != OUTSIDE_SCORES)
+    return connection.execute(query).all()
+
+
+def outside_scores(connection: sa.Connection, experiment_id: str) -> Rows:
+    query = sa.select(*annotations.c["system", "utterance", "content"])
+    query = query.where(annotations.c.experiment_id == experiment_id, annotations.c.kind == OUTSIDE_SCORES)
+    return connection.execute(query).all()
 
 
 def annotation_content(connection: sa.Connection, digest: str) -> Any:
@@ -148,8 +158,12 @@ def annotation_content(connection: sa.Connection, digest: str) -> Any:
     return content
 
 
+def annotation_row(experiment_id: str, stimulus: Key, kind: str, json_text: str) -> dict[str, str]:
+    place = {"experiment_id": experiment_id, "system": stimulus[0], "utterance": stimulus[1], "kind": kind}
+    return place | {"digest": hashlib.sha256(json_text.encode()).hexdigest(), "content": json_text}
+
+
 def save_annotations(connection: sa.Connection, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Each row's `content` is JSON text."""
     upsert(connection, _ANNOTATIONS_AS_TEXT, rows)
 
 

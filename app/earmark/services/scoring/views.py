@@ -1,7 +1,7 @@
 """What the experimenter sees of the scores: an overview, and any one stimulus against its reference."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from earmark.errors import NotFound
@@ -15,7 +15,7 @@ from earmark.services.core.context import Context
 from earmark.services.core.queries import load_experiment
 from earmark.services.core.records import Experiment
 from earmark.services.core.score_settings import ScoreSettings, allowed_models
-from earmark.services.scoring import queries
+from earmark.services.scoring import outside_scores, queries
 from earmark.services.scoring.experiment_scores import Plan, plan, score_table, with_scores
 from earmark.services.scoring.jobs import load_source
 from earmark.services.scoring.progress import Progress, progress
@@ -41,6 +41,10 @@ class Overview:
         default = ScoreSettings.model_fields[setting].default
         allowed = [name for name in self.allowed_models if name == default or name not in DEFAULT_MODELS]
         return list(dict.fromkeys([getattr(self.experiment.scoring, setting), *allowed]))
+
+    @property
+    def outside_columns(self) -> dict[str, int]:
+        return outside_scores.columns_of(self.plan.outside)
 
     @property
     def choices(self) -> list[Metric]:
@@ -72,7 +76,7 @@ def overview(context: Context, experiment_id: str) -> Overview:
     with context.db.read() as connection:
         experiment = load_experiment(connection, experiment_id)
         planned = with_scores(connection, experiment)
-        rows = score_table(connection, experiment, planned)[1]
+        rows = score_table(connection, experiment, replace(planned, outside={}))[1]
         rows.sort(key=lambda row: row["system"] == experiment.reference)
         return Overview(
             experiment,

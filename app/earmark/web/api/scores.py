@@ -5,10 +5,13 @@ from typing import Annotated, Any, Literal
 from fastapi import Body, Form, Request, Response, UploadFile
 
 from earmark.formats.corpus.sources import upload_entries
+from earmark.formats.tables.limits import MAX_TABLE_BYTES, check_table_size
+from earmark.formats.tables.sheets import File
 from earmark.metrics.table import ScoreRow
 from earmark.services.core.score_settings import ScoreSettings
 from earmark.services.experiments import lifecycle
-from earmark.services.scoring import annotations, inversion_models, views
+from earmark.services.results.processes import tables
+from earmark.services.scoring import annotations, inversion_models, outside_uploads, views
 from earmark.services.scoring.single_pair import PairScorer, save_upload
 from earmark.web.guards import Ctx, FormText, Me, Name, OneFile, experimenter_router
 
@@ -79,6 +82,26 @@ def add_ema(id: str, file: OneFile, context: Ctx) -> annotations.Attached:
 @router.delete("/experiments/{id}/ema", status_code=204)
 def remove_ema(id: str, context: Ctx) -> None:
     annotations.remove(context, id, "ema")
+
+
+@router.post("/experiments/{id}/outside-scores", status_code=201)
+async def add_outside_scores(
+    id: str, file: OneFile, context: Ctx, system: FormText = None, pattern: FormText = None
+) -> outside_uploads.AttachedScores:
+    """Another tool's scores for each stimulus, in any form that `earmark analyze --scores` reads.
+
+    All or nothing. For the systems that the file scores, each column replaces the one of its name.
+    `system`: the one that the whole file is about. `pattern`: of its ids, such as {system}_{utterance}.
+    """
+    table = File(file.filename or "upload", await file.read(MAX_TABLE_BYTES + 1))
+    check_table_size(len(table.data), table.name)
+    return await tables.run_in(context, outside_uploads.attach, id, table, system, pattern)
+
+
+@router.delete("/experiments/{id}/outside-scores", status_code=204)
+def remove_outside_scores(id: str, context: Ctx, column: Name | None = None) -> None:
+    """One column, or all."""
+    outside_uploads.remove(context, id, column)
 
 
 @router.get("/experiments/{id}/plot.png")

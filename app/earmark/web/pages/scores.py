@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from earmark.services.experiments import lifecycle
 from earmark.services.scoring import inversion_models, views, workers
 from earmark.voice.inversion import INVERTERS
 from earmark.web.guards import Ctx, Me, Name, PrivateRoute
@@ -19,6 +20,7 @@ def scores(id: str, context: Ctx, me: Me, system: Name = "") -> Response:
         overview=overview,
         experiment=overview.experiment,
         selected=selected,
+        systems=lifecycle.get_setup(context, id).grid.systems,
         models=inversion_models.list_all(context, me.id),
     )
 
