@@ -44,6 +44,7 @@ s11,ann,prompts/ann.flac,en,calm
 s12,bob,prompts/bob.flac,en-GB,3
 """
 SYSTEMS = {"groups": {"near": "neural", "far": "neural"}, "steps": {"near": 50_000, "far": 5000}}
+PARTS = [("similarity", {"scale": "1-5", "practice_trials": 0}), ("cmos", {"anchor": "reference"})]
 LISTENERS = 4
 WITH_MODEL = "preference"
 EVERYTHING = {
@@ -67,6 +68,7 @@ def main() -> None:
         create_app(Context(context.settings.model_copy(update={"token": None}), context.db, context.audio))
         backups.back_up(context, out / "backup.zip")  # with the token file that the line above generates
         exporting.export_experiment(context, made[WITH_MODEL]["id"], out / "experiment.zip")
+        exporting.export_experiment(context, made["study"]["id"], out / "study.zip")
         context.db.close()
         with zipfile.ZipFile(out / "data.zip", "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(path for path in data.rglob("*") if path.is_file()):
@@ -85,10 +87,11 @@ def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
         write_folder(audio / system, small)
     write_folder(audio, _table_and_prompts())
     made, rng = {}, Random(1)
-    for name in all_methods():
+    for name, method, parts in [*((name, name, []) for name in all_methods()), ("study", "mos", PARTS)]:
         texts = {"texts": {f"s{n}": text for n, text in SENTENCES.items()}}
         design = {"practice_trials": 0} | SYSTEMS | texts | (EVERYTHING if name == "dmos" else {})
-        created = open_demo(context, audio, f"Fixture: {name}", name, design)
+        design |= {"order": "balanced"} if parts else {}
+        created = open_demo(context, audio, f"Fixture: {name}", method, design, parts)
         experiment = Experiment(client, created.id)
         if name == WITH_MODEL:
             _annotate(experiment, recorded["reference"])
@@ -136,6 +139,8 @@ def _exports(context: Context, made: dict[str, dict]) -> dict[str, str]:
         files[f"{name}/scores.csv"] = experiment_report.scores_csv(context, experiment["id"])
         files[f"{name}/report.json"] = experiment_report.report_file(context, experiment["id"], "report.json")
         files[f"{name}/utterances.csv"] = utterances.utterances_csv(context, experiment["id"])
+        for part in lifecycle.get(context, experiment["id"]).parts:
+            files[f"{name}/{part.name}/ratings.csv"] = experiment_report.ratings_csv(context, part.id)
     return files
 
 

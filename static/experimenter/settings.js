@@ -86,7 +86,8 @@ export function setUpSettings(form) {
     if (target.matches("[data-pick-texts]")) picker.click();
     showState();
   });
-  picker.addEventListener("change", () => {
+  // A part of a study has no texts of its own.
+  picker?.addEventListener("change", () => {
     const [file] = picker.files;
     if (file) press(form.querySelector("[data-pick-texts]"), () => send("POST", url, file).then(reload));
     picker.value = "";

@@ -22,7 +22,7 @@ def test_an_experimenter_adds_parts_and_reads_one_table(server, open_page):
     page.request.post("/signin", form={"token": TOKEN})
     page.goto(f"/experiments/{study.id}/setup")
     expect(page.get_by_role("combobox", name="Order")).to_have_count(0)
-    page.get_by_label("Max trials").fill("4")
+    page.get_by_label("Max trials").fill("3")
     page.get_by_role("button", name="Add a test").click()
     expect(page.get_by_role("heading", level=1)).not_to_have_text("Trial")
     page.get_by_role("link", name="Back to the study").click()
@@ -44,14 +44,14 @@ def test_an_experimenter_adds_parts_and_reads_one_table(server, open_page):
         page.get_by_role("button", name="Open the test").click()
     status = study.status()
     (part,) = (Experiment(server.client, one["id"]).status() for one in status["parts"])
-    assert (status["settings"]["max_trials"], status["settings"]["order"]) == (4, "balanced")
+    assert (status["settings"]["max_trials"], status["settings"]["order"]) == (3, "balanced")
     assert (part["state"], part["settings"]["scale"]) == ("open", "1-5")
 
     study.join().answer()
     go_to_tab(page, "Results")
     expect(page.locator("#results th")).to_contain_text(["System", "MOS", "<b>Voice"])
     expect(page.locator("#needed")).not_to_be_empty()
-    expect(page.locator("#progress")).to_contain_text("Ratings by part: MOS 4, <b>Voice 6.")
+    expect(page.locator("#progress")).to_contain_text("Ratings by part: MOS 3, <b>Voice 6.")
     for tab in ("", "/listeners", "/audio", "/scores", "/preview", "/progress"):
         assert page.request.get(f"/experiments/{part['id']}{tab}").ok, tab
     assert "Study: MOS, &lt;b&gt;Voice" in page.request.get("/").text()

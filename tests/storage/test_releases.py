@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from earmark.services.archives import backups, importing
-from earmark.services.experiments import utterances
+from earmark.services.experiments import lifecycle, utterances
 from earmark.services.results import experiment_report
 from earmark.storage import revisions
 from tests.support.accounts import sign_in_as, who
@@ -24,11 +24,17 @@ KINDS = pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
 
 def assert_same_tables(context, experiment_id, method, files):
     """A later release may add columns, and leaves a metric empty until its new version is computed."""
-    then, now = (
-        rows_of(files[f"{method}/ratings.csv"]),
-        rows_of(experiment_report.ratings_csv(context, experiment_id)),
+    parts = lifecycle.get(context, experiment_id).parts
+    tests = {method: experiment_id} | {f"{method}/{part.name}": part.id for part in parts}
+    assert len(tests) == sum(
+        name.startswith(f"{method}/") and name.endswith("/ratings.csv") for name in files
     )
-    assert then and [{column: row[column] for column in then[0]} for row in now] == then
+    for folder, id in tests.items():
+        then, now = (
+            rows_of(files[f"{folder}/ratings.csv"]),
+            rows_of(experiment_report.ratings_csv(context, id)),
+        )
+        assert then and [{column: row[column] for column in then[0]} for row in now] == then
     then, now = (
         rows_of(files[f"{method}/scores.csv"]),
         rows_of(experiment_report.scores_csv(context, experiment_id)),
@@ -123,6 +129,12 @@ def test_its_exported_experiment(release, context):
     new_id = importing.import_experiment(context, release / "experiment.zip", "experiment.zip")
     assert_same_report(context, new_id, about["exported"], files)
     assert_same_utterances(context, new_id, about["exported"], files)
+
+
+@pytest.mark.parametrize("release", RELEASES[2:], ids=lambda path: path.name)
+def test_its_exported_study(release, context):
+    new_id = importing.import_experiment(context, release / "study.zip", "study.zip")
+    assert_same_tables(context, new_id, "study", expected(release)[1])
 
 
 @ALL

@@ -78,7 +78,7 @@ def test_a_part_refuses_what_is_its_studys_and_names_the_study(client, context):
         ("PATCH", "/scoring", {"json": {"sweep": True}}),
         ("POST", "/parts", {"json": {"method": "abx"}}),
         ("PUT", "/shares/ben", {}),
-        *(("DELETE", path, {}) for path in ("/utterances", "/texts", "/labels")),
+        *(("DELETE", path, {}) for path in ("/utterances", "/texts", "/labels", "/outside-scores")),
         *(("POST", path, {}) for path in ("/open", "/close", "/copy")),
         *(
             ("PATCH", "", {"json": {name: None}})
