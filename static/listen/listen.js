@@ -184,6 +184,8 @@ async function takeTest() {
   let page = await session.page();
   resumed.hidden = !mayBeAnother;
   for (; !page.done; page = await session.page()) {
+    // The parts have changed since this page was loaded.
+    if (page.part && page.part.total !== setup.tests.length) await new Promise(() => location.reload());
     if (page.introduction || page.part?.begins) await introduce(page);
     await ask(page);
   }

@@ -92,6 +92,18 @@ def test_a_part_refuses_what_is_its_studys_and_names_the_study(client, context):
     assert smos.call("PATCH", json=smos.status()["settings"] | {"name": "Voice"}).json()["name"] == "Voice"
 
 
+@on_sqlite
+def test_a_clip_of_one_tests_checks_is_rated_in_no_test(client):
+    tests = study, smos, _ = drafted(client)
+    assert study.upload({"checks/utt0.wav": wav(voice((90, 90), 0.3))}).is_success
+    assert smos.call(
+        "PATCH", json={"gold_clips": [{"system": "checks", "utterance": "utt0", "answer": 5}]}
+    ).is_success
+    assert study.call("POST", "/open").is_success
+    rated = [{system for row in test.status()["coverage"] for system in row["systems"]} for test in tests]
+    assert rated == [{"reference", "alpha", "beta"}] * 3
+
+
 def test_a_study_opens_whole_or_not_at_all(client, context):
     study, _, cmos = drafted(client)
     assert cmos.call("PATCH", json={"anchor": "absent"}).is_success

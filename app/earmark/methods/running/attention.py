@@ -51,14 +51,12 @@ def draw_checks(
 
 def without_check_clips(items: Sequence[Item], method: Method[Any], design: Design, grid: Grid) -> list[Item]:
     """A clip that serves in a check is not rated, unless it is the reference's. Raises for a wrong check."""
-    taken = set()
+    taken = {key for key in design.check_stimuli | grid.in_checks if key[0] != grid.reference}
     for kind, custom in ((Kind.GOLD, design.gold_clips), (Kind.TRAP, design.trapping_clips)):
         for clip in custom:
             for system in clip.systems:
                 if not grid.has(system, clip.utterance):
                     raise Conflict(f"the {kind} clip {system}/{clip.utterance} is not among the stimuli")
-                if system != grid.reference:
-                    taken.add((system, clip.utterance))
             _custom_check(kind, clip, method, design)
     return [item for item in items if not any((system, item.utterance) in taken for system in item.systems)]
 

@@ -226,6 +226,11 @@ class Design(Record):
     def n_traps(self) -> int:
         return self.trapping_trials or len(self.trapping_clips)
 
+    @property
+    def check_stimuli(self) -> set[tuple[str, str]]:
+        """The system and utterance of each clip in the experimenter's own checks."""
+        return {(s, clip.utterance) for clip in self.gold_clips + self.trapping_clips for s in clip.systems}
+
     def analysis_options(self) -> dict[str, Any]:
         """The options of `analyze` that these settings stand for."""
         return {}

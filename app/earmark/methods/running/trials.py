@@ -38,6 +38,7 @@ class Grid:
     texts: Mapping[str, str] = field(default_factory=dict)  # by utterance
     speakers: Mapping[str, str] = field(default_factory=dict)  # by utterance
     prompted: frozenset[str] = frozenset()  # the utterances whose prompt this test plays
+    in_checks: frozenset[tuple[str, str]] = frozenset()  # of any test of the study: system and utterance
 
     @property
     def systems(self) -> list[str]:

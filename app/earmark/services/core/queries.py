@@ -144,6 +144,7 @@ def load_setup(connection: sa.Connection, experiment_id: str, *, lock: bool = Fa
         {clip.key: clip for clip in clips},
         load_utterances(connection, home),
         load_systems(connection, home),
+        load_experiment(connection, home) if experiment.study_id else None,
     )
 
 

@@ -86,6 +86,11 @@ class Experiment:
         """What its test is called within a study."""
         return self.name if self.study_id else self.method.short_name(self.design)
 
+    @property
+    def ratings_file(self) -> str:
+        """The name under which its ratings are downloaded."""
+        return f"{self.test_name}.csv" if self.parts or self.study_id else "ratings.csv"
+
     def measures(self, questions: Sequence[str]) -> list[str]:
         """The names of these questions in a study's report. `analyze NAME=FILE` names them alike."""
         return [f"{self.test_name} {name}" if questions[1:] else self.test_name for name in questions]
@@ -135,10 +140,11 @@ class Setup:
     clips: Mapping[Key, Stimulus] = field(default_factory=dict)  # the prompts too
     utterances: Mapping[str, Utterance] = field(default_factory=dict)  # those of which something is known
     systems: Mapping[str, System] = field(default_factory=dict)  # likewise
+    study: Experiment | None = None  # if the experiment is a part
 
     @cached_property
     def parts(self) -> list["Setup"]:
-        return [replace(self, experiment=part) for part in self.experiment.parts]
+        return [replace(self, experiment=part, study=self.experiment) for part in self.experiment.parts]
 
     @property
     def tests(self) -> list["Setup"]:
@@ -174,6 +180,7 @@ class Setup:
     def grid(self) -> Grid:
         by_system, reference = group_by(self.stimuli, lambda clip: clip.system), self.experiment.reference
         prompts = self.played_prompts if self.experiment.method.plays_prompts else []
+        tests = (self.study or self.experiment).tests
         return Grid(
             {system: frozenset(clip.utterance for clip in clips) for system, clips in by_system.items()},
             reference,
@@ -181,6 +188,7 @@ class Setup:
             texts=known(self.utterances, "text"),
             speakers=known(self.utterances, "speaker"),
             prompted=frozenset(clip.utterance for clip in prompts),
+            in_checks=frozenset(key for test in tests for key in test.design.check_stimuli),
         )
 
 

@@ -147,7 +147,12 @@ def _create(
         p for p in corpus.ignored if not texts_file or PurePath(p).name != PurePath(texts_file.name).name
     ]
     notes = [*file.notes, *found, *text_notes, *(f"Left out, not being audio: {path}" for path in ignored)]
-    return Created(lifecycle.get(context, experiment.id), len(corpus.files), notes)
+    made = lifecycle.get(context, experiment.id)
+    if made.parts:
+        notes.append(
+            f"It is a study of {', '.join(t.test_name for t in made.tests)}, in {made.design.order} order."
+        )
+    return Created(made, len(corpus.files), notes)
 
 
 def _table(file: ExperimentFile, source: Source | None) -> UtteranceTable | None:

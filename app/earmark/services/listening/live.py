@@ -127,8 +127,7 @@ class LiveTest(LiveRules):
     @cached_property
     def _volume(self) -> Item:
         """The clip by which listeners set their volume: a good one of about four seconds."""
-        design, reference = self.experiment.design, self.experiment.reference
-        checks = {(s, c.utterance) for c in design.gold_clips + design.trapping_clips for s in c.systems}
+        reference, checks = self.experiment.reference, self.grid.in_checks
         clips = self.setup.stimuli
         failed = {
             c.key for c, failure in zip(clips, levels.ensemble_of(clips).failures, strict=True) if failure

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import Body, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
 from earmark.formats.corpus.kaldi import MAX_UTTERANCE_BYTES
@@ -163,7 +164,9 @@ def retry_failed_scores(id: str, context: Ctx) -> None:
 
 @router.get("/experiments/{id}/ratings.csv")
 async def ratings_table(id: str, context: Ctx) -> Response:
-    return await responses.csv_table(context, experiment_report.ratings_csv, id, "ratings.csv")
+    """Of this one test. A study's parts have their own."""
+    name = (await run_in_threadpool(lifecycle.get, context, id)).ratings_file
+    return await responses.csv_table(context, experiment_report.ratings_csv, id, name)
 
 
 @router.get("/experiments/{id}/scores.csv")

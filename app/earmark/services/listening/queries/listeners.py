@@ -41,6 +41,18 @@ def lock_for_joining(connection: sa.Connection, experiment: Experiment) -> int |
     return revision
 
 
+def same_person(rows: Any, experiment_id: Any, column: str = "id") -> sa.ScalarSelect[Any]:
+    """A column of the row that each of these listeners has in another test of their study.
+
+    Not a join: early in a launch, PostgreSQL would read all that test's listeners for each person.
+    """
+    other = listeners.alias()
+    found = sa.select(other.c[column]).where(
+        other.c.experiment_id == experiment_id, other.c.number == rows.c.number
+    )
+    return found.correlate_except(other).scalar_subquery()
+
+
 def in_any_test(
     experiment: Experiment, condition: Callable[[Any], sa.ColumnElement[bool]]
 ) -> sa.ColumnElement[bool]:
@@ -133,14 +145,10 @@ def headphone_answers(
     connection: sa.Connection, part: Experiment, ids: Sequence[int] | None = None
 ) -> Sequence[AnyRow]:
     """As `answers`: those that a part's listeners gave at the start of its study."""
-    in_study = listeners.alias()
-    same_person = sa.and_(in_study.c.experiment_id == part.study_id, in_study.c.number == listeners.c.number)
     whose = listeners.c.experiment_id == part.id if ids is None else listeners.c.id.in_(ids)
     return connection.execute(
         sa.select(listeners.c.id.label("listener_id"), *_ANSWER)
-        .select_from(
-            listeners.join(in_study, same_person).join(trials, trials.c.listener_id == in_study.c.id)
-        )
+        .select_from(listeners.join(trials, trials.c.listener_id == same_person(listeners, part.study_id)))
         .where(whose, trials.c.kind == Kind.HEADPHONES, trials.c.answered_at.is_not(None))
         .order_by(listeners.c.id)
     ).all()

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from earmark.services.listening.queries.listeners import same_person
 from earmark.storage.database import AnyRow
 from earmark.storage.schema import experiments, listeners, trials
 
@@ -20,12 +21,12 @@ _FIRST_UNANSWERED_PAGE = (
 )
 # In a study, the token is on the study's own row of a person. Their rows in the parts have its number.
 _IN_STUDY = listeners.alias("in_study")
-_SAME_PERSON = sa.and_(
-    _IN_STUDY.c.experiment_id == experiments.c.study_id, _IN_STUDY.c.number == listeners.c.number
-)
+_TOKEN_IN_STUDY = same_person(listeners, experiments.c.study_id, "token_hash")
 _IN_PARTS = (
     sa.select(_IN_STUDY.c.token_hash, listeners.c.id, listeners.c.experiment_id, listeners.c.state)
-    .select_from(listeners.join(experiments).join(_IN_STUDY, _SAME_PERSON))
+    .select_from(_IN_STUDY)
+    .join(experiments, experiments.c.study_id == _IN_STUDY.c.experiment_id)
+    .join(listeners, listeners.c.id == same_person(_IN_STUDY, experiments.c.id))
     .where(_IN_STUDY.c.token_hash.in_(sa.bindparam("hashes", expanding=True)))
     .order_by(listeners.c.id)
 )
@@ -55,11 +56,14 @@ _CONTENTS = sa.select(
 _CLIPS = (
     sa.select(
         *trials.c["id", "utterance", "clips"],
-        sa.func.coalesce(_IN_STUDY.c.token_hash, listeners.c.token_hash).label("token_hash"),
+        # Not a join, which an experiment without parts would pay for.
+        sa.case((experiments.c.study_id.is_(None), listeners.c.token_hash), else_=_TOKEN_IN_STUDY).label(
+            "token_hash"
+        ),
         listeners.c.experiment_id,
         experiments.c.revision,
     )
-    .select_from(trials.join(listeners).join(experiments).outerjoin(_IN_STUDY, _SAME_PERSON))
+    .select_from(trials.join(listeners).join(experiments))
     .where(trials.c.id.in_(_IDS))
 )
 _SHARE_EXPERIMENTS = (
