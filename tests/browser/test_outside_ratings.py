@@ -27,6 +27,7 @@ def test_upload_ratings_and_plan_a_test(open_page, tmp_path):
         assert_usable(page)
         page.get_by_role("button", name="Show the report").click()
         expect(page.get_by_text("bbb is rated higher than a, by 2.00")).to_be_visible()
+        page.get_by_role("heading", name="Systems", exact=True).click()
         with page.expect_download() as download:
             page.get_by_role("link", name="means.svg").click()
         assert ">bbb</text>" in download.value.path().read_text()

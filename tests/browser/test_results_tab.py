@@ -64,7 +64,7 @@ def test_the_table_and_the_next_step_follow_the_experiment(server, page):
 
 
 def test_the_split_leads_on_to_the_report_whose_worst_utterances_play(server, page):
-    experiment = Experiment.opened(server.client, files=FILES, metrics=["mcd"])
+    experiment = Experiment.opened(server.client, files=FILES, metrics=["mcd", "lsd"])
     experiment.wait_for_scores()
     page.goto(f"/experiments/{experiment.id}?by=age")
     expect(page.locator("#results")).to_contain_text("cannot be split by 'age'")
@@ -72,6 +72,8 @@ def test_the_split_leads_on_to_the_report_whose_worst_utterances_play(server, pa
     expect(page.locator("#results h3")).to_have_text(
         ["Results for speaker <i>ann", "Results for speaker bob"]
     )
+    page.get_by_role("link", name="lsd").click()
+    expect(page.locator("#results table").last.locator("th")).to_contain_text(["System", "MCD", "LSD"])
     with page.expect_download() as download:
         page.get_by_role("link", name="report.html").click()
     assert "Results by speaker" in (saved := download.value.path().read_text()) and "<audio" not in saved
@@ -127,6 +129,7 @@ def test_analyse_ratings_takes_scores_alone_and_a_name_for_each_file(page):
     page.get_by_text("More options").click()
     page.get_by_label("Columns of the results").fill("SMOS, utmos, MOS")
     expect(page.locator("#reading .said")).to_contain_text("2 questions (MOS, SMOS)")
+    expect(page.get_by_label("Role of rating")).to_have_value("rating")
     assert_usable(page)
     expect(headings()).to_have_text(["System", "SMOS ↑", "utmos ↑", "MOS ↑"])
     expect(page.locator(".results td")).to_contain_text(["a", "4.00", "3.00", "2.00"])

@@ -88,6 +88,7 @@ def test_train_a_model_attach_it_and_see_the_articulation(tmp_path, open_page):
         expect(page.get_by_alt_text("Each articulator's movement")).to_have_js_property("naturalWidth", 1170)
         assert_usable(page)
         page.goto(str(server.client.base_url.join(f"/api/v1/experiments/{experiment.id}/report.html")))
+        page.get_by_role("heading", name="Articulation", exact=True).click()
         expect(page.get_by_role("img", name="Movement of tt_x in other/s09")).to_be_visible()
         assert_usable(page)
 

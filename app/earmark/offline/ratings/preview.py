@@ -73,9 +73,10 @@ def _roles(questions: Sequence[TableIntake], metrics: Sequence[str]) -> dict[str
     found = {role: set(headings) for role, headings in origins(questions).items()}
     roles = {q.table.heading(c): "stated" for q in questions for c in q.table.columns if c in ABOUT_TEST}
     roles |= dict.fromkeys(metrics, "metric")
+    in_first_table = sum(q.table.source == questions[0].table.source for q in questions)
     for heading in {heading for headings in found.values() for heading in headings}:
         filled = [role for role, headings in found.items() if heading in headings]
-        roles[heading] = _role(filled, one_of_several=len(questions) > 1 and not found[QUESTION_NAME])
+        roles[heading] = _role(filled, one_of_several=in_first_table > 1 and not found[QUESTION_NAME])
     return roles
 
 

@@ -15,6 +15,8 @@ from earmark.services.results import experiment_report
 class Answer:
     table: TextTable | None  # None until there is a rating or a finished metric
     parts: Mapping[str, TextTable]  # of the split, by the name of their files
+    shown: Sequence[str]  # the table's measures
+    further: Sequence[str]
     plot: str | None  # SVG
     summary: Sequence[str]
     notes: Sequence[str]
@@ -29,6 +31,8 @@ def answer(context: Context, experiment_id: str, layout: Layout) -> Answer:
     return Answer(
         tables.get("results"),
         {name: table for name, table in tables.items() if table.source == "results_by"},
+        [column.measure.measure for column in results.headline],
+        [column.measure.measure for column in results.further],
         next((plot.svg for plot in results_plots(results)), None),
         results_summary(results),
         results.notes,
