@@ -47,7 +47,7 @@ def test_every_setting_is_shown_as_it_is_and_an_untouched_form_changes_nothing(s
         before = experiment.status()["settings"]
         show(server, page, experiment)
         shown = page.evaluate(EVERY_SETTING)
-        assert {*shown, "texts", "show_texts", "metrics"} == {*before, "name"}
+        assert {*shown, "texts", "show_texts", "metrics", "order"} == {*before, "name"}
         save(page)
         assert experiment.status()["settings"] == before
         assert experiment.call("PATCH", json=shown).json()["settings"] == before
