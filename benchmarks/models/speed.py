@@ -37,7 +37,9 @@ def run(*command):
         rows = list(csv.DictReader(output))
     if process.returncode or not all(row["transcript"] for row in rows):
         sys.exit(f"A clip without a transcript would be a fast one: {' '.join(arguments[:9])}")
-    return SimpleNamespace(wall=wall, megabytes=usage.ru_maxrss / 1024, rows=rows)
+    return SimpleNamespace(
+        wall=wall, cpu=usage.ru_utime + usage.ru_stime, megabytes=usage.ru_maxrss / 1024, rows=rows
+    )
 
 
 def score(folder, table, asr, metrics):
@@ -85,9 +87,9 @@ def long(corpus, texts, asr, scratch):
         clip = (np.resize(samples, seconds * rate), rate, text)
         runs.append(score(*_corpus(scratch / f"{seconds}s", [clip], path), asr, _MODEL_METRICS))
     start, one, ten = runs
-    ratio = (ten.wall - start.wall) / (one.wall - start.wall)
-    print(f"10 minutes against 1: {ten.wall:.0f} s against {one.wall:.0f}")
-    print(f"without {start.wall:.0f} s of start-up: {ratio:.1f} ×")
+    ratio = (ten.cpu - start.cpu) / (one.cpu - start.cpu)
+    print(f"10 minutes against 1: {ten.cpu:.0f} CPU s against {one.cpu:.0f}")
+    print(f"without {start.cpu:.0f} s of start-up: {ratio:.1f} ×")
     print(f"their memory: {ten.megabytes:.0f} MB against {one.megabytes:.0f}")
 
 

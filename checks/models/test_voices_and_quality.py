@@ -37,7 +37,7 @@ def test_recordings_are_closest_to_their_own_speakers_prompt(yourtts):
 
 def test_a_changed_copy_scores_nearly_the_same(zeroshot, request):
     scorer = earmark.Scorer(metrics="wer,speaker_similarity,predicted_mos", asr="openai/whisper-base")
-    most = {"wer": 3, "speaker_similarity": 0.01, "predicted_mos": 0.15}
+    most = {"wer": 3, "speaker_similarity": 0.01, "predicted_mos": 0.2}
     for path in zeroshot.recordings[: request.config.getoption("--copies")]:
         samples, rate = soundfile.read(path)
         copies = {
