@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.accounts import PASSWORD, bearer, who
 from tests.support.api import TOKEN, Experiment
-from tests.support.browsing import PHONE, assert_usable, sign_in
+from tests.support.browsing import PHONE, assert_usable, go_to_tab, sign_in
 from tests.support.processes import Server, earmark
 
 
@@ -31,6 +31,7 @@ def test_inviting_sharing_and_tokens_leave_no_secret_in_the_log(open_page, tmp_p
         owner = open_page()
         sign_in(owner, server.url)
         owner.get_by_role("link", name="Trial").click()
+        go_to_tab(owner, "Set-up")
         for name, shown in (("bne", "no experimenter called 'bne'"), ("Ben", "Stop sharing")):
             owner.get_by_label("Colleague's account").fill(name)
             owner.get_by_role("button", name="Share", exact=True).click()
@@ -43,6 +44,7 @@ def test_inviting_sharing_and_tokens_leave_no_secret_in_the_log(open_page, tmp_p
         ben.get_by_role("listitem").filter(has_text="shared by admin").get_by_role(
             "link", name="Trial"
         ).click()
+        go_to_tab(ben, "Set-up")
         expect(ben.get_by_role("button", name="Leave it")).to_be_visible()
         expect(ben.get_by_role("button", name="Delete it")).to_have_count(0)
 

@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import rows_of, wait_for
-from tests.support.browsing import Taker, sign_in
+from tests.support.browsing import Taker, go_to_tab, sign_in
 from tests.support.processes import environment
 from tests.support.sounds import corpus, zipped
 
@@ -100,6 +100,8 @@ def test_from_signing_in_to_the_ratings(url, open_page, tmp_path):
     listener.goto(page.locator("#link").input_value())
     assert len(Taker(listener).take()) == 3
     assert listener.context.cookies() == []
+    go_to_tab(page, "Results")
+    expect(page.locator("#results table")).to_be_visible()
     expect(page.locator(".figures dd").first).to_have_text("1")
     with page.expect_download() as download:
         page.get_by_role("link", name="ratings.csv").click()
