@@ -35,7 +35,7 @@ def mean_score(rows: Sequence[ScoreRow], metric: str) -> Mean:
     """A metric that has a weight is pooled: a WER is all errors over all words, with a ratio's interval."""
     scored = [(cell, row) for row in rows if isinstance(cell := row[metric], float)]
     values, n = [value for value, _ in scored], len(scored)
-    if n < 2:
+    if len(set(values)) < 2:  # scores that do not vary show nothing of their spread
         return Mean(n, len(rows), values[0] if values else None)
     weights = [float(row.get(all_metrics()[metric].weight) or 1) for _, row in scored]
     mean = fmean(values, weights)
