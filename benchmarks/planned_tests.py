@@ -13,7 +13,7 @@ import numpy as np
 from scipy import optimize, stats
 
 from earmark.methods import find_method
-from earmark.methods.analysing.findings import Study
+from earmark.methods.analysing.findings import Procedure
 from earmark.methods.running.dealing import Dealing
 from earmark.methods.running.pool import Pool
 from earmark.methods.running.trials import Grid, Trial
@@ -85,7 +85,7 @@ class Scene:
             replace(method.to_rating(trial, self._answer(trial, value), self.design), listener=f"L{listener}")
             for (listener, trial), value in zip(dealt, self._values(dealt, rng), strict=True)
         )
-        return Intake.of(method, Study(method.scale, exported=True), ratings)
+        return Intake.of(method, Procedure(method.scale, exported=True), ratings)
 
     def run(self, listeners, runs, seed=0):
         """For each run, whether the report found the pair's difference, and how large it came out."""
@@ -94,7 +94,7 @@ class Scene:
             if at % _RUNS_A_DEAL == 0:
                 dealt = self.deal(listeners, Random(seed * runs + at))
             intake = self.ratings(dealt, rng)
-            findings = self.method.analyse(intake.kept(), intake.study)
+            findings = self.method.analyse(intake.kept(), intake.procedure)
             (test,) = (t for t in findings.discriminations or findings.comparisons if (t.a, t.b) == PAIR)
             difference = 2 * test.share_correct - 1 if findings.discriminations else test.difference
             outcomes.append((bool(test.significant) and difference > 0, difference))

@@ -74,5 +74,7 @@ def test_there_is_always_a_report_and_a_plan(drawn):
     assert not any("None" in text for text in files_of(report, "tex").values())
     (pilot,) = reading.RatingFiles([ratings]).read(options)
     assert (
-        0 <= make_plan(pilot.method, pilot.study.scale, Goal(listeners=9, sentences=9), pilot).size.power <= 1
+        0
+        <= make_plan(pilot.method, pilot.procedure.scale, Goal(listeners=9, sentences=9), pilot).size.power
+        <= 1
     )

@@ -14,9 +14,9 @@ from earmark.methods.analysing.findings import (
     Discrimination,
     Findings,
     Judged,
+    Procedure,
     Rating,
     SideBias,
-    Study,
     compare,
     within,
 )
@@ -101,10 +101,10 @@ class Abx(PairedMethod[AbxDesign]):
             raise BadInput(f"{table.source}: x is a or b in some rows only; analyse the two tasks apart")
         return super().choose_scale(table, asked)
 
-    def read(self, row: Row, study: Study) -> Rating:
+    def read(self, row: Row, procedure: Procedure) -> Rating:
         if mark := _MARKS.get(row.text("rating").lower()):
-            return replace(super().read(row.with_cells({"rating": mark}), study), truth=VOTES["a"])
-        rating, x = super().read(row, study), row.text("x").lower()
+            return replace(super().read(row.with_cells({"rating": mark}), procedure), truth=VOTES["a"])
+        rating, x = super().read(row, procedure), row.text("x").lower()
         if x not in {"a", "b"}:
             if x != "reference" and row.text("x") in rating.systems:
                 raise row.error("x must be a or b (which one was repeated), or `reference`")
@@ -117,19 +117,19 @@ class Abx(PairedMethod[AbxDesign]):
         rating = super().to_rating(trial, answer, design)
         return replace(rating, truth=VOTES[_which_is_x(trial)]) if design.discriminates else rating
 
-    def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
+    def contrasts(self, ratings: Sequence[Rating], procedure: Procedure) -> list[Rating]:
         """In discrimination, +1 for a right answer and -1 for a wrong one."""
-        turned = super().contrasts(ratings, study)
+        turned = super().contrasts(ratings, procedure)
         return [
             r if r.truth is None else replace(r, value=r.value * r.truth)
             for r in turned
             if r.truth is None or r.value
         ]
 
-    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
+    def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings:
         if all(rating.truth is None for rating in ratings):
-            return super().analyse(ratings, study)
-        decided = self.contrasts(ratings, study)
+            return super().analyse(ratings, procedure)
+        decided = self.contrasts(ratings, procedure)
         pairs, model = by_pair(decided), two_way(decided)
         tests = compare({pair: within(model.mean(pair, signed=True), -1, 1) for pair in pairs})
         found = {(test.a, test.b): test for test in tests}
@@ -142,7 +142,7 @@ class Abx(PairedMethod[AbxDesign]):
                 _discrimination(pair, answers, found.get(pair)) for pair, answers in by_pair(ratings).items()
             ],
             side_bias=self.side_bias(ratings) if sided else _ONE_SIDED,
-            judged=[judged for marks in pairs.values() for judged in _judged(marks, study)],
+            judged=[judged for marks in pairs.values() for judged in _judged(marks, procedure)],
             high_is_close=False,
         )
 
@@ -166,11 +166,11 @@ def _discrimination(
     )
 
 
-def _judged(marks: Sequence[Rating], study: Study) -> list[Judged]:
+def _judged(marks: Sequence[Rating], procedure: Procedure) -> list[Judged]:
     """The metrics measure the distance from the reference, so only pairs with it count."""
-    if study.reference not in marks[0].systems:
+    if procedure.reference not in marks[0].systems:
         return []
-    system = tuple(name for name in marks[0].systems if name != study.reference)
+    system = tuple(name for name in marks[0].systems if name != procedure.reference)
     parts = [(None, marks), *group_by(marks, lambda mark: mark.utterance).items()]
     return [
         Judged(system, utterance, fmean(mark.value > 0 for mark in part), part)

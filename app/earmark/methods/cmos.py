@@ -12,7 +12,7 @@ from earmark.formats.ratings.ways import no_column
 from earmark.formats.tables.table import Row, Table, parse_number, some_of
 from earmark.methods.analysing.analysis import two_way
 from earmark.methods.analysing.figures import distributions
-from earmark.methods.analysing.findings import Findings, Rating, SideBias, Study, Terms, within
+from earmark.methods.analysing.findings import Findings, Procedure, Rating, SideBias, Terms, within
 from earmark.methods.analysing.paired import PairedDesign, PairedMethod, anchor_of, votes_of_each_system
 from earmark.methods.base import Impression, nearest
 from earmark.methods.grouping import group_by
@@ -108,9 +108,9 @@ class Cmos(PairedMethod[CmosDesign]):
             raise BadInput(f"{table.source}: a comparison's scale has 0 in its middle, such as -3 to 3")
         return asked or self.scale
 
-    def check(self, table: Table, study: Study) -> None:
-        super().check(table, study)
-        if table.values("rating") and not (study.positive or study.exported):
+    def check(self, table: Table, procedure: Procedure) -> None:
+        super().check(table, procedure)
+        if table.values("rating") and not (procedure.positive or procedure.exported):
             raise Unclear(
                 f"{table.source}: it does not say which side a positive rating favours, and tools differ",
                 (
@@ -119,19 +119,19 @@ class Cmos(PairedMethod[CmosDesign]):
                 ),
             )
 
-    def lead_of_first(self, row: Row, study: Study) -> float:
-        value, (low, high) = row.number("rating"), study.scale
+    def lead_of_first(self, row: Row, procedure: Procedure) -> float:
+        value, (low, high) = row.number("rating"), procedure.scale
         if not low <= value <= high:
             raise row.error(
                 f"the rating {value:g} is off the scale {low:g} to {high:g}; correct it, or give --scale"
             )
-        return value if study.positive == "a" else -value
+        return value if procedure.positive == "a" else -value
 
     def to_rating(self, trial: Trial, answer: Answer, design: CmosDesign) -> Rating:
         return replace(super().to_rating(trial, answer, design), value=-float(answer))
 
-    def mean_lead(self, model: TwoWay, condition: tuple[str, ...], study: Study) -> Estimate:
-        return within(model.lead(condition), *study.scale)
+    def mean_lead(self, model: TwoWay, condition: tuple[str, ...], procedure: Procedure) -> Estimate:
+        return within(model.lead(condition), *procedure.scale)
 
     def test_sides(self, ratings: Sequence[Rating], counted: SideBias) -> SideBias:
         """Subtracts each pair's difference first: if one order is more common, it would look like a bias."""
@@ -149,12 +149,12 @@ class Cmos(PairedMethod[CmosDesign]):
             counted, p=bias.p, reason=bias.reason, advantage=mean, ci_low=bias.ci_low, ci_high=bias.ci_high
         )
 
-    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
-        anchor = anchor_of(ratings, study)
+    def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings:
+        anchor = anchor_of(ratings, procedure)
         scores = group_by(votes_of_each_system(ratings), lambda score: score.systems[0])
         return replace(
-            super().analyse(ratings, study),
-            distributions=distributions({s: scores[s] for s in scores if s != anchor}, study.scale),
+            super().analyse(ratings, procedure),
+            distributions=distributions({s: scores[s] for s in scores if s != anchor}, procedure.scale),
         )
 
 

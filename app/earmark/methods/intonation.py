@@ -11,7 +11,7 @@ from earmark.dsp.pitch.melody import melody_distance
 from earmark.errors import BadInput, Conflict
 from earmark.formats.names import in_order
 from earmark.formats.tables.table import Row, Table
-from earmark.methods.analysing.findings import Rating, Screened, Study, Terms
+from earmark.methods.analysing.findings import Procedure, Rating, Screened, Terms
 from earmark.methods.analysing.scaled import ScaledMethod
 from earmark.methods.base import Impression, Melodies
 from earmark.methods.running.design import QUALITY, Design, Line, Record, setting
@@ -128,23 +128,23 @@ class Intonation(ScaledMethod[IntonationDesign]):
             raise BadInput(f"{table.source}: the intonation scale is 0-4; for other scales give --method mos")
         return super().choose_scale(table, self.scale)
 
-    def read(self, row: Row, study: Study) -> Rating:
+    def read(self, row: Row, procedure: Procedure) -> Rating:
         if "listener" in row.cells and row.number("rating") not in range(5):
             raise row.error(f"the rating {row.text('rating')} is off the scale: it must be 0, 1, 2, 3 or 4")
-        rating = super().read(row, study)
+        rating = super().read(row, procedure)
         # The reference against itself is an identical pair, whether marked or not.
-        return replace(rating, control=row.flag("control") or rating.systems[0] == study.reference)
+        return replace(rating, control=row.flag("control") or rating.systems[0] == procedure.reference)
 
     def treatment(self, rating: Rating) -> object:
         return rating.systems, rating.utterance, rating.control
 
-    def screening_rule(self, study: Study) -> str:
-        narrow = ", among them 4" if study.drop_narrow_range else ""
+    def screening_rule(self, procedure: Procedure) -> str:
+        narrow = ", among them 4" if procedure.drop_narrow_range else ""
         return (
             f"rated every identical control pair 0 or 1 and used at least four of the five categories{narrow}"
         )
 
-    def screen_listener(self, ratings: Sequence[Rating], study: Study) -> Screened:
+    def screen_listener(self, ratings: Sequence[Rating], procedure: Procedure) -> Screened:
         faults = []
         if worst := max((r.value for r in ratings if r.control and r.value > 1), default=None):
             faults.append(f"rated an identical control pair {worst:g}")
@@ -153,7 +153,7 @@ class Intonation(ScaledMethod[IntonationDesign]):
             faults.append(f"used only {len(used)} of the five categories")
         if faults:
             return Screened(False, "; ".join(faults))
-        return Screened() if 4 in used else Screened(not study.drop_narrow_range, "stayed within 0-3")
+        return Screened() if 4 in used else Screened(not procedure.drop_narrow_range, "stayed within 0-3")
 
 
 def _controls(pairs: Sequence[Item], reference: str, count: int) -> list[Item]:

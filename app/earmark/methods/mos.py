@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from earmark.methods.analysing.findings import Findings, Rating, Study
+from earmark.methods.analysing.findings import Findings, Procedure, Rating
 from earmark.methods.analysing.scaled import ScaledMethod
 from earmark.methods.running.design import WORDS, Design, Line, setting
 from earmark.methods.running.scales import numbered
@@ -47,9 +47,9 @@ class Mos(ScaledMethod[MosDesign]):
         """Not the clean clip: honest listeners give natural speech a 3 too."""
         return Gold([ruined], Expected(1, 1))
 
-    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
-        findings = super().analyse(ratings, study)
-        if study.reference and study.scale == (0, 100) and not study.exported:
+    def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings:
+        findings = super().analyse(ratings, procedure)
+        if procedure.reference and procedure.scale == (0, 100) and not procedure.exported:
             advice = "If this was a MUSHRA test, choose the method mushra to screen its listeners."
             return replace(findings, notes=[*findings.notes, advice])
         return findings

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from earmark.dsp.effects import STOP_BAND, low_pass
 from earmark.errors import Conflict
-from earmark.methods.analysing.findings import Findings, Rating, Screened, Study
+from earmark.methods.analysing.findings import Findings, Procedure, Rating, Screened
 from earmark.methods.analysing.scaled import ScaledMethod
 from earmark.methods.base import Impression, nearest
 from earmark.methods.grouping import group_by
@@ -106,30 +106,30 @@ class Mushra(ScaledMethod[MushraDesign]):
             return rng.randint(92, 100)
         return nearest(self.choices(design), 0.95 * impression(sample.system))
 
-    def screening_rule(self, study: Study) -> str | None:
-        limit = f"{_limit(study):g} on at most {100 * _MOST_FAILED:g} % of the items"
+    def screening_rule(self, procedure: Procedure) -> str | None:
+        limit = f"{_limit(procedure):g} on at most {100 * _MOST_FAILED:g} % of the items"
         waiver = f"not counting items on which over {100 * _WAIVED_ABOVE:g} % of the listeners did"
         rules = [
-            study.reference and f"rated the hidden reference below {limit}",
-            study.anchor and f"rated {study.anchor} above {limit} ({waiver})",
+            procedure.reference and f"rated the hidden reference below {limit}",
+            procedure.anchor and f"rated {procedure.anchor} above {limit} ({waiver})",
         ]
         return " and ".join(filter(None, rules)) or None
 
-    def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
-        limit = _limit(study)
+    def screen(self, listeners: Mapping[str, Sequence[Rating]], procedure: Procedure) -> dict[str, Screened]:
+        limit = _limit(procedure)
         named = (r for ratings in listeners.values() for r in ratings if r.utterance)
-        anchors = group_by((r for r in named if r.systems[0] == study.anchor), lambda r: r.utterance)
+        anchors = group_by((r for r in named if r.systems[0] == procedure.anchor), lambda r: r.utterance)
         waived = {item for item in anchors if fmean(r.value > limit for r in anchors[item]) > _WAIVED_ABOVE}
 
         def verdict(ratings: Sequence[Rating]) -> Screened:
             failures = {
                 f"rated the hidden reference below {limit:g}": [
-                    r.value < limit for r in ratings if r.systems[0] == study.reference
+                    r.value < limit for r in ratings if r.systems[0] == procedure.reference
                 ],
-                f"rated {study.anchor} above {limit:g}": [
+                f"rated {procedure.anchor} above {limit:g}": [
                     r.value > limit and r.utterance not in waived
                     for r in ratings
-                    if r.systems[0] == study.anchor
+                    if r.systems[0] == procedure.anchor
                 ],
             }
             faults = [
@@ -141,19 +141,19 @@ class Mushra(ScaledMethod[MushraDesign]):
 
         return {name: verdict(ratings) for name, ratings in listeners.items()}
 
-    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
-        findings = super().analyse(ratings, study)
-        if study.reference or not ratings:
+    def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings:
+        findings = super().analyse(ratings, procedure)
+        if procedure.reference or not ratings:
             return findings
         note = "There is no hidden reference, so nobody is screened on one."
-        if not study.exported:
+        if not procedure.exported:
             note += " If there was one, name it as the reference."
         return replace(findings, notes=[*findings.notes, note])
 
 
-def _limit(study: Study) -> float:
+def _limit(procedure: Procedure) -> float:
     """90 on a scale of 0 to 100."""
-    low, high = study.scale
+    low, high = procedure.scale
     return low + (high - low) * 9 / 10
 
 

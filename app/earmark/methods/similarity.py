@@ -12,7 +12,7 @@ from typing import Literal
 from earmark.errors import Conflict
 from earmark.formats.tables.table import Table, parse_number
 from earmark.methods.analysing.figures import rates
-from earmark.methods.analysing.findings import Findings, RateTerms, Rating, Study, Terms
+from earmark.methods.analysing.findings import Findings, Procedure, RateTerms, Rating, Terms
 from earmark.methods.analysing.scaled import NullPairMethod
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.scales import numbered
@@ -128,14 +128,16 @@ class Similarity(NullPairMethod[SimilarityDesign]):
     def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
         return super().choose_scale(table, asked or (_SMOS_SCALE if _plainly_reaches_5(table) else None))
 
-    def _terms(self, study: Study) -> Terms:
+    def _terms(self, procedure: Procedure) -> Terms:
         """SMOS is worded like 1-4, unless the experimenter gave its points another meaning."""
-        relabelled = study.question and not all(c.label in (study.labels or "") for c in _SMOS_CHOICES)
-        return self.terms if study.scale == _SMOS_SCALE and not relabelled else super()._terms(study)
+        relabelled = procedure.question and not all(
+            c.label in (procedure.labels or "") for c in _SMOS_CHOICES
+        )
+        return self.terms if procedure.scale == _SMOS_SCALE and not relabelled else super()._terms(procedure)
 
-    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
-        findings = super().analyse(ratings, study)
-        if not self.has_usual_scale(study):
+    def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings:
+        findings = super().analyse(ratings, procedure)
+        if not self.has_usual_scale(procedure):
             return findings
         same = rates(ratings, lambda rating: (int(rating.value >= _SAME_FROM), 1), _SAME.measure, most=100)
         return replace(findings, rates=same, rate_terms=_SAME)

@@ -10,7 +10,7 @@ from earmark.formats.names import in_order
 from earmark.formats.ratings.ways import passing_over
 from earmark.formats.tables.table import Row, Table, parse_number, some_of
 from earmark.methods.analysing.figures import rates
-from earmark.methods.analysing.findings import Findings, RateTerms, Rating, Screened, Study, Terms
+from earmark.methods.analysing.findings import Findings, Procedure, RateTerms, Rating, Screened, Terms
 from earmark.methods.analysing.scaled import ScaledMethod
 from earmark.methods.base import Impression
 from earmark.methods.running.assignment import Block, assign_once
@@ -158,27 +158,27 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
             )
         return super().choose_scale(table, self.scale)
 
-    def read(self, row: Row, study: Study) -> Rating:
-        return replace(super().read(row, study), words=len(words_of(row.text("expected_text"))))
+    def read(self, row: Row, procedure: Procedure) -> Rating:
+        return replace(super().read(row, procedure), words=len(words_of(row.text("expected_text"))))
 
     def to_rating(self, trial: Trial, answer: Answer, design: TranscriptionDesign) -> Rating:
         rating = super().to_rating(trial, _error_rate(str(answer), trial.text), design)
         return replace(rating, words=len(words_of(trial.text)))
 
-    def screening_rule(self, study: Study) -> str:
+    def screening_rule(self, procedure: Procedure) -> str:
         return (
             "typed something usable, with an error rate under 100 % at least once "
             f"(if they gave {_FEWEST_TO_EXCLUDE} answers or more)"
         )
 
-    def screen_listener(self, ratings: Sequence[Rating], study: Study) -> Screened:
+    def screen_listener(self, ratings: Sequence[Rating], procedure: Procedure) -> Screened:
         if any(rating.value < 100 for rating in ratings):
             return Screened()
         reason = f"typed nothing usable: {len(ratings)} of {len(ratings)} answers had 100 % errors or more"
         return Screened(len(ratings) < _FEWEST_TO_EXCLUDE, reason)
 
-    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
-        findings = super().analyse(ratings, study)
+    def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings:
+        findings = super().analyse(ratings, procedure)
         if all(rating.words for rating in ratings):
             pooled = rates(ratings, _errors_and_words, _POOLED.measure, most=math.inf)
             return replace(findings, rates=pooled, rate_terms=_POOLED)

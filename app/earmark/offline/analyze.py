@@ -90,6 +90,6 @@ def plan(*, pilot: Tables | None = None, **options: Any) -> Plan:
     intakes = reading.RatingFiles(read_files(sources)).read(chosen)
     if intakes[0].of_means:
         raise BadInput(f"{intakes[0].table.source}: a pilot needs single ratings, with their listeners")
-    questions = [Planned(intake.study.question, intake.study.scale, intake) for intake in intakes]
+    questions = [Planned(intake.procedure.question, intake.procedure.scale, intake) for intake in intakes]
     line = reading_line(intakes, reading.sources_of(intakes))
     return replace(plan_questions(intakes[0].method, questions, goal), reading=line)

@@ -42,7 +42,7 @@ def build_report(
     `notes` come last, and say what only the service knows.
     """
     intakes = [intake for intake, _ in questions]
-    joined = [join_scores(sets, intake.stimuli, intake.study.reference) for intake, sets in questions]
+    joined = [join_scores(sets, intake.stimuli, intake.procedure.reference) for intake, sets in questions]
     reports = [_report(*question, scores) for question, scores in zip(questions, joined, strict=True)]
     line, scores = reading(intakes, sources, joined, reports[0].reference), merged(joined)
     rated = [RatedMeasure(intake, one.findings) for intake, one in zip(intakes, reports, strict=True)]
@@ -79,13 +79,13 @@ def _apart(scores: Scores, references: Iterable[str | None]) -> set[str]:
 def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> QuestionReport:
     # The scores may show which system is the reference, and that changes the screening too.
     twins = [system for system in same_as_reference(scores) if any(system == s for s, _ in intake.stimuli)]
-    unnamed_twins = [system for system in twins if system != intake.study.reference]
-    if twins and not intake.study.reference_is_rated:
+    unnamed_twins = [system for system in twins if system != intake.procedure.reference]
+    if twins and not intake.procedure.reference_is_rated:
         intake = intake.with_reference(twins[0])
-    method, study, kept = intake.method, intake.study, intake.kept()
-    findings = (method.analyse_means if intake.of_means else method.analyse)(kept, study)
+    method, procedure, kept = intake.method, intake.procedure, intake.kept()
+    findings = (method.analyse_means if intake.of_means else method.analyse)(kept, procedure)
     excluded = sum(not listener.included for listener in intake.listeners)
-    changed = _changed_verdicts(findings, method.analyse(intake.ratings, study)) if excluded else []
+    changed = _changed_verdicts(findings, method.analyse(intake.ratings, procedure)) if excluded else []
     judged = [one for one in findings.judged if one.control or not {*one.systems} & {*twins}]
     findings = replace(findings, judged=judged)
     copies = copies_of_ratings(scores, findings, [kept, intake.ratings] if excluded else [kept])
@@ -101,9 +101,9 @@ def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> Q
     report = QuestionReport(
         method=method,
         question=intake.question,
-        question_text=study.question_text,
-        scale=study.scale,
-        reference=study.reference,
+        question_text=procedure.question_text,
+        scale=procedure.scale,
+        reference=procedure.reference,
         n_ratings=None if intake.of_means else len(intake.ratings),
         n_sentences=len({r.utterance for r in kept}) if intake.names_utterances else None,
         metadata=intake.metadata.about(intake.stimuli),
@@ -134,7 +134,7 @@ def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> Q
             *_score_notes(intake, scores, made & {system for system, _ in heard}),
         ],
     )
-    paragraph = methods_paragraph(report, kept, study)
+    paragraph = methods_paragraph(report, kept, procedure)
     return replace(report, summary=summarise(report), methods_paragraph=paragraph)
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from earmark.errors import BadInput
 from earmark.formats.tables.table import Row, Table
-from earmark.methods.analysing.findings import Findings, Rating, Screened, Study, Terms
+from earmark.methods.analysing.findings import Findings, Procedure, Rating, Screened, Terms
 from earmark.methods.running.trials import Answer, Trial
 from earmark.stats.components import Spread
 from earmark.stats.twoway import TwoWay
@@ -49,36 +49,36 @@ class Analysis(ABC):
     def choose_scale(self, table: Table, asked: tuple[float, float] | None) -> tuple[float, float]:
         """`asked`: by the user or the table. Also checks that the table has the method's columns."""
 
-    def check(self, table: Table, study: Study) -> None:  # noqa: B027
-        """Refuses a table that cannot be read as this study."""
+    def check(self, table: Table, procedure: Procedure) -> None:  # noqa: B027
+        """Refuses a table that cannot be read by this procedure."""
 
     @abstractmethod
-    def read(self, row: Row, study: Study) -> Rating:
+    def read(self, row: Row, procedure: Procedure) -> Rating:
         """A row of a user's table as a rating."""
 
     @abstractmethod
     def to_rating(self, trial: Trial, answer: Answer, design: Any) -> Rating:
         """A stored answer as a rating, without listener and group. `read` gives the same for its export."""
 
-    def screening_rule(self, study: Study) -> str | None:
+    def screening_rule(self, procedure: Procedure) -> str | None:
         """Completes "Listeners were kept who ..."."""
         return None
 
-    def screen(self, listeners: Mapping[str, Sequence[Rating]], study: Study) -> dict[str, Screened]:
+    def screen(self, listeners: Mapping[str, Sequence[Rating]], procedure: Procedure) -> dict[str, Screened]:
         """Override this if a verdict depends on the other listeners, and else `screen_listener`."""
-        return {name: self.screen_listener(ratings, study) for name, ratings in listeners.items()}
+        return {name: self.screen_listener(ratings, procedure) for name, ratings in listeners.items()}
 
-    def screen_listener(self, ratings: Sequence[Rating], study: Study) -> Screened:
+    def screen_listener(self, ratings: Sequence[Rating], procedure: Procedure) -> Screened:
         return Screened()
 
     @abstractmethod
-    def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
+    def contrasts(self, ratings: Sequence[Rating], procedure: Procedure) -> list[Rating]:
         """The values that the verdicts rest on."""
 
     @abstractmethod
-    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings: ...
+    def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings: ...
 
-    def analyse_means(self, means: Sequence[Rating], study: Study) -> Findings:
+    def analyse_means(self, means: Sequence[Rating], procedure: Procedure) -> Findings:
         """For a table that names no listeners."""
         raise BadInput(f"{self.name} needs a column that names the listener; give --listener")
 

@@ -23,7 +23,7 @@ class Rating:
 
 
 @dataclass(frozen=True)
-class Study:
+class Procedure:
     """What an analysis needs besides the ratings."""
 
     scale: tuple[float, float]

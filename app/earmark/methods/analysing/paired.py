@@ -18,9 +18,9 @@ from earmark.methods.analysing.findings import (
     Findings,
     Judged,
     Preference,
+    Procedure,
     Rating,
     SideBias,
-    Study,
     SystemSummary,
     Terms,
     compare,
@@ -101,13 +101,13 @@ class PairedMethod(Method[P]):
             raise BadInput(f"{table.source}: answers of a, b and equal have no scale; leave out --scale")
         return self.scale
 
-    def check(self, table: Table, study: Study) -> None:
-        for row in table.rows if study.anchor else ():
+    def check(self, table: Table, procedure: Procedure) -> None:
+        for row in table.rows if procedure.anchor else ():
             pair = (row.text("system_a"), row.text("system_b"))
-            if study.anchor not in pair and row.is_missing("expected_rating"):
-                raise row.error(f"the anchor {study.anchor!r} is not in this pair; leave out --anchor")
+            if procedure.anchor not in pair and row.is_missing("expected_rating"):
+                raise row.error(f"the anchor {procedure.anchor!r} is not in this pair; leave out --anchor")
 
-    def lead_of_first(self, row: Row, study: Study) -> float:
+    def lead_of_first(self, row: Row, procedure: Procedure) -> float:
         if (answer := row.text("rating").lower()) not in VOTES:
             cause = row.error(
                 f"the rating {row.text('rating')!r} is not a, b, equal or one of the two systems"
@@ -116,11 +116,11 @@ class PairedMethod(Method[P]):
             raise Unclear(str(cause), [] if parse_number(answer) is None else [graded])
         return VOTES[answer]
 
-    def mean_lead(self, model: TwoWay, condition: tuple[str, ...], study: Study) -> Estimate:
+    def mean_lead(self, model: TwoWay, condition: tuple[str, ...], procedure: Procedure) -> Estimate:
         return within(model.mean(condition, signed=True), -1, 1)
 
-    def read(self, row: Row, study: Study) -> Rating:
-        lead, systems = self.lead_of_first(row, study), (row.name("system_a"), row.name("system_b"))
+    def read(self, row: Row, procedure: Procedure) -> Rating:
+        lead, systems = self.lead_of_first(row, procedure), (row.name("system_a"), row.name("system_b"))
         if systems[0] == systems[1]:
             raise row.error(f"{systems[0]} is compared with itself")
         utterance = row.name("utterance") if "utterance" in row.cells else ""
@@ -129,7 +129,7 @@ class PairedMethod(Method[P]):
     def to_rating(self, trial: Trial, answer: Answer, design: P) -> Rating:
         return Rating("", trial.item.systems[:: trial.side], trial.item.utterance, self.favoured_side(answer))
 
-    def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
+    def contrasts(self, ratings: Sequence[Rating], procedure: Procedure) -> list[Rating]:
         return [rating for answers in by_pair(ratings).values() for rating in answers]
 
     def side_bias(self, ratings: Sequence[Rating]) -> SideBias | None:
@@ -145,14 +145,14 @@ class PairedMethod(Method[P]):
         sides = two_way([replace(rating, systems=()) for rating in ratings]).mean((), signed=True)
         return replace(counted, p=sides.p, reason=sides.reason)
 
-    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
+    def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings:
         pairs = by_pair(ratings)
         turned = [rating for answers in pairs.values() for rating in answers]
         model = two_way(turned)
-        anchor = anchor_of(ratings, study)
+        anchor = anchor_of(ratings, procedure)
         votes = votes_of_each_system(ratings, anchor)
         net, by_system = two_way(votes), group_by(votes, lambda vote: vote.systems[0])
-        means = {system: self.mean_lead(net, (system,), study) for system in in_order(by_system)}
+        means = {system: self.mean_lead(net, (system,), procedure) for system in in_order(by_system)}
         terms = self.terms
         if anchor:
             means[anchor] = Estimate(0.0, None, None, None, "the anchor is 0 by definition")
@@ -169,12 +169,12 @@ class PairedMethod(Method[P]):
                 SystemSummary(system, len(by_system[system]), m.value, m.ci_low, m.ci_high, reason=m.reason)
                 for system, m in means.items()
             ],
-            comparisons=compare({pair: self.mean_lead(model, pair, study) for pair in pairs}),
+            comparisons=compare({pair: self.mean_lead(model, pair, procedure) for pair in pairs}),
             post_hoc=post_hoc(votes),
             bradley_terry=_worths(turned) if len(means) > 2 and not self.graded else (),
             preferences=[_shares(pair, answers) for pair, answers in pairs.items()],
             side_bias=self.side_bias(ratings),
-            judged=_judged(ratings, anchor, study.reference),
+            judged=_judged(ratings, anchor, procedure.reference),
         )
 
 
@@ -196,13 +196,13 @@ def _worths(ratings: Sequence[Rating]) -> list[Worth]:
     return sorted(bradley_terry(*columns), key=lambda system: -(system.worth or 0))
 
 
-def anchor_of(ratings: Sequence[Rating], study: Study) -> str | None:
+def anchor_of(ratings: Sequence[Rating], procedure: Procedure) -> str | None:
     """The system that is in every pair. If two are, the one that the user named, else the reference."""
     pairs = {frozenset(rating.systems) for rating in ratings}
     common = frozenset.intersection(*pairs) if pairs else frozenset()
     if len(common) == 1:
         return min(common)
-    return next((system for system in (study.anchor, study.reference) if system in common), None)
+    return next((system for system in (procedure.anchor, procedure.reference) if system in common), None)
 
 
 def votes_of_each_system(ratings: Sequence[Rating], anchor: str | None = None) -> list[Rating]:

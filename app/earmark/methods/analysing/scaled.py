@@ -16,10 +16,10 @@ from earmark.methods.analysing.figures import MOST_POINTS, distributions, post_h
 from earmark.methods.analysing.findings import (
     Findings,
     Judged,
+    Procedure,
     Rating,
     Screened,
     StimulusSummary,
-    Study,
     SystemSummary,
     Terms,
     compare,
@@ -56,22 +56,22 @@ class ScaledMethod(Method[D]):
     def simulate(self, trial: Trial, design: D, impression: Impression, rng: Random) -> Answer:
         return nearest(self.choices(design), impression(trial.item.systems[0]))
 
-    def has_usual_scale(self, study: Study) -> bool:
+    def has_usual_scale(self, procedure: Procedure) -> bool:
         """If not, nothing is known of what the ratings mean."""
         if not self.own_scales:
             return True
         labels = [choice.label for choice in self.choices(self.design())]
-        relabelled = study.question and not all(label in (study.labels or "") for label in labels)
-        return study.scale == self.scale and not relabelled
+        relabelled = procedure.question and not all(label in (procedure.labels or "") for label in labels)
+        return procedure.scale == self.scale and not relabelled
 
-    def _terms(self, study: Study) -> Terms:
+    def _terms(self, procedure: Procedure) -> Terms:
         """On a scale of the experimenter's own, such as effort, high may well be bad."""
-        if self.has_usual_scale(study):
+        if self.has_usual_scale(procedure):
             return self.terms
-        return Terms(judges=not (study.exported and study.question))
+        return Terms(judges=not (procedure.exported and procedure.question))
 
-    def _limits(self, study: Study) -> tuple[float, float]:
-        return study.scale[0], math.inf if self.counts_errors else study.scale[1]
+    def _limits(self, procedure: Procedure) -> tuple[float, float]:
+        return procedure.scale[0], math.inf if self.counts_errors else procedure.scale[1]
 
     def treatment(self, rating: Rating) -> object:
         """What Friedman's test ranks."""
@@ -100,8 +100,8 @@ class ScaledMethod(Method[D]):
             )
         return low, high
 
-    def read(self, row: Row, study: Study) -> Rating:
-        value, (low, high) = row.number("rating"), self._limits(study)
+    def read(self, row: Row, procedure: Procedure) -> Rating:
+        value, (low, high) = row.number("rating"), self._limits(procedure)
         if value < low and self.counts_errors:
             raise row.error(f"the error rate {value:g} is negative")
         if not low <= value <= high:
@@ -113,12 +113,12 @@ class ScaledMethod(Method[D]):
     def to_rating(self, trial: Trial, answer: Answer, design: D) -> Rating:
         return Rating("", trial.item.systems, trial.item.utterance, float(answer), trial.item.control)
 
-    def contrasts(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
-        leading = self._rescaled(ratings, study) if self.rescaled_leads else ratings
+    def contrasts(self, ratings: Sequence[Rating], procedure: Procedure) -> list[Rating]:
+        leading = self._rescaled(ratings, procedure) if self.rescaled_leads else ratings
         return [rating for rating in leading if not rating.control]
 
-    def _rescaled(self, ratings: Sequence[Rating], study: Study) -> list[Rating]:
-        low, high = study.scale
+    def _rescaled(self, ratings: Sequence[Rating], procedure: Procedure) -> list[Rating]:
+        low, high = procedure.scale
         values = rescale([r.value for r in ratings], [r.listener for r in ratings], low=low, high=high)
         return [
             Rating(r.listener, r.systems, r.utterance, value, r.control, group=r.group)
@@ -126,26 +126,26 @@ class ScaledMethod(Method[D]):
             if not math.isnan(value)
         ]
 
-    def analyse_means(self, means: Sequence[Rating], study: Study) -> Findings:
+    def analyse_means(self, means: Sequence[Rating], procedure: Procedure) -> Findings:
         systems = group_by((mean for mean in means if not mean.control), lambda mean: mean.systems[0])
         stimuli = _by_stimulus(means)
         return Findings(
             measure=ScaledMethod.measure if self.rescaled_leads else self.measure,
             friedman=Friedman(reason=MEANS_ONLY),
-            terms=self._terms(study),
+            terms=self._terms(procedure),
             systems=[
                 SystemSummary(s, None, _mean(systems[s]), None, None, reason=MEANS_ONLY)
                 for s in in_order(systems)
             ],
             stimuli=[StimulusSummary(*key, None, _mean(rated), None) for key, rated in stimuli.items()],
-            judged=_judged(systems, stimuli, study),
+            judged=_judged(systems, stimuli, procedure),
             high_is_close=self.high_is_close,
         )
 
-    def analyse(self, ratings: Sequence[Rating], study: Study) -> Findings:
+    def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings:
         listeners = [rating.listener for rating in ratings]
         values = [rating.value for rating in ratings]
-        rescaled = [] if self.counts_errors else self._rescaled(ratings, study)
+        rescaled = [] if self.counts_errors else self._rescaled(ratings, procedure)
         raw_means, rescaled_means = _Means(ratings), _Means(rescaled)
         means = rescaled_means if self.rescaled_leads else raw_means
         rescaled_stimuli = {key: _mean(rated) for key, rated in rescaled_means.stimuli.items()}
@@ -156,17 +156,17 @@ class ScaledMethod(Method[D]):
         return Findings(
             measure=self.measure,
             friedman=friedman(values, listeners, [self.treatment(rating) for rating in ratings]),
-            terms=self._terms(study),
+            terms=self._terms(procedure),
             rescaled_leads=self.rescaled_leads,
-            systems=[_summarise(s, raw_means, beside, self._limits(study)) for s in raw_means.systems],
+            systems=[_summarise(s, raw_means, beside, self._limits(procedure)) for s in raw_means.systems],
             stimuli=[
                 StimulusSummary(*key, len(rated), _mean(rated), rescaled_stimuli.get(key))
                 for key, rated in raw_means.stimuli.items()
             ],
-            distributions=distributions(raw_means.ratings, study.scale),
+            distributions=distributions(raw_means.ratings, procedure.scale),
             post_hoc=post_hoc([rating for rating in ratings if not rating.control]),
             comparisons=compare({(a, b): means.model.difference((a,), (b,)) for a, b in pairs}),
-            judged=_judged(means.ratings, means.stimuli, study),
+            judged=_judged(means.ratings, means.stimuli, procedure),
             high_is_close=self.high_is_close,
             notes=notes,
         )
@@ -177,21 +177,21 @@ class NullPairMethod(ScaledMethod[D]):
 
     lowest_for_reference: ClassVar[int]
 
-    def _screens(self, study: Study) -> bool:
-        return study.reference_is_rated and self.has_usual_scale(study)
+    def _screens(self, procedure: Procedure) -> bool:
+        return procedure.reference_is_rated and self.has_usual_scale(procedure)
 
-    def screening_rule(self, study: Study) -> str | None:
-        if not self._screens(study):
+    def screening_rule(self, procedure: Procedure) -> str | None:
+        if not self._screens(procedure):
             return None
         return (
             f"rated the reference itself below {self.lowest_for_reference} on at most half of its trials "
             f"(if they had {_FEWEST_NULL_PAIRS} or more)"
         )
 
-    def screen_listener(self, ratings: Sequence[Rating], study: Study) -> Screened:
+    def screen_listener(self, ratings: Sequence[Rating], procedure: Procedure) -> Screened:
         lowest = self.lowest_for_reference
-        low = [rating.value < lowest for rating in ratings if rating.systems[0] == study.reference]
-        if len(low) < _FEWEST_NULL_PAIRS or sum(low) <= len(low) / 2 or not self._screens(study):
+        low = [rating.value < lowest for rating in ratings if rating.systems[0] == procedure.reference]
+        if len(low) < _FEWEST_NULL_PAIRS or sum(low) <= len(low) / 2 or not self._screens(procedure):
             return Screened()
         return Screened(
             False, f"rated the reference itself below {lowest} on {sum(low)} of {len(low)} trials"
@@ -257,11 +257,11 @@ def _mean(ratings: Sequence[Rating]) -> float:
 def _judged(
     systems: Mapping[str, Sequence[Rating]],
     stimuli: Mapping[tuple[str, str, bool], Sequence[Rating]],
-    study: Study,
+    procedure: Procedure,
 ) -> list[Judged]:
     """Leaves out the reference: its distance of 0 and its top rating would give a false correlation."""
     judged = [Judged((system,), None, _mean(rated), rated) for system, rated in systems.items()] + [
         Judged((system,), utterance, _mean(rated), rated, control)
         for (system, utterance, control), rated in stimuli.items()
     ]
-    return [one for one in judged if one.control or one.systems != (study.reference,)]
+    return [one for one in judged if one.control or one.systems != (procedure.reference,)]

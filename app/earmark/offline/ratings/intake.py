@@ -10,7 +10,7 @@ from earmark.formats.metadata import Metadata
 from earmark.formats.names import default_reference, in_order
 from earmark.formats.ratings.vocabulary import QUESTION_NAME
 from earmark.formats.tables.table import Row, Table, parse_number, some_of
-from earmark.methods.analysing.findings import Study
+from earmark.methods.analysing.findings import Procedure
 from earmark.methods.base import Method
 from earmark.methods.grouping import group_by
 from earmark.offline.ratings.options import Options
@@ -37,7 +37,7 @@ def take_in(
     reference = _reference(method, table, systems, options.reference or None)
     if anchor := options.anchor or _stated_anchor(table):
         _require_system(table, systems, anchor, "anchor")
-    study = Study(
+    procedure = Procedure(
         scale,
         reference,
         options.drop_narrow_range or any(row.flag("test_drop_narrow_range") for row in table.rows[:1]),
@@ -49,7 +49,7 @@ def take_in(
         labels=options.labels or _cell(table, "test_labels"),
         step=step,
     )
-    method.check(table, study)
+    method.check(table, procedure)
     answered = table.keeping(
         [row for row in table.rows if not row.is_missing("rating")], "for having no rating"
     )
@@ -63,8 +63,8 @@ def take_in(
             faults[name] = f"{fault}; {faults[name]}" if name in faults else fault
     return TableIntake.of(
         method,
-        study,
-        (method.read(row, study) for row in is_check.get(False, [])),
+        procedure,
+        (method.read(row, procedure) for row in is_check.get(False, [])),
         metadata=metadata,
         of_means=of_means,
         names_utterances="utterance" in table.columns,

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from earmark.formats.metadata import Metadata
 from earmark.formats.names import default_reference, in_order
-from earmark.methods.analysing.findings import Rating, Screened, Study
+from earmark.methods.analysing.findings import Procedure, Rating, Screened
 from earmark.methods.base import Method
 from earmark.methods.grouping import group_by
 
@@ -30,7 +30,7 @@ class Intake:
     """What a report is built from. The service fills it from its database, and `analyze` from files."""
 
     method: Method[Any]
-    study: Study
+    procedure: Procedure
     ratings: Sequence[Rating]  # excluded listeners' too
     metadata: Metadata = field(default_factory=Metadata)
     name: str = ""  # that the user gave its files, as in MOS=ratings.csv
@@ -47,21 +47,25 @@ class Intake:
     n_stopped: int = 0  # listeners who were stopped before their first rating
 
     @classmethod
-    def of(cls, method: Method[Any], study: Study, ratings: Iterable[Rating], **facts: Any) -> Self:
-        """Sorts the ratings, so that the order of rows changes no figure, and completes `study` from them."""
+    def of(cls, method: Method[Any], procedure: Procedure, ratings: Iterable[Rating], **facts: Any) -> Self:
+        """Sorts the ratings, so that their order changes no figure, and completes `procedure` from them."""
         ratings = sorted(ratings, key=lambda r: (r.listener, r.systems, r.utterance, r.value))
         systems = {system for rating in ratings for system in rating.systems}
-        reference = study.reference or default_reference(systems)
-        anchor = study.anchor or (_MID_ANCHOR if method.compares_means and _MID_ANCHOR in systems else None)
-        study = replace(study, reference=reference, anchor=anchor, reference_is_rated=reference in systems)
-        return cls(method, study, ratings, **facts)
+        reference = procedure.reference or default_reference(systems)
+        anchor = procedure.anchor or (
+            _MID_ANCHOR if method.compares_means and _MID_ANCHOR in systems else None
+        )
+        procedure = replace(
+            procedure, reference=reference, anchor=anchor, reference_is_rated=reference in systems
+        )
+        return cls(method, procedure, ratings, **facts)
 
     @cached_property
     def listeners(self) -> list[ListenerSummary]:
         rated = group_by([] if self.of_means else self.ratings, lambda rating: rating.listener)
         verdicts = dict.fromkeys(rated, Screened())
         if self.screening:
-            verdicts = self.method.screen(rated, self.study)
+            verdicts = self.method.screen(rated, self.procedure)
             for name in rated.keys() & self.faults:
                 reasons = filter(None, [self.faults[name], verdicts[name].reason])
                 verdicts[name] = Screened(False, "; ".join(reasons))
@@ -84,13 +88,13 @@ class Intake:
     @property
     def question(self) -> str | None:
         """Its name in the report."""
-        return self.name or self.study.question
+        return self.name or self.procedure.question
 
     @property
     def rule(self) -> str | None:
         """Completes "Listeners were kept who ..."."""
         attention = "passed every attention check" if self.has_attention_checks else None
-        rules = [self.quality_rule, self.method.screening_rule(self.study), attention]
+        rules = [self.quality_rule, self.method.screening_rule(self.procedure), attention]
         return " and ".join(filter(None, rules)) or None
 
     def kept(self) -> list[Rating]:
@@ -98,4 +102,4 @@ class Intake:
         return [rating for rating in self.ratings if rating.listener not in excluded]
 
     def with_reference(self, system: str) -> Self:
-        return replace(self, study=replace(self.study, reference=system, reference_is_rated=True))
+        return replace(self, procedure=replace(self.procedure, reference=system, reference_is_rated=True))

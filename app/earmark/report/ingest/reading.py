@@ -21,7 +21,7 @@ def reading(
     questions: Sequence[Intake], sources: Sources, scores: Sequence[Scores] = (), reference: str | None = None
 ) -> str:
     """`reference`: if the scores showed it."""
-    reference = reference or questions[0].study.reference
+    reference = reference or questions[0].procedure.reference
     from_ratings = {heading for joined in scores for heading in joined.from_ratings}
     listed = {
         "metrics": once(metric for joined in scores for metric in joined.metrics),
@@ -78,7 +78,7 @@ def _amount(questions: Sequence[Intake]) -> str:
 
 
 def _scales(questions: Sequence[Intake]) -> str:
-    ends = [one.study.scale for one in questions if one.method.graded and not one.method.terms.task]
+    ends = [one.procedure.scale for one in questions if one.method.graded and not one.method.terms.task]
     if not ends:
         return ""
     scales = once(f"{low:g}{' to ' if low < 0 else '-'}{high:g}" for low, high in ends)

@@ -61,7 +61,7 @@ def systems_of(intake: Intake) -> int:
 
 def settled_pairs(intake: Intake) -> int:
     """How many pairs clearly differ already. Holm's correction is then milder for the others."""
-    findings = intake.method.analyse(intake.kept(), intake.study)
+    findings = intake.method.analyse(intake.kept(), intake.procedure)
     adjusted = [test.p_adjusted for test in findings.comparisons or findings.discriminations]
     return sum(p is not None and p < _BEYOND_DOUBT for p in adjusted)
 
@@ -69,8 +69,8 @@ def settled_pairs(intake: Intake) -> int:
 def _typical_answers(intake: Intake) -> list[Rating]:
     """Without the reference and the anchors: at the ends of the scale, ratings vary less than elsewhere."""
     method = intake.method
-    answers = method.contrasts(intake.kept(), intake.study)
-    ends = {(system,) for system in (intake.study.reference, *method.made_systems)}
+    answers = method.contrasts(intake.kept(), intake.procedure)
+    ends = {(system,) for system in (intake.procedure.reference, *method.made_systems)}
     between = [answer for answer in answers if answer.systems not in ends]
     return between if len({answer.systems for answer in between}) > 1 else answers
 

@@ -22,7 +22,7 @@ _FINE_SCALE = 10  # a wider one is printed with one decimal
 class RatedMeasure:
     def __init__(self, intake: Intake, findings: Findings) -> None:
         self._intake, self._findings = intake, findings
-        method, (low, high) = intake.method.name, intake.study.scale
+        method, (low, high) = intake.method.name, intake.procedure.scale
         title = intake.question or _TITLES.get(method, method.upper())
         direction = findings.high_is_close if findings.terms.judges else None
         digits = 2 if high - low <= _FINE_SCALE else 1
@@ -49,18 +49,18 @@ class RatedMeasure:
         return Column(self.measure, results, comparisons, _clips(findings))
 
     def _analyse_part(self, ratings: Sequence[Rating], utterances: Collection[str]) -> Findings:
-        method, study = self._intake.method, self._intake.study
+        method, procedure = self._intake.method, self._intake.procedure
         if self._intake.of_means:
-            return method.analyse_means(ratings, study)
+            return method.analyse_means(ratings, procedure)
         if not self._findings.rescaled_leads:
-            return method.analyse(ratings, study)
+            return method.analyse(ratings, procedure)
         # A listener is rescaled by all their answers, and not again within each part.
-        rescaled = method.contrasts(self._intake.kept(), study)
-        return find_method("mos").analyse([r for r in rescaled if r.utterance in utterances], study)
+        rescaled = method.contrasts(self._intake.kept(), procedure)
+        return find_method("mos").analyse([r for r in rescaled if r.utterance in utterances], procedure)
 
     def _through_anchor(self, findings: Findings, ratings: Sequence[Rating]) -> list[Comparison]:
         """Systems that each met only the anchor are compared by their leads over it."""
-        anchor = anchor_of(ratings, self._intake.study) if findings.preferences else None
+        anchor = anchor_of(ratings, self._intake.procedure) if findings.preferences else None
         if anchor is None:
             return []
         leads = two_way(votes_of_each_system(ratings, anchor))

@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from earmark.methods.analysing.findings import Rating, Study
+from earmark.methods.analysing.findings import Procedure, Rating
 from earmark.metrics.table import join_signatures, signatures_in
 from earmark.report.question import QuestionReport
 from earmark.report.wording import counted
@@ -17,13 +17,13 @@ from earmark.stats.reliability import SPLITS
 _MOST_SIGNATURES = 6
 
 
-def methods_paragraph(report: QuestionReport, kept: Sequence[Rating], study: Study) -> str:
+def methods_paragraph(report: QuestionReport, kept: Sequence[Rating], procedure: Procedure) -> str:
     if not kept:
         return ""
     if report.n_ratings is None:
         test = [f"The mean ratings of {counted(len(report.findings.systems), 'system')} are from [source]."]
     else:
-        test = [*_listeners(report, kept), _task(report, kept, study), *_tests(report)]
+        test = [*_listeners(report, kept), _task(report, kept, procedure), *_tests(report)]
     return " ".join([*test, *_metrics(report), f"The analysis was made with Earmark {version('earmark')}."])
 
 
@@ -45,18 +45,20 @@ def _listeners(report: QuestionReport, kept: Sequence[Rating]) -> list[str]:
     ]
 
 
-def _task(report: QuestionReport, kept: Sequence[Rating], study: Study) -> str:
-    question, labels = study.question_text, study.labels
+def _task(report: QuestionReport, kept: Sequence[Rating], procedure: Procedure) -> str:
+    question, labels = procedure.question_text, procedure.labels
     asked = f"Listeners were asked {f'“{question}”' if question else '[the question]'}"
     if task := report.findings.terms.task:
         return f"{asked} and {task}."
     if not report.method.graded:
         return f"{asked} and chose from {labels or '[the choices]'}."
     values = np.array([rating.value for rating in kept])
-    step = study.step or next((step for step in (1, 0.5) if not (values % step).any()), None)
+    step = procedure.step or next((step for step in (1, 0.5) if not (values % step).any()), None)
     steps = f" in steps of {step:g}" if step else ""
     scale = f"a scale from {report.scale[0]:g} to {report.scale[1]:g}{steps}"
-    labelled = "without labels" if study.exported and not labels else f"labelled {labels or '[the labels]'}"
+    labelled = (
+        "without labels" if procedure.exported and not labels else f"labelled {labels or '[the labels]'}"
+    )
     return f"{asked} and answered on {scale}, {labelled}."
 
 

@@ -27,7 +27,7 @@ def plan_experiment(
         intakes = StoredRatings(connection, experiment).intakes()
         items = list(load_items(connection, experiment.id).values())
     method, design = experiment.method, experiment.design
-    pilots = {intake.study.question or "": intake for intake in intakes if intake.ratings}
+    pilots = {intake.procedure.question or "": intake for intake in intakes if intake.ratings}
     questions = [
         Planned(asked.name or None, method.scale_of(asked), pilots.get(asked.name))
         for asked in method.asked(design)

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from earmark.formats.metadata import Metadata, MetadataColumns
 from earmark.formats.ratings.vocabulary import ABOUT_TEST, RECORDED, ROLES
 from earmark.messages import Translator
-from earmark.methods.analysing.findings import Rating, Study
+from earmark.methods.analysing.findings import Procedure, Rating
 from earmark.methods.running import quality
 from earmark.methods.running.scales import Asked
 from earmark.methods.running.trials import Trial
@@ -86,13 +86,13 @@ class StoredRatings:
             n_stopped=self._n_stopped,
         )
         questions = self._method.asked(self._design)
-        intakes = [intake(self._study(questions[part]), ratings[part]) for part in sorted(ratings)]
-        unrated = Intake(self._method, Study(self._method.scale_of(questions[0])), [], metadata=metadata)
+        intakes = [intake(self._procedure(questions[part]), ratings[part]) for part in sorted(ratings)]
+        unrated = Intake(self._method, Procedure(self._method.scale_of(questions[0])), [], metadata=metadata)
         return intakes or [unrated]
 
-    def _study(self, asked: Asked) -> Study:
+    def _procedure(self, asked: Asked) -> Procedure:
         text, labels = (" ".join(words.split()) or None for words in self._wording(asked))
-        return Study(
+        return Procedure(
             self._method.scale_of(asked),
             self._experiment.reference,
             exported=True,
