@@ -44,7 +44,7 @@ function namedValues(form) {
 for (const form of document.querySelectorAll("[data-settings]")) new SavedForm(form, namedValues);
 
 const metrics = document.querySelector("#metrics");
-if (metrics) new SavedForm(metrics, () => ({ metrics: [...metrics.querySelectorAll(":checked")].map((box) => box.value) }));
+if (metrics) new SavedForm(metrics, (form) => ({ metrics: [...form.querySelectorAll(":checked")].map((box) => box.value) }));
 const defaults = document.querySelector("#default-metrics");
 defaults?.addEventListener("click", () =>
   press(defaults, async () => {

@@ -13,7 +13,10 @@ export class SavedForm {
   #saved;
 
   constructor(form, read, check = () => {}) {
-    [this.#form, this.#read, this.#check, this.#saved] = [form, read, check, read(form)];
+    // On a slow link, the user may have changed the form before this script ran.
+    const asServed = form.cloneNode(true);
+    asServed.reset();
+    [this.#form, this.#read, this.#check, this.#saved] = [form, read, check, read(asServed)];
     tracked.add(this);
     onSubmit(form, reload);
   }

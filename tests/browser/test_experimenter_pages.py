@@ -266,3 +266,17 @@ def test_the_button_of_the_clip_that_plays_shows_it(server, page):
     page.get_by_role("button", name="Play reference").click()
     expect(page.get_by_role("alert")).to_contain_text("could not be loaded")
     expect(playing).to_have_count(0)
+
+
+def test_a_setting_that_is_changed_before_the_script_runs_is_saved(server, page):
+    experiment, held = Experiment.draft(server.client), []
+    page.route("**/dashboard.js", lambda route: held.append(route))
+    page.goto(f"/experiments/{experiment.id}/setup", wait_until="commit")
+    consent = "document.querySelector('[data-setting=consent] textarea')"
+    page.wait_for_function(f"() => {consent}?.value && document.readyState !== 'loading'", polling=20)
+    page.evaluate(f"text => {consent}.value = text", CONSENT)
+    held[0].continue_()
+    page.unroute("**/dashboard.js")
+    page.wait_for_load_state()
+    go_to_tab(page, "Audio")
+    assert CONSENT in server.client.get(f"/api/v1/experiments/{experiment.id}", headers=AUTH).text
