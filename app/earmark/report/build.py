@@ -22,7 +22,7 @@ from earmark.report.model import Report
 from earmark.report.question import Join, QuestionReport, Screening
 from earmark.report.results.build import WHOLE, Layout, build_results
 from earmark.report.results.rated import RatedMeasure
-from earmark.report.text.methods_text import methods_paragraph
+from earmark.report.text.methods_text import methods_of
 from earmark.report.text.summary import summarise
 
 _WEIGHTED = ("f0_tangent", "f0_warp")
@@ -134,8 +134,7 @@ def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> Q
             *_score_notes(intake, scores, made & {system for system, _ in heard}),
         ],
     )
-    paragraph = methods_paragraph(report, kept, procedure)
-    return replace(report, summary=summarise(report), methods_paragraph=paragraph)
+    return replace(report, summary=summarise(report), methods=methods_of(report, kept, procedure))
 
 
 def _progress(scores: Scores) -> list[str]:

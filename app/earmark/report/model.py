@@ -10,9 +10,9 @@ import regex
 from earmark.errors import NotFound
 from earmark.formats.tables.table import write_csv
 from earmark.report import question
-from earmark.report.question import QuestionReport
+from earmark.report.question import QuestionReport, as_paragraph
 from earmark.report.results import records
-from earmark.report.text.results_text import results_methods, results_summary
+from earmark.report.text.results_text import results_summary, scoring_methods
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 _WIDE = "results_wide"
@@ -62,14 +62,20 @@ class Report:
         ]
 
     def results_methods(self) -> str:
-        """The methods paragraph of the results table, with those of the questions in it."""
+        """The methods paragraph of the results table. What its questions have in common is said once."""
         shown = {column.measure.measure for column in self.results.headline}
-        paragraphs = [
-            f"{one.question}: {one.methods_paragraph}" if self.questions[1:] else one.methods_paragraph
-            for one in self.questions
-            if one.methods_paragraph and (one.question or one.method.name) in shown
+        asked = [one for one in self.questions if not shown or (one.question or one.method.name) in shown]
+        common = [
+            s
+            for one in asked[:1]
+            for s in one.methods.analysis
+            if all(s in q.methods.analysis for q in asked)
         ]
-        return results_methods(self.results, paragraphs)
+        own = []
+        for one in (one for one in asked if one.methods.test):
+            own += [f"{one.question}:"] if asked[1:] else []
+            own += [*one.methods.test, *(s for s in one.methods.analysis if s not in common)]
+        return as_paragraph([*own, *common, *scoring_methods(self.results)])
 
     def to_dict(self) -> dict[str, Any]:
         """The top level holds the first question. `questions` is empty unless there are several."""

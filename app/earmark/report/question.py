@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
+from importlib.metadata import version
 from typing import Any
 
 from earmark.formats.metadata import Metadata
@@ -28,6 +29,22 @@ class Screening:
     n_excluded: int
     changed_verdicts: Sequence[Sequence[str]]  # the pairs whose verdict changes if everyone is put back
     n_stopped: int  # by quality control, before they rated anything; they are not among the listeners
+
+
+@dataclass(frozen=True)
+class Methods:
+    """The sentences of a methods paragraph."""
+
+    test: Sequence[str] = ()
+    analysis: Sequence[str] = ()  # other questions may have the same
+
+
+def as_paragraph(sentences: Sequence[str]) -> str:
+    return (
+        " ".join([*sentences, f"The analysis was made with Earmark {version('earmark')}."])
+        if sentences
+        else ""
+    )
 
 
 @dataclass(frozen=True)
@@ -89,7 +106,7 @@ class QuestionReport:
     notes: Sequence[str]
     reading: str = ""  # how the files were read, in one line
     summary: Sequence[str] = ()  # the answer, in sentences
-    methods_paragraph: str = ""
+    methods: Methods = Methods()
 
     def subtitle(self) -> str:
         """What was analysed."""
@@ -128,7 +145,7 @@ class QuestionReport:
             **self.metadata.to_dict(),
             "signatures": dict(self.signatures),
             "notes": list(self.notes),
-            "methods_paragraph": self.methods_paragraph,
+            "methods_paragraph": as_paragraph([*self.methods.test, *self.methods.analysis]),
         }
 
     def rows(self, table: str) -> list[dict[str, Any]]:

@@ -50,6 +50,12 @@ def test_named_ratings_and_scores_give_one_table(tmp_path):
     assert column(report, "SMOS", "reason")["reference"] == "it was not rated"
     assert column(report, "mcd", "best") == {"a": True, "b": False, "unrated": False, "reference": None}
     assert [one["question"] for one in report.to_dict()["questions"]] == ["MOS", "SMOS"]
+    methods = report.to_dict()["results_methods"]
+    assert [methods.count(words) for words in ("Listeners were asked", "as blocks", "Earmark")] == [
+        2,
+        1,
+        1,
+    ]
 
 
 def test_each_name_has_its_own_method_and_scale():

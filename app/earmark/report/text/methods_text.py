@@ -1,14 +1,13 @@
 """The methods paragraph of a paper. What only the experimenter knows stands in brackets."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 from statistics import median
 
 import numpy as np
 
 from earmark.methods.analysing.findings import Procedure, Rating
 from earmark.metrics.table import join_signatures, signatures_in
-from earmark.report.question import QuestionReport
+from earmark.report.question import Methods, QuestionReport
 from earmark.report.wording import counted
 from earmark.stats.bootstrap import RESAMPLES
 from earmark.stats.heldout import FOLDS
@@ -17,14 +16,14 @@ from earmark.stats.reliability import SPLITS
 _MOST_SIGNATURES = 6
 
 
-def methods_paragraph(report: QuestionReport, kept: Sequence[Rating], procedure: Procedure) -> str:
+def methods_of(report: QuestionReport, kept: Sequence[Rating], procedure: Procedure) -> Methods:
     if not kept:
-        return ""
+        return Methods()
     if report.n_ratings is None:
-        test = [f"The mean ratings of {counted(len(report.findings.systems), 'system')} are from [source]."]
-    else:
-        test = [*_listeners(report, kept), _task(report, kept, procedure), *_tests(report)]
-    return " ".join([*test, *_metrics(report), f"The analysis was made with Earmark {version('earmark')}."])
+        source = f"The mean ratings of {counted(len(report.findings.systems), 'system')} are from [source]."
+        return Methods([source], _metrics(report))
+    test = [*_listeners(report, kept), _task(report, kept, procedure)]
+    return Methods(test, [*_tests(report), *_metrics(report)])
 
 
 def _listeners(report: QuestionReport, kept: Sequence[Rating]) -> list[str]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from importlib.metadata import version
 from urllib.parse import unquote
 
 from earmark.methods.grouping import group_by
@@ -49,15 +48,9 @@ def _best(column: Column, systems: Sequence[str]) -> str | None:
     return f"{column.measure.title}: {verdict}." + (f" No verdict on {listing(unknown)}." if unknown else "")
 
 
-def results_methods(results: Results, paragraphs: Sequence[str]) -> str:
-    """For the table that a paper prints. `paragraphs` are those of the listening tests."""
-    made_with = f"The analysis was made with Earmark {version('earmark')}."
-    tests = [paragraph.removesuffix(made_with).strip() for paragraph in paragraphs if paragraph]
-    scored = [column for column in results.headline if not column.measure.from_listeners]
-    return " ".join([*tests, *_scoring(scored), made_with]) if results.headline else ""
-
-
-def _scoring(columns: Sequence[Column]) -> list[str]:
+def scoring_methods(results: Results) -> list[str]:
+    """For the scores in the table that a paper prints."""
+    columns = [column for column in results.headline if not column.measure.from_listeners]
     measures = [column.measure for column in columns]
     lines = [
         f"{_without_unit(one.title)} was computed with {unquote(model[1]).replace(',', ' in ')}."
