@@ -280,3 +280,30 @@ def test_a_setting_that_is_changed_before_the_script_runs_is_saved(server, page)
     page.wait_for_load_state()
     go_to_tab(page, "Audio")
     assert CONSENT in server.client.get(f"/api/v1/experiments/{experiment.id}", headers=AUTH).text
+
+
+def test_a_file_s_audio_chooses_the_folder_of_its_zip(page):
+    sets = {"old": corpus(("a", "b"), 1), "new": corpus(("c", "d"), 1)}
+    files = {f"{name}/{clip}": data for name in sets for clip, data in sets[name].items()}
+    page.goto("/")
+    page.get_by_text("An experiment file or webMUSHRA config").click()
+    page.get_by_label("YAML file").set_input_files(file_of("e.yaml", b"method: mos\naudio: new"))
+    page.get_by_label("Its audio").set_input_files(file_of("a.zip", zipped(files)))
+    page.get_by_role("button", name="Read the file").click()
+    press(page, "See the new experiment", "link")
+    go_to_tab(page, "Audio")
+    expect(page.locator("#grid thead th")).to_have_text(
+        [re.compile(f"^\\s*{s}") for s in ("Utterance", "c", "d")]
+    )
+
+
+def test_an_erased_listener_s_number_is_not_used_again(server, page):
+    experiment = Experiment.opened(server.client, files=FILES)
+    experiment.join().answer()
+    shown(page, experiment, "/listeners")
+    page.on("dialog", lambda dialog: dialog.accept())
+    press(page, "Erase L001")
+    assert experiment.call("PATCH", json={"max_trials": 3}).is_success
+    experiment.join().answer()
+    page.reload()
+    expect(page.get_by_role("button", name="Erase L")).to_have_attribute("aria-label", "Erase L002")
