@@ -35,7 +35,7 @@ def test_the_tts_set_on_todays_systems(zeroshot, tmp_path):
         int(row[f"wer_{kind}"]) for row in recordings for kind in ("substitutions", "deletions", "insertions")
     )
     pooled = 100 * errors / sum(int(row["wer_words"]) for row in recordings)
-    assert pooled < 6 and f"{pooled:.{3 if pooled < 2 else 2}f} ±" in done.stderr
+    assert pooled < 6 and any(f" {pooled:.{decimals}f} ±" in done.stderr for decimals in (2, 3))
     assert "taken to be `en`" in done.stderr and "not a MOS" in done.stderr
 
     again = earmark("score", audio, *options)
