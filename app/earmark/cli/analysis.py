@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from earmark.cli.common import remark
+from earmark.cli.common import By, Csv, Html, Json, Latex, Markdown, Measures, Svg, remark
 
 Text = str | None
 Texts = list[str] | None
@@ -31,7 +31,7 @@ def _shared_options(
     reference: Annotated[
         Text, Option(metavar="SYSTEM", help="Default: the system called `reference`.")
     ] = None,
-    json: Annotated[bool, Option("--json", help="Print JSON instead of text.")] = False,
+    json: Json = False,
     anchor: Annotated[Text, Option(metavar="SYSTEM", help=_ANCHOR)] = None,
     positive: Annotated[Text, Option(metavar="a|b", help=_POSITIVE)] = None,
     no_screening: Annotated[bool, Option("--no-screening", help="Keep every listener.")] = False,
@@ -79,15 +79,13 @@ def analyze(
     utterances: Annotated[
         Text, Option(metavar="FILE", help="Each utterance's speaker, text and other columns, as for `score`.")
     ] = None,
-    by: Annotated[
-        Text, Option(metavar="COLUMN", help="Also split the results, by `speaker` or another column.")
-    ] = None,
-    measures: Annotated[Text, Option(metavar="A,B", help="The columns of the results, in order.")] = None,
-    html: Annotated[Text, Option(metavar="FILE", help="Also write the report, with plots, here.")] = None,
-    csv: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as CSV.")] = None,
-    latex: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as LaTeX.")] = None,
-    markdown: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as Markdown.")] = None,
-    svg: Annotated[Text, Option(metavar="FOLDER", help="Also write the plots as SVG.")] = None,
+    by: By = None,
+    measures: Measures = None,
+    html: Html = None,
+    csv: Csv = None,
+    latex: Latex = None,
+    markdown: Markdown = None,
+    svg: Svg = None,
     question: Annotated[Text, Option(help="What listeners were asked, for the methods paragraph.")] = None,
     labels: Annotated[Text, Option(help="The scale's labels, for the methods paragraph.")] = None,
     drop_narrow_range: Annotated[

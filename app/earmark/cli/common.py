@@ -23,6 +23,18 @@ Strip = Annotated[
 Experiment = Annotated[str, Argument(help="Its id, its name, or the code in its link.")]
 Owner = Annotated[str | None, Option(help="An experimenter's name. Default: admin.")]
 
+# Of the commands that print a report.
+Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
+By = Annotated[
+    str | None, Option(metavar="COLUMN", help="Also split the results, by `speaker` or another column.")
+]
+Measures = Annotated[str | None, Option(metavar="A,B", help="The columns of the results, in order.")]
+Html = Annotated[str | None, Option(metavar="FILE", help="Also write the report, with plots, here.")]
+Csv = Annotated[str | None, Option(metavar="FOLDER", help="Also write the tables as CSV.")]
+Latex = Annotated[str | None, Option(metavar="FOLDER", help="Also write the tables as LaTeX.")]
+Markdown = Annotated[str | None, Option(metavar="FOLDER", help="Also write the tables as Markdown.")]
+Svg = Annotated[str | None, Option(metavar="FOLDER", help="Also write the plots as SVG.")]
+
 _SECONDS_A_LINE = 60
 
 

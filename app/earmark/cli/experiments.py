@@ -2,14 +2,20 @@
 
 from dataclasses import asdict
 from json import dumps
-from typing import Annotated
 
-from typer import Option
-
-from earmark.cli.common import Experiment, installation, remark
-
-Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
-Text = str | None
+from earmark.cli.common import (
+    By,
+    Csv,
+    Experiment,
+    Html,
+    Json,
+    Latex,
+    Markdown,
+    Measures,
+    Svg,
+    installation,
+    remark,
+)
 
 
 def list_(json: Json = False) -> None:
@@ -46,15 +52,13 @@ def list_(json: Json = False) -> None:
 def report(
     experiment: Experiment,
     json: Json = False,
-    by: Annotated[
-        Text, Option(metavar="COLUMN", help="Also split the results, by `speaker` or another column.")
-    ] = None,
-    measures: Annotated[Text, Option(metavar="A,B", help="The columns of the results, in order.")] = None,
-    html: Annotated[Text, Option(metavar="FILE", help="Also write the report, with plots, here.")] = None,
-    csv: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as CSV.")] = None,
-    latex: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as LaTeX.")] = None,
-    markdown: Annotated[Text, Option(metavar="FOLDER", help="Also write the tables as Markdown.")] = None,
-    svg: Annotated[Text, Option(metavar="FOLDER", help="Also write the plots as SVG.")] = None,
+    by: By = None,
+    measures: Measures = None,
+    html: Html = None,
+    csv: Csv = None,
+    latex: Latex = None,
+    markdown: Markdown = None,
+    svg: Svg = None,
 ) -> None:
     """Print an experiment's report."""
     from earmark.cli.terminal import print_report
