@@ -35,7 +35,8 @@ def test_the_tts_set_on_todays_systems(zeroshot, tmp_path):
         int(row[f"wer_{kind}"]) for row in recordings for kind in ("substitutions", "deletions", "insertions")
     )
     pooled = 100 * errors / sum(int(row["wer_words"]) for row in recordings)
-    assert pooled < 6 and any(f" {pooled:.{decimals}f} ±" in done.stderr for decimals in (2, 3))
+    decimals = 3 if sum(float(row["wer"]) for row in rows) / len(rows) < 2 else 2
+    assert pooled < 6 and f" {pooled:.{decimals}f} ±" in done.stderr
     assert "taken to be `en`" in done.stderr and "not a MOS" in done.stderr
 
     again = earmark("score", audio, *options)
