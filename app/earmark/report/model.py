@@ -65,12 +65,8 @@ class Report:
         """The methods paragraph of the results table. What its questions have in common is said once."""
         shown = {column.measure.measure for column in self.results.headline}
         asked = [one for one in self.questions if not shown or (one.question or one.method.name) in shown]
-        common = [
-            s
-            for one in asked[:1]
-            for s in one.methods.analysis
-            if all(s in q.methods.analysis for q in asked)
-        ]
+        analyses = [one.methods.analysis for one in asked] or [()]
+        common = [sentence for sentence in analyses[0] if all(sentence in other for other in analyses)]
         own = []
         for one in (one for one in asked if one.methods.test):
             own += [f"{one.question}:"] if asked[1:] else []
@@ -138,12 +134,14 @@ class Report:
 
 
 def _rows(table: records.Table, name: str) -> list[dict[str, Any]]:
-    found: dict[str, Sequence[object]] = {
-        "measures": [column.measure for column in table.columns],
-        "results": table.cells(),
-        "result_comparisons": [one for column in table.columns for one in column.comparisons],
-    }
-    return [dict(vars(record)) for record in found[name]]
+    found: Sequence[object]
+    if name == "measures":
+        found = [column.measure for column in table.columns]
+    elif name == "results":
+        found = table.cells()
+    else:
+        found = [one for column in table.columns for one in column.comparisons]
+    return [dict(vars(record)) for record in found]
 
 
 def _wide_csv(table: records.Table) -> str:

@@ -1,7 +1,7 @@
 """The files that a report can be saved as. Only those with plots import matplotlib, which is slow."""
 
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from earmark.errors import NotFound
 from earmark.methods.grouping import group_by
@@ -13,7 +13,7 @@ from earmark.report.question import QuestionReport
 from earmark.report.tables.results import detail_tables, results_tables
 from earmark.report.tables.systems import text_tables
 from earmark.report.text import metric_summary, results_text, summary
-from earmark.report.wording import split_interval
+from earmark.report.wording import TextTable, split_interval
 
 AudioUrl = Callable[[str, str], str]  # of a system's utterance
 _MARKUPS = {"tex": to_latex, "md": to_markdown}
@@ -49,10 +49,8 @@ def _of_results(report: Report, kind: str) -> dict[str, str]:
         from earmark.report.plots.results import results_plots
 
         return {plot.name: plot.svg for plot in results_plots(report.results)}
-    if write := _MARKUPS.get(kind):
-        tables = results_tables(report.results) | detail_tables(report.results)
-        methods = {"results": report.results_methods()}
-        return {name: write(table, methods=methods.get(name, "")) for name, table in tables.items()}
+    if kind in _MARKUPS:
+        return _marked_up(_results_tables(report), kind, report.results_methods())
     return report.csv_tables() if kind == "csv" else {}
 
 
@@ -61,23 +59,37 @@ def _of_question(report: QuestionReport, kind: str) -> dict[str, str]:
         from earmark.report.plots.figures import report_plots
 
         return {plot.name: plot.svg for plot in report_plots(report)}
-    if write := _MARKUPS.get(kind):
-        return {name: write(table) for name, table in text_tables(report).items()}
+    if kind in _MARKUPS:
+        return _marked_up(text_tables(report), kind)
     return report.csv_tables() if kind == "csv" else {}
+
+
+def _results_tables(report: Report) -> dict[str, TextTable]:
+    return results_tables(report.results) | detail_tables(report.results)
+
+
+def _marked_up(tables: Mapping[str, TextTable], kind: str, methods: str = "") -> dict[str, str]:
+    """`methods` follows the table for the paper."""
+    write = _MARKUPS[kind]
+    return {
+        name: write(table, methods=methods if name == "results" else "") for name, table in tables.items()
+    }
 
 
 def _html(report: Report, title: str, audio_url: AudioUrl | None) -> str:
     from earmark.report.plots.results import results_plots
 
+    tables, methods = _results_tables(report), report.results_methods()
     return _render(
         "report/report.html",
         report=report,
         title=title,
         prefix="",
-        tables=results_tables(report.results) | detail_tables(report.results),
+        tables=tables,
+        methods=methods,
         plots=group_by(results_plots(report.results), lambda plot: plot.section),
         csv=report.csv_tables(),
-        marked_up={kind: _of_results(report, kind) for kind in _MARKUPS},
+        marked_up={kind: _marked_up(tables, kind, methods) for kind in _MARKUPS},
         results_text=results_text,
         audio_url=audio_url,
         bodies=[_question_html(question, prefix) for prefix, question in report.by_prefix().items()],
@@ -87,16 +99,17 @@ def _html(report: Report, title: str, audio_url: AudioUrl | None) -> str:
 def _question_html(report: QuestionReport, prefix: str) -> str:
     from earmark.report.plots.figures import report_plots
 
+    tables = text_tables(report)
     return _render(
         "report/question.html",
         report=report,
         prefix=prefix,
         summary=summary,
         join_sentences=metric_summary.join_sentences,
-        tables=text_tables(report),
+        tables=tables,
         plots=group_by(report_plots(report), lambda plot: plot.section),
         csv=report.csv_tables(),
-        marked_up={kind: _of_question(report, kind) for kind in _MARKUPS},
+        marked_up={kind: _marked_up(tables, kind) for kind in _MARKUPS},
     )
 
 

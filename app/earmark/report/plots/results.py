@@ -23,19 +23,18 @@ def results_plots(results: Results) -> list[Plot]:
         for at, column in enumerate(results.headline, 1)
         if any(checkpoint.system in column.results for checkpoint in results.checkpoints)
     ]
-    return [*map(_means, results.headline[:1]), *curves]
+    return [*map(means_plot, results.headline[:1]), *curves]
 
 
-def _means(column: Column) -> Plot:
+def means_plot(column: Column) -> Plot:
     rows = [(r.system, r.mean, r.ci_low, r.ci_high) for r in column.results.values() if r.mean is not None]
     rows = sorted(rows, key=lambda row: row[1], reverse=column.measure.higher_is_better is not False)
     ends = [end for row in rows[:MOST_ROWS] for end in row[1:] if end is not None]
-    scale = (
-        (min(ends), max(ends))
-        if min(ends) < max(ends)
-        else (ends[0] - 1 - abs(ends[0]), ends[0] + 1 + abs(ends[0]))
+    low, high = min(ends), max(ends)
+    margin = 0 if low < high else 1 + abs(low)
+    svg = intervals_plot(
+        rows[:MOST_ROWS], label=short(column.measure.title, 40), scale=(low - margin, high + margin)
     )
-    svg = intervals_plot(rows[:MOST_ROWS], label=short(column.measure.title, 40), scale=scale)
     return Plot("results", "results", heading(column.measure), svg)
 
 

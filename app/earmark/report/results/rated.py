@@ -8,7 +8,8 @@ from earmark.methods.analysing.analysis import two_way
 from earmark.methods.analysing.findings import Comparison, Findings, Rating, compare
 from earmark.methods.analysing.paired import anchor_of, votes_of_each_system
 from earmark.report.ingest.ratings import Intake
-from earmark.report.results.records import Column, Measure, Result, ResultComparison, Stimulus
+from earmark.report.ingest.scores import Stimulus
+from earmark.report.results.records import Column, Measure, Result, ResultComparison
 
 _TITLES = {  # the other methods' names are acronyms
     "similarity": "Similarity",

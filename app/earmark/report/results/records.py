@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-Stimulus = tuple[str, str]  # system and utterance
+from earmark.report.ingest.scores import Stimulus
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from earmark.formats.tables.table import column_name
 from earmark.methods.analysing.findings import compare, within
 from earmark.methods.grouping import group_by
 from earmark.report.ingest.metric_facts import OUTSIDE_PREFIX, higher_is_closer
-from earmark.report.ingest.scores import UNSIGNED, Scores
-from earmark.report.results.records import Column, Measure, Result, ResultComparison, Stimulus
+from earmark.report.ingest.scores import UNSIGNED, Scores, Stimulus
+from earmark.report.results.records import Column, Measure, Result, ResultComparison
 from earmark.stats import pooled
 from earmark.stats.twoway import Estimate
 from earmark.stats.word_errors import joined, words_of

@@ -10,7 +10,8 @@ from earmark.formats.metadata import Metadata
 from earmark.formats.names import natural_key
 from earmark.formats.tables.table import column_name
 from earmark.methods.grouping import group_by
-from earmark.report.results.records import Column, Stimulus, Worst
+from earmark.report.ingest.scores import Stimulus
+from earmark.report.results.records import Column, Worst
 from earmark.report.wording import number
 from earmark.stats.word_errors import words_of
 

@@ -24,7 +24,7 @@ class Answer:
 
 
 def answer(context: Context, experiment_id: str, layout: Layout) -> Answer:
-    from earmark.report.plots.results import results_plots  # matplotlib is slow to import
+    from earmark.report.plots.results import means_plot  # matplotlib is slow to import
 
     report = experiment_report.report(context, experiment_id, layout)
     results, tables = report.results, results_tables(report.results)
@@ -33,7 +33,7 @@ def answer(context: Context, experiment_id: str, layout: Layout) -> Answer:
         {name: table for name, table in tables.items() if table.source == "results_by"},
         [column.measure.measure for column in results.headline],
         [column.measure.measure for column in results.further],
-        next((plot.svg for plot in results_plots(results)), None),
+        means_plot(results.headline[0]).svg if results.headline else None,
         results_summary(results),
         results.notes,
         report.all_warnings(),
