@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.simulation import SPREADS, Layout, ratings, votes
-from earmark.stats.bradley_terry import bradley_terry
+from earmark.stats.pairwise.worths import bradley_terry
 from earmark.stats.significance import binomial_p
 from earmark.stats.twoway import TwoWay, usual_interval
 

@@ -5,10 +5,10 @@ from scipy import optimize, special, stats
 
 from benchmarks.simulation import Layout, opinions
 from earmark.errors import Undefined
-from earmark.stats.bradley_terry import bradley_terry
 from earmark.stats.components import Spread, estimate_spread
 from earmark.stats.correlation import lead_over, williams
 from earmark.stats.heldout import fit_curve, fit_linear, folds_of, held_out
+from earmark.stats.pairwise.worths import bradley_terry
 from earmark.stats.regression import combine
 from earmark.stats.reliability import split_half
 from earmark.stats.significance import signed_rank

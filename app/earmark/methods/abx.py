@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 from statistics import fmean
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from earmark.errors import BadInput
 from earmark.formats.tables.table import Row, Table
@@ -18,7 +20,6 @@ from earmark.methods.analysing.findings import (
     Rating,
     SideBias,
     compare,
-    within,
 )
 from earmark.methods.analysing.paired import VOTES, PairedDesign, PairedMethod, by_pair
 from earmark.methods.base import Impression
@@ -38,6 +39,12 @@ class AbxDesign(PairedDesign):
     task: Literal["similarity", "discrimination"] = setting(
         "similarity", "In similarity X is the reference; in discrimination it is A or B."
     )
+
+    @model_validator(mode="after")
+    def _ranks_if_steered(self) -> Self:
+        if self.discriminates and self.goal != "balanced":
+            raise ValueError(f"goal: a discrimination test ranks nothing, so it cannot be {self.goal}")
+        return self
 
     @property
     def discriminates(self) -> bool:
@@ -130,8 +137,8 @@ class Abx(PairedMethod[AbxDesign]):
         if all(rating.truth is None for rating in ratings):
             return super().analyse(ratings, procedure)
         decided = self.contrasts(ratings, procedure)
-        pairs, model = by_pair(decided), two_way(decided)
-        tests = compare({pair: within(model.mean(pair, signed=True), -1, 1) for pair in pairs})
+        pairs, model = by_pair(decided), two_way(decided, procedure.alpha)
+        tests = compare({pair: self.mean_lead(model, pair, procedure) for pair in pairs}, procedure.alpha)
         found = {(test.a, test.b): test for test in tests}
         # A table that says only "correct" or "incorrect" is read as if X were always A.
         sided = any(rating.truth == VOTES["b"] for rating in ratings)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 from statistics import fmean
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from earmark.errors import BadInput, Conflict, Unclear, Way
 from earmark.formats.names import in_order
@@ -30,9 +32,15 @@ class CmosDesign(PairedDesign):
         None, "Compare each system with this one only, which stands at 0. Without it, every pair is rated."
     )
 
+    @model_validator(mode="after")
+    def _pairs_are_free_if_steered(self) -> Self:
+        if self.anchor and self.goal != "balanced":
+            raise ValueError(f"goal: {self.goal} chooses among all pairs, so leave out the anchor")
+        return self
+
     def analysis_options(self) -> dict[str, Any]:
         """Ratings of a single pair do not show which of its systems is the anchor."""
-        return {"anchor": self.anchor} if self.anchor else {}
+        return super().analysis_options() | ({"anchor": self.anchor} if self.anchor else {})
 
 
 class Cmos(PairedMethod[CmosDesign]):
@@ -54,8 +62,7 @@ class Cmos(PairedMethod[CmosDesign]):
         b_above="B is better",
         answers="comparison scores",
         direction="above 0 is better",
-        figure="A system's score is how much better it sounded than those that it was compared with, on "
-        "average, so it depends on its rivals. The pairs' own scores are under Differences.",
+        figure="A system's score is how much better it sounds than the others, on average over them all.",
         difference="A − B is the pair's CMOS: how much better A sounded than B, whichever was played first.",
         scoring="Each rating was signed to say how much better one system of the pair sounded than the "
         "other, whichever was played first, and each pair's mean was tested against 0.",

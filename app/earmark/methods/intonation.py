@@ -36,7 +36,7 @@ class IntonationDesign(Design):
     drop_narrow_range: bool = setting(False, "Exclude listeners who never answered 4.", QUALITY, late=True)
 
     def analysis_options(self) -> dict[str, Any]:
-        return {"drop_narrow_range": self.drop_narrow_range}
+        return super().analysis_options() | {"drop_narrow_range": self.drop_narrow_range}
 
 
 class Intonation(ScaledMethod[IntonationDesign]):

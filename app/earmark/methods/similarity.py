@@ -139,7 +139,13 @@ class Similarity(NullPairMethod[SimilarityDesign]):
         findings = super().analyse(ratings, procedure)
         if not self.has_usual_scale(procedure):
             return findings
-        same = rates(ratings, lambda rating: (int(rating.value >= _SAME_FROM), 1), _SAME.measure, most=100)
+        same = rates(
+            ratings,
+            lambda rating: (int(rating.value >= _SAME_FROM), 1),
+            _SAME.measure,
+            most=100,
+            alpha=procedure.alpha,
+        )
         return replace(findings, rates=same, rate_terms=_SAME)
 
 

@@ -180,7 +180,7 @@ class Transcription(ScaledMethod[TranscriptionDesign]):
     def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings:
         findings = super().analyse(ratings, procedure)
         if all(rating.words for rating in ratings):
-            pooled = rates(ratings, _errors_and_words, _POOLED.measure, most=math.inf)
+            pooled = rates(ratings, _errors_and_words, _POOLED.measure, most=math.inf, alpha=procedure.alpha)
             return replace(findings, rates=pooled, rate_terms=_POOLED)
         return replace(findings, notes=["There is no pooled word error rate without the texts."])
 

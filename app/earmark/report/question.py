@@ -9,6 +9,7 @@ from earmark.formats.metadata import Metadata
 from earmark.formats.tables.table import write_csv
 from earmark.methods.analysing import findings as found
 from earmark.methods.analysing.analysis import Analysis
+from earmark.methods.analysing.ranks import Rank
 from earmark.report.analysis.agreement import Agreement
 from earmark.report.analysis.articulation import Articulations, Articulator, MutualInformation
 from earmark.report.analysis.correlations import Ceiling, Correlation
@@ -18,8 +19,8 @@ from earmark.report.analysis.rivals import MetricComparison, Regression
 from earmark.report.ingest.ratings import ListenerSummary
 from earmark.report.ingest.scores import Unjoined
 from earmark.report.wording import counted
-from earmark.stats.bradley_terry import Worth
 from earmark.stats.friedman import Friedman
+from earmark.stats.pairwise.worths import Worth
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Join:
 
 TABLES: dict[str, Any] = {
     "systems": found.SystemSummary,
+    "ranking": Rank,
     "stimuli": found.StimulusSummary,
     "distributions": found.Frequency,
     "rates": found.Rate,

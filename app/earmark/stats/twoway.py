@@ -74,16 +74,23 @@ def two_way_variance(variances: Sequence[float], clusters: Sequence[float]) -> t
     return variance, max(variance**2 / spread if spread else 0, min(dfs[:2]))
 
 
-def student(value: float, variance: float, df: float, reason: str | None = None) -> Estimate:
-    """The 95 % interval and the two-sided p, by Student's t.
+def student(
+    value: float, variance: float, df: float, reason: str | None = None, *, alpha: float = ALPHA
+) -> Estimate:
+    """The interval and the two-sided p, by Student's t.
 
     >>> round(student(1, variance=0.25, df=10).ci_high, 3)  # 1 + 2.228 * 0.5
     2.114
     """
     error = float(np.sqrt(variance))
-    half = float(special.stdtrit(df, 1 - ALPHA / 2)) * error
+    half = float(special.stdtrit(df, 1 - alpha / 2)) * error
     p = float(2 * special.stdtr(df, -abs(value) / error))
     return Estimate(value, value - half, value + half, p, reason)
+
+
+def without_leverage(residuals: Floats, leverage: Floats) -> Floats:
+    """A fit follows its own answers, which makes their residuals too small. This widens them again."""
+    return np.asarray(residuals / np.sqrt(np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf)))
 
 
 class _Products:
@@ -104,24 +111,29 @@ class _Products:
 
 
 class _Clustering:
-    """The covariance of the conditions' means when only the clusters are independent."""
+    """How the conditions' answers lie over the clusters."""
 
-    def __init__(self, residuals: Floats, conditions: Indices, clusters: Indices) -> None:
+    def __init__(self, conditions: Indices, clusters: Indices) -> None:
         width = int(clusters.max(initial=0)) + 1
-        keys, key_of = np.unique(conditions * width + clusters, return_inverse=True)
-        condition, cluster = np.divmod(keys, width)
-        sizes, total = np.bincount(key_of), np.bincount(conditions)[condition]
-        spare = 1 - sizes / total
-        influence = np.bincount(key_of, residuals) / total / np.sqrt(np.where(spare > 0, spare, np.inf))
-        weights = cluster_weights(sizes) / total**2
-        self._covariance = _Products(influence, condition, cluster)
+        keys, self._key_of = np.unique(conditions * width + clusters, return_inverse=True)
+        self._places = condition, cluster = np.divmod(keys, width)
+        sizes, self._total = np.bincount(self._key_of), np.bincount(conditions)[condition]
+        self._share = sizes / self._total
+        weights = cluster_weights(sizes) / self._total**2
         self._shared = _Products(np.ones(len(keys)), condition, cluster)
         self._weight_products = _Products(weights, condition, cluster)
         self._weights = np.bincount(condition, weights)
+        self.clusters = clusters
 
-    def variance(self, a: int, b: int | None) -> float:
-        v = self._covariance
-        return v(a, a) if b is None else v(a, a) + v(b, b) - 2 * v(a, b)
+    def covariance(self, residuals: Floats) -> _Products:
+        """Of the conditions' means, when only the clusters are independent."""
+        sums = np.bincount(self._key_of, residuals) / self._total
+        return _Products(without_leverage(sums, self._share), *self._places)
+
+    def shares(self, weights: Floats) -> Floats:
+        """For each answer, the share of its condition's weight that its cluster has."""
+        sums, condition = np.bincount(self._key_of, weights), self._places[0]
+        return np.asarray((sums / np.bincount(condition, sums)[condition])[self._key_of])
 
     def count(self, a: int, b: int | None) -> float:
         n = self._shared
@@ -137,6 +149,29 @@ class _Clustering:
 
     def shares_any(self, a: int, b: int) -> bool:
         return self._shared(a, b) > 0
+
+
+class Sample:
+    """The listeners and sentences behind each condition. `b` is None for one condition alone."""
+
+    def __init__(self, conditions: Indices, listener: Indices, sentence: Indices) -> None:
+        self.clusterings = self._listeners, self._sentences, self.cells = tuple(
+            _Clustering(conditions, clusters)
+            for clusters in (listener, sentence, crossing(listener, sentence))
+        )
+
+    def has_one_listener(self, a: int, b: int | None) -> bool:
+        return self._listeners.fewest(a, b) < 2
+
+    def shares_a_listener(self, a: int, b: int) -> bool:
+        return self._listeners.shares_any(a, b)
+
+    def variance(self, variances: Sequence[float], a: int, b: int | None) -> tuple[float, float, str | None]:
+        """V, its degrees of freedom and any limit on its meaning, from the variance in each clustering."""
+        counts = [part.effective_count(a, b) for part in self.clusterings]
+        if self._sentences.fewest(a, b) < 2:
+            return variances[0], max(counts[0] - 1, 1), ONE_SENTENCE
+        return *two_way_variance(variances, counts), None
 
 
 class TwoWay:
@@ -156,6 +191,7 @@ class TwoWay:
         conditions: Sequence[object],
         listeners: Sequence[str],
         sentences: Sequence[str],
+        alpha: float = ALPHA,
     ) -> None:
         answers, condition = np.asarray(values, dtype=float), codes(conditions)
         self._index = {label: at for at, label in enumerate(dict.fromkeys(conditions))}
@@ -164,17 +200,15 @@ class TwoWay:
             np.bincount(condition, counted).astype(int) for counted in (answers > 0, answers < 0, None)
         ]
         residuals = answers - self._means[condition]
-        listener, sentence = codes(listeners), codes(sentences)
-        self._listeners, self._sentences, self._cells = (
-            _Clustering(residuals, condition, clusters)
-            for clusters in (listener, sentence, crossing(listener, sentence))
-        )
+        self._sample, self._alpha = Sample(condition, codes(listeners), codes(sentences)), alpha
+        self._covariances = [clustering.covariance(residuals) for clustering in self._sample.clusterings]
 
     def mean(self, condition: object, *, signed: bool = False) -> Estimate:
         """`signed` values are votes for and against, so that 0 is the null."""
         a = self._index[condition]
         estimate = self._estimate(float(self._means[a]), a, None, signed=signed)
-        return _no_surer_than_exact(estimate, *(int(n[a]) for n in self._tallies)) if signed else estimate
+        in_favour, against, n = (int(tally[a]) for tally in self._tallies)
+        return _no_surer_than_exact(estimate, in_favour, against, n, self._alpha) if signed else estimate
 
     def lead(self, condition: object) -> Estimate:
         """The mean of graded answers for and against, as in CMOS, tested against 0."""
@@ -186,31 +220,25 @@ class TwoWay:
         return self._estimate(float(self._means[a] - self._means[b]), a, b, signed=True)
 
     def _estimate(self, value: float, a: int, b: int | None, *, signed: bool) -> Estimate:
-        if self._listeners.fewest(a, b) < 2:
+        sample = self._sample
+        if sample.has_one_listener(a, b):
             return Estimate(value, reason=ONE_LISTENER)
-        variance, df, reason = self._variance(a, b)
+        variances = [v(a, a) if b is None else v(a, a) + v(b, b) - 2 * v(a, b) for v in self._covariances]
+        variance, df, reason = sample.variance(variances, a, b)
         if variance < _NO_VARIANCE:
             if not signed or abs(value) < 1e-12:
                 return Estimate(value, reason=NO_SPREAD)
-            variance, reason = (2 * value / self._cells.count(a, b)) ** 2, UNANIMOUS
-        if b is not None and not self._listeners.shares_any(a, b):
+            variance, reason = (2 * value / sample.cells.count(a, b)) ** 2, UNANIMOUS
+        if b is not None and not sample.shares_a_listener(a, b):
             reason = "; ".join(filter(None, [NO_SHARED_LISTENER, reason]))
-        return student(value, variance, df, reason)
-
-    def _variance(self, a: int, b: int | None) -> tuple[float, float, str | None]:
-        parts = (self._listeners, self._sentences, self._cells)
-        variances = [part.variance(a, b) for part in parts]
-        counts = [part.effective_count(a, b) for part in parts]
-        if self._sentences.fewest(a, b) < 2:
-            return variances[0], max(counts[0] - 1, 1), ONE_SENTENCE
-        return *two_way_variance(variances, counts), None
+        return student(value, variance, df, reason, alpha=self._alpha)
 
 
-def _no_surer_than_exact(estimate: Estimate, in_favour: int, against: int, n: int) -> Estimate:
+def _no_surer_than_exact(estimate: Estimate, in_favour: int, against: int, n: int, alpha: float) -> Estimate:
     if estimate.p is None or estimate.ci_low is None or estimate.ci_high is None:
         return estimate
     decided = in_favour + against
-    low, high = ((2 * end - 1) * decided / n for end in exact_interval(in_favour, decided, ALPHA))
+    low, high = ((2 * end - 1) * decided / n for end in exact_interval(in_favour, decided, alpha))
     p = max(estimate.p, binomial_p(in_favour, decided))
     return replace(estimate, ci_low=min(estimate.ci_low, low), ci_high=max(estimate.ci_high, high), p=p)
 

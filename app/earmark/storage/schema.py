@@ -65,6 +65,19 @@ experiments = sa.Table(
     # in steps, and backups copy rows in any order.
     sa.Column("study_id", sa.Text, index=True),
     sa.Column("position", sa.Integer, nullable=False, server_default="0"),  # in the study, whose own is 0
+    sa.Column("round", sa.Integer, nullable=False, server_default="1"),  # rises when systems are added
+)
+
+# What a test's ratings so far say about how it should go on. Only a test with a goal or a budget has a row.
+steering = sa.Table(
+    "steering",
+    metadata,
+    sa.Column("experiment_id", sa.Text, _owned_by("experiments"), primary_key=True),
+    sa.Column("round", sa.Integer, nullable=False),  # the row does not hold for a later one
+    sa.Column("stamp", sa.Text, nullable=False),  # of the state from which it was worked out
+    sa.Column("shares", sa.JSON, nullable=False),  # [[system, system, share of the votes], ...]
+    sa.Column("look", sa.Integer, nullable=False),  # the last planned look that was taken
+    sa.Column("ending", sa.Text),  # see stopping.Ending. While it is set, nobody new is admitted
 )
 
 shares = sa.Table(
@@ -161,6 +174,7 @@ items = sa.Table(
     sa.Column("systems", sa.JSON, nullable=False),
     sa.Column("utterance", sa.Text, nullable=False),
     sa.Column("control", sa.Boolean, nullable=False),
+    sa.Column("round", sa.Integer, nullable=False, server_default="1"),  # in which it was added
     # Running totals, so that a new listener costs the same however many came before.
     sa.Column("load", sa.Integer, nullable=False),
     sa.Column("lean", sa.Integer, nullable=False),
@@ -178,6 +192,8 @@ listeners = sa.Table(
     sa.Column("number", sa.Integer, nullable=False),
     sa.Column("token_hash", sa.Text, nullable=False, unique=True),
     sa.Column("state", sa.Text, nullable=False),  # active, away, finished, screened, erased
+    sa.Column("round", sa.Integer, nullable=False, server_default="1"),  # in which they joined
+    sa.Column("scored", sa.Integer, nullable=False, server_default="0"),  # trials that count for the budget
     sa.Column("remaining", sa.Integer, nullable=False),  # unanswered trials
     sa.Column("reached", sa.Integer, nullable=False),  # the last page with an answer
     # The listener has seen the last page, so no answer can change.

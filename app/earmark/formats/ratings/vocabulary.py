@@ -69,6 +69,9 @@ ABOUT_TEST = [
     "test_stopped",
     "test_drop_narrow_range",
     "test_anchor",
+    "test_goal",
+    "test_budget",
+    "test_looks",
 ]
 RECORDED = ("position", "seconds", "plays", "comment", "answered_at")  # in the export, and in no figure
 # Columns that are neither ratings nor a metric.

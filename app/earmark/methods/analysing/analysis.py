@@ -9,7 +9,7 @@ from earmark.formats.tables.table import Row, Table
 from earmark.methods.analysing.findings import Findings, Procedure, Rating, Screened, Terms
 from earmark.methods.running.trials import Answer, Trial
 from earmark.stats.components import Spread
-from earmark.stats.twoway import TwoWay
+from earmark.stats.twoway import ALPHA, TwoWay
 
 
 class Analysis(ABC):
@@ -83,11 +83,12 @@ class Analysis(ABC):
         raise BadInput(f"{self.name} needs a column that names the listener; give --listener")
 
 
-def two_way(ratings: Sequence[Rating]) -> TwoWay:
+def two_way(ratings: Sequence[Rating], alpha: float = ALPHA) -> TwoWay:
     """With `systems` as the condition."""
     return TwoWay(
         [r.value for r in ratings],
         [r.systems for r in ratings],
         [r.listener for r in ratings],
         [r.utterance for r in ratings],
+        alpha,
     )

@@ -9,10 +9,10 @@ import numpy as np
 
 from earmark.formats.names import in_order
 from earmark.methods.analysing.analysis import two_way
-from earmark.methods.analysing.findings import Frequency, PostHoc, Rate, Rating, within
+from earmark.methods.analysing.findings import Frequency, PostHoc, Rate, Rating, corrected, within
 from earmark.methods.grouping import group_by
 from earmark.stats.friedman import block_means
-from earmark.stats.significance import holm, signed_rank
+from earmark.stats.significance import signed_rank
 from earmark.stats.twoway import ALPHA
 
 MOST_POINTS, _BANDS = 11, 5  # a finer scale's ratings are counted in bands
@@ -40,7 +40,12 @@ def distributions(systems: Mapping[str, Sequence[Rating]], scale: tuple[float, f
 
 
 def rates(
-    ratings: Sequence[Rating], tally: Callable[[Rating], tuple[int, int]], measure: str, *, most: float
+    ratings: Sequence[Rating],
+    tally: Callable[[Rating], tuple[int, int]],
+    measure: str,
+    *,
+    most: float,
+    alpha: float,
 ) -> list[Rate]:
     """Each system's counts over its totals, at most `most` per cent. `tally` gives both for one answer."""
     systems = group_by(ratings, lambda rating: rating.systems[0])
@@ -55,12 +60,12 @@ def rates(
             replace(rating, value=100 * (ratio + (part - ratio * whole) / mean_total))
             for rating, (part, whole) in zip(answers, tallies, strict=True)
         ]
-        mean = within(two_way(linear).mean((system,)), 0, most)
+        mean = within(two_way(linear, alpha).mean((system,)), 0, most)
         found.append(Rate(system, measure, count, total, 100 * ratio, mean.ci_low, mean.ci_high, mean.reason))
     return found
 
 
-def post_hoc(ratings: Sequence[Rating]) -> list[PostHoc]:
+def post_hoc(ratings: Sequence[Rating], alpha: float) -> list[PostHoc]:
     """Wilcoxon tests between the systems, on the blocks of Friedman's test: each listener's means."""
     rated = [rating.systems[0] for rating in ratings]
     systems, column = in_order(rated), {name: at for at, name in enumerate(dict.fromkeys(rated))}
@@ -72,12 +77,12 @@ def post_hoc(ratings: Sequence[Rating]) -> list[PostHoc]:
         statistics, p_values = signed_rank(differences)
         blocks = np.isfinite(differences).sum(axis=1)
         tests += zip(blocks.tolist(), statistics.tolist(), p_values.tolist(), strict=True)
-    adjusted = holm([None if n < 2 or np.isnan(p) else p for n, _, p in tests])
+    adjusted = corrected([None if n < 2 or np.isnan(p) else p for n, _, p in tests], alpha)
     return [
         PostHoc(a, b, n, None, None, None, None, _why_untested(n))
-        if corrected is None
-        else PostHoc(a, b, n, statistic, p, corrected, corrected < ALPHA, None)
-        for (a, b), (n, statistic, p), corrected in zip(
+        if p_adjusted is None
+        else PostHoc(a, b, n, statistic, p, p_adjusted, p_adjusted < ALPHA, None)
+        for (a, b), (n, statistic, p), p_adjusted in zip(
             combinations(systems, 2), tests, adjusted, strict=True
         )
     ]

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from earmark.stats.bradley_terry import Worth
+from earmark.methods.analysing.ranks import Rank, rank_systems
 from earmark.stats.friedman import Friedman
+from earmark.stats.looks import threshold
+from earmark.stats.pairwise.worths import Worth
 from earmark.stats.significance import holm
 from earmark.stats.twoway import ALPHA, Estimate
 
@@ -20,6 +22,7 @@ class Rating:
     truth: float | None = None  # the right answer, where there is one
     group: str = ""
     words: int = 0  # in the sentence, if the value is a word error rate and the text is known
+    round: int = 1
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,16 @@ class Procedure:
     question_text: str | None = None
     labels: str | None = None
     step: float | None = None  # of the scale
+    goal: str = "balanced"  # by which the pairs were chosen
+    budget: int | None = None  # ratings in each round
+    looks: int | None = None  # planned, if the test may stop early
+    look: int = 0  # the last of them that the ratings have reached
+    round: int = 1  # the latest among the ratings
+
+    @property
+    def alpha(self) -> float:
+        """The p that a verdict needs, and the share that an interval may miss."""
+        return threshold(self.look) if self.looks else ALPHA
 
 
 @dataclass(frozen=True)
@@ -154,6 +167,21 @@ class Preference:
     share_b: float
     share_equal: float
     p_binomial: float | None  # of n_a against n_b, taking the answers for independent
+    # The mean of this pair's own answers, tested alone.
+    difference: float
+    ci_low: float | None
+    ci_high: float | None
+    p: float | None
+
+
+@dataclass(frozen=True)
+class JointModel:
+    """Whether the verdicts on three or more systems come from one scale, or from each pair's own answers."""
+
+    used: bool
+    reason: str | None  # why not
+    df: int | None = None  # of the test of its fit. With 0, any answers would fit
+    p: float | None = None
 
 
 @dataclass(frozen=True)
@@ -215,6 +243,7 @@ class Findings:
     rate_terms: RateTerms | None = None
     comparisons: Sequence[Comparison] = ()
     post_hoc: Sequence[PostHoc] = ()
+    joint_model: JointModel | None = None
     bradley_terry: Sequence[Worth] = ()
     preferences: Sequence[Preference] = ()
     discriminations: Sequence[Discrimination] = ()
@@ -234,6 +263,12 @@ class Findings:
         sign = -1 if self.high_is_close else 1
         return sorted(self.systems, key=lambda s: sign * (s.mean if (m := self.leading(s)[0]) is None else m))
 
+    @cached_property
+    def ranking(self) -> list[Rank]:
+        figures = {s.system: mean for s in self.ranked() if (mean := self.leading(s)[0]) is not None}
+        tested = any(c.significant is not None for c in self.comparisons)
+        return rank_systems(figures, self.wins() if tested else None) if len(figures) > 1 else []
+
     def wins(self) -> set[tuple[str, str]]:
         """The better and the worse of each pair that differs."""
         return {
@@ -250,9 +285,13 @@ class Findings:
         return higher | {frozenset((d.a, d.b)): "" for d in self.discriminations if d.significant}
 
 
-def compare(estimates: Mapping[tuple[str, str], Estimate]) -> list[Comparison]:
-    """Verdicts, Holm-corrected across the pairs."""
-    adjusted = holm([estimate.p for estimate in estimates.values()])
+def corrected(p_values: Sequence[float | None], alpha: float) -> list[float | None]:
+    """For the number of pairs, by Holm's method, and for the looks: a verdict always needs under 0.05."""
+    return [None if p is None else min(1.0, p * (ALPHA / alpha)) for p in holm(p_values)]
+
+
+def compare(estimates: Mapping[tuple[str, str], Estimate], alpha: float = ALPHA) -> list[Comparison]:
+    adjusted = corrected([estimate.p for estimate in estimates.values()], alpha)
     return [
         Comparison(a, b, e.value, e.ci_low, e.ci_high, e.p, p, None if p is None else p < ALPHA, e.reason)
         for ((a, b), e), p in zip(estimates.items(), adjusted, strict=True)
@@ -263,5 +302,8 @@ def within(estimate: Estimate, low: float, high: float) -> Estimate:
     """No true value lies off the scale, so the interval may stop at its ends."""
     if estimate.ci_low is None or estimate.ci_high is None:
         return estimate
-    low, high = max(estimate.ci_low, low), min(estimate.ci_high, high)
+    low, high = (
+        max(estimate.ci_low, min(low, estimate.value)),
+        min(estimate.ci_high, max(high, estimate.value)),
+    )
     return replace(estimate, ci_low=float(low), ci_high=float(high))

@@ -1,21 +1,22 @@
 """Trials, reading and analysis for methods that set two systems against each other."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from math import comb
 from random import Random
 from statistics import fmean
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from earmark.errors import BadInput, Conflict, Unclear, Way
+from earmark.errors import BadInput, Conflict, Unclear, Undefined, Way
 from earmark.formats.names import in_order
 from earmark.formats.tables.table import Row, Table, parse_number
 from earmark.methods.analysing.analysis import two_way
 from earmark.methods.analysing.figures import post_hoc
 from earmark.methods.analysing.findings import (
     Findings,
+    JointModel,
     Judged,
     Preference,
     Procedure,
@@ -26,22 +27,31 @@ from earmark.methods.analysing.findings import (
     compare,
     within,
 )
+from earmark.methods.analysing.standings import AT_ZERO, Standings, columns_of, stand_together
 from earmark.methods.base import Impression, Method
 from earmark.methods.grouping import group_by
 from earmark.methods.running.design import Design, setting
 from earmark.methods.running.trials import Answer, Choice, Clip, Expected, Gold, Grid, Item, Trial
-from earmark.stats.bradley_terry import Worth, bradley_terry
 from earmark.stats.components import Spread
-from earmark.stats.friedman import friedman
+from earmark.stats.friedman import Friedman, friedman
+from earmark.stats.pairwise.choosing import Goal
+from earmark.stats.pairwise.worths import Worth, bradley_terry
 from earmark.stats.significance import binomial_p
 from earmark.stats.twoway import Estimate, TwoWay
 
 _MOST_PAIRS = 100_000  # every new listener draws from them all
+_UNEVEN = "the pairs were not rated equally often, so the systems met different rivals"
 VOTES = {"a": 1, "b": -1, "equal": 0}
 
 
 class PairedDesign(Design):
     include_reference: bool = setting(False, "Let the reference be A or B too.")
+    goal: Goal = setting(
+        "balanced", "Rate all pairs equally, or choose them to find the best system or the ranking sooner."
+    )
+
+    def analysis_options(self) -> dict[str, Any]:
+        return super().analysis_options() | ({} if self.goal == "balanced" else {"goal": self.goal})
 
     def compared(self, grid: Grid) -> list[str]:
         return grid.systems if self.include_reference or len(grid.others) < 2 else grid.others
@@ -55,7 +65,7 @@ class PairedMethod(Method[P]):
     measure: ClassVar[str] = "Net preference"
     terms = Terms(
         beats="is preferred to",
-        figure="Net preference is a system's wins minus its losses, over all the trials that it was in.",
+        figure="Net preference is a system's wins minus its losses, on average over all its rivals.",
         difference="A − B is the share who chose A minus the share who chose B.",
         scoring="Answers were scored +1, 0 (equal) and −1.",
     )
@@ -146,36 +156,56 @@ class PairedMethod(Method[P]):
         return replace(counted, p=sides.p, reason=sides.reason)
 
     def analyse(self, ratings: Sequence[Rating], procedure: Procedure) -> Findings:
-        pairs = by_pair(ratings)
+        pairs, anchor, alpha = by_pair(ratings), anchor_of(ratings, procedure), procedure.alpha
         turned = [rating for answers in pairs.values() for rating in answers]
-        model = two_way(turned)
-        anchor = anchor_of(ratings, procedure)
-        votes = votes_of_each_system(ratings, anchor)
-        net, by_system = two_way(votes), group_by(votes, lambda vote: vote.systems[0])
-        means = {system: self.mean_lead(net, (system,), procedure) for system in in_order(by_system)}
-        terms = self.terms
+        own = self._each_alone(turned, procedure)
+        standings = self._standings(turned, own, anchor, procedure)
+        votes, terms = votes_of_each_system(ratings, anchor), self.terms
+        counts = Counter(vote.systems[0] for vote in votes)
         if anchor:
-            means[anchor] = Estimate(0.0, None, None, None, "the anchor is 0 by definition")
             terms = replace(
                 terms, figure=f"Each system was compared with {anchor}, and its figure is that pair's."
             )
+        even = procedure.goal == "balanced" and procedure.round == 1
         return Findings(
             measure=self.measure,
             terms=terms,
-            friedman=friedman(
-                [v.value for v in votes], [v.listener for v in votes], [v.systems for v in votes]
-            ),
+            friedman=_friedman(votes) if even else Friedman(reason=_UNEVEN),
             systems=[
-                SystemSummary(system, len(by_system[system]), m.value, m.ci_low, m.ci_high, reason=m.reason)
-                for system, m in means.items()
+                SystemSummary(system, counts[system], m.value, m.ci_low, m.ci_high, reason=m.reason)
+                for system, m in standings.means.items()
             ],
-            comparisons=compare({pair: self.mean_lead(model, pair, procedure) for pair in pairs}),
-            post_hoc=post_hoc(votes),
-            bradley_terry=_worths(turned) if len(means) > 2 and not self.graded else (),
-            preferences=[_shares(pair, answers) for pair, answers in pairs.items()],
+            comparisons=compare(standings.differences, alpha),
+            post_hoc=post_hoc(votes, alpha) if even else (),
+            joint_model=standings.joint_model,
+            bradley_terry=_worths(turned, alpha) if len(counts) > 2 and not self.graded else (),
+            preferences=[_shares(pair, answers, own[pair]) for pair, answers in pairs.items()],
             side_bias=self.side_bias(ratings),
-            judged=_judged(ratings, anchor, procedure.reference),
+            judged=_judged(ratings, standings, anchor, procedure.reference),
         )
+
+    def _each_alone(self, ratings: Sequence[Rating], procedure: Procedure) -> dict[Any, Estimate]:
+        """The mean answer for each pair or system among the ratings."""
+        model, rated = two_way(ratings, procedure.alpha), dict.fromkeys(rating.systems for rating in ratings)
+        return {systems: self.mean_lead(model, systems, procedure) for systems in rated}
+
+    def _standings(
+        self,
+        ratings: Sequence[Rating],
+        own: Mapping[tuple[str, str], Estimate],
+        anchor: str | None,
+        procedure: Procedure,
+    ) -> Standings:
+        """From the joint model where there is one. `own` has each pair's own answers."""
+        joint_model = None
+        if len(own) > 1:
+            try:
+                return stand_together(ratings, own, anchor, procedure, graded=self.graded)
+            except Undefined as why:
+                joint_model = JointModel(False, str(why))
+        net = self._each_alone(votes_of_each_system(ratings, anchor), procedure)
+        means = {system: net[system,] for system in in_order(system for (system,) in net)}
+        return Standings(means | ({anchor: AT_ZERO} if anchor else {}), own, joint_model)
 
 
 def by_pair(ratings: Sequence[Rating]) -> dict[tuple[str, str], list[Rating]]:
@@ -191,9 +221,12 @@ def _swapped(r: Rating) -> Rating:
     return Rating(r.listener, r.systems[::-1], r.utterance, -r.value, truth=truth, group=r.group)
 
 
-def _worths(ratings: Sequence[Rating]) -> list[Worth]:
-    columns = zip(*((r.systems, r.value, r.listener, r.utterance) for r in ratings), strict=True)
-    return sorted(bradley_terry(*columns), key=lambda system: -(system.worth or 0))
+def _friedman(votes: Sequence[Rating]) -> Friedman:
+    return friedman([v.value for v in votes], [v.listener for v in votes], [v.systems for v in votes])
+
+
+def _worths(ratings: Sequence[Rating], alpha: float) -> list[Worth]:
+    return sorted(bradley_terry(*columns_of(ratings), alpha), key=lambda system: -(system.worth or 0))
 
 
 def anchor_of(ratings: Sequence[Rating], procedure: Procedure) -> str | None:
@@ -214,16 +247,22 @@ def votes_of_each_system(ratings: Sequence[Rating], anchor: str | None = None) -
     ]
 
 
-def _shares(pair: tuple[str, str], ratings: Sequence[Rating]) -> Preference:
+def _shares(pair: tuple[str, str], ratings: Sequence[Rating], own: Estimate) -> Preference:
     n, a, b = len(ratings), sum(r.value > 0 for r in ratings), sum(r.value < 0 for r in ratings)
-    equal = n - a - b
-    return Preference(*pair, a, b, equal, a / n, b / n, equal / n, binomial_p(a, a + b) if a + b else None)
+    equal, p = n - a - b, binomial_p(a, a + b) if a + b else None
+    return Preference(
+        *pair, a, b, equal, a / n, b / n, equal / n, p, own.value, own.ci_low, own.ci_high, own.p
+    )
 
 
-def _judged(ratings: Sequence[Rating], anchor: str | None, reference: str | None) -> list[Judged]:
+def _judged(
+    ratings: Sequence[Rating], standings: Standings, anchor: str | None, reference: str | None
+) -> list[Judged]:
     """Leaves out the reference: its distance of 0 would give a false correlation."""
     if anchor is None or anchor != reference:
-        return _judged_pairs([rating for rating in ratings if reference not in rating.systems], anchor)
+        return _judged_pairs(
+            [rating for rating in ratings if reference not in rating.systems], standings, anchor
+        )
     votes = [vote for vote in votes_of_each_system(ratings) if vote.systems != (reference,)]
     parts: dict[tuple[tuple[str, ...], str | None], list[Rating]] = {
         **group_by(votes, lambda vote: (vote.systems, None)),
@@ -232,8 +271,11 @@ def _judged(ratings: Sequence[Rating], anchor: str | None, reference: str | None
     return [Judged(*key, fmean(vote.value for vote in part), part) for key, part in parts.items()]
 
 
-def _judged_pairs(ratings: Sequence[Rating], anchor: str | None) -> list[Judged]:
-    votes = group_by(votes_of_each_system(ratings, anchor), lambda vote: vote.systems[0])
+def _judged_pairs(ratings: Sequence[Rating], standings: Standings, anchor: str | None) -> list[Judged]:
+    scores = votes_of_each_system(ratings, anchor)
+    if standings.leads and not anchor:
+        scores = _against_all(ratings, standings.leads)
+    votes = group_by(scores, lambda vote: vote.systems[0])
     net = {system: fmean(vote.value for vote in answers) for system, answers in votes.items()}
     judged = [Judged((system,), None, net[system], answers) for system, answers in votes.items()]
     for (a, b), answers in by_pair(ratings).items():
@@ -243,3 +285,14 @@ def _judged_pairs(ratings: Sequence[Rating], anchor: str | None) -> list[Judged]
             if utterance:
                 judged.append(Judged(same[0].systems, utterance, fmean(r.value for r in same), same))
     return judged
+
+
+def _against_all(ratings: Sequence[Rating], lead: Callable[[str, str], float]) -> list[Rating]:
+    """Each system's votes, corrected for the rivals that it happened to meet."""
+    systems = in_order(system for rating in ratings for system in rating.systems)
+    usual = {a: fmean(lead(a, b) for b in systems if b != a) for a in systems}
+    return [
+        Rating(r.listener, (own,), r.utterance, side * r.value - lead(own, rival) + usual[own], group=r.group)
+        for r in ratings
+        for (own, rival), side in ((r.systems, 1), (r.systems[::-1], -1))
+    ]

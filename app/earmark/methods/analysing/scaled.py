@@ -146,7 +146,7 @@ class ScaledMethod(Method[D]):
         listeners = [rating.listener for rating in ratings]
         values = [rating.value for rating in ratings]
         rescaled = [] if self.counts_errors else self._rescaled(ratings, procedure)
-        raw_means, rescaled_means = _Means(ratings), _Means(rescaled)
+        raw_means, rescaled_means = _Means(ratings, procedure.alpha), _Means(rescaled, procedure.alpha)
         means = rescaled_means if self.rescaled_leads else raw_means
         rescaled_stimuli = {key: _mean(rated) for key, rated in rescaled_means.stimuli.items()}
         pairs = combinations(means.systems, 2)
@@ -164,8 +164,10 @@ class ScaledMethod(Method[D]):
                 for key, rated in raw_means.stimuli.items()
             ],
             distributions=distributions(raw_means.ratings, procedure.scale),
-            post_hoc=post_hoc([rating for rating in ratings if not rating.control]),
-            comparisons=compare({(a, b): means.model.difference((a,), (b,)) for a, b in pairs}),
+            post_hoc=post_hoc([rating for rating in ratings if not rating.control], procedure.alpha),
+            comparisons=compare(
+                {(a, b): means.model.difference((a,), (b,)) for a, b in pairs}, procedure.alpha
+            ),
             judged=_judged(means.ratings, means.stimuli, procedure),
             high_is_close=self.high_is_close,
             notes=notes,
@@ -212,12 +214,12 @@ def _scales_that_hold(values: Sequence[float]) -> list[Way]:
 class _Means:
     """Systems' ratings. Controls never enter a system's mean."""
 
-    def __init__(self, ratings: Sequence[Rating]) -> None:
+    def __init__(self, ratings: Sequence[Rating], alpha: float) -> None:
         real = [rating for rating in ratings if not rating.control]
         self.ratings = group_by(real, lambda rating: rating.systems[0])
         self.systems = in_order(self.ratings)
         self.stimuli = _by_stimulus(ratings)
-        self.model = two_way(real)
+        self.model = two_way(real, alpha)
 
 
 def _summarise(

@@ -6,19 +6,21 @@ from itertools import islice
 from random import Random
 
 from earmark.methods.running.pool import Pool, Stratum
+from earmark.methods.running.steering import steered
 from earmark.methods.running.trials import Item
 
 Block = list[tuple[Item, int]]  # items, with their sides, that stay together on a page
 
 
 def assign(pool: Pool, *, budget: int, rng: Random) -> list[tuple[Item, int]]:
-    """Shuffled items with their sides: the controls, and an equal share of each system, least rated first."""
+    """Shuffled items with their sides: the controls, and a share of each system, least rated first."""
     room = budget - len(pool.controls)
     each = room if pool.n_items <= budget else max(1, room // pool.n_strata)
+    equal = ((stratum, each) for stratum in islice(pool.strata(rng), room))
     chosen = [(item, 1) for item in pool.controls]
     listener_lean = 0
-    for stratum in islice(pool.strata(rng), room):
-        share = stratum.least_rated(each, rng)
+    for stratum, count in steered(pool, room, rng).items() if pool.wanted or pool.favoured else equal:
+        share = stratum.least_rated(count, rng)
         odd_side = -1 if (stratum.lean or listener_lean or rng.choice((-1, 1))) > 0 else 1
         half, odd = divmod(len(share), 2)
         middle = [odd_side] if odd else []

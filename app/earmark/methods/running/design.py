@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from earmark.formats.names import clean_name
+from earmark.stats.looks import LOOKS
 
 
 def _text_up_to(most: int) -> StringConstraints:
@@ -106,6 +107,14 @@ class Design(Record):
 
     reference: Line | None = setting(None, "The system that the others are scored against.", shared=True)
     max_trials: int = setting(60, "The most scored trials a listener gets.", ge=2, le=2000)
+    budget: int | None = setting(
+        None,
+        "The test closes at this many ratings, from listeners who finish and pass.",
+        late=True,
+        ge=10,
+        le=10**8,
+    )
+    stop_early: bool = setting(False, "Look at each fifth of the budget, and close once the answer is known.")
     practice_trials: int = setting(2, "Unscored trials that come first.", ge=0, le=20)
     match_loudness: bool = setting(True, "Play every clip equally loud.", shared=True)
     dropout_minutes: int = setting(
@@ -199,6 +208,8 @@ class Design(Record):
         for where, asked in (("questions", self.questions), ("before and after", self.before + self.after)):
             if len({question.name.lower() for question in asked}) < len(asked):
                 raise ValueError(f"{where}: two questions have one name")
+        if self.stop_early and not self.budget:
+            raise ValueError("stop_early: give a budget too, since the looks are planned from it")
         if self.question and self.questions:
             raise ValueError("give question or questions, not both")
         if self.questions and self.gold_trials and not self.gold_clips:
@@ -232,5 +243,6 @@ class Design(Record):
         return {(s, clip.utterance) for clip in self.gold_clips + self.trapping_clips for s in clip.systems}
 
     def analysis_options(self) -> dict[str, Any]:
-        """The options of `analyze` that these settings stand for."""
-        return {}
+        """The options of `analyze` that these settings stand for. The export has them as `test_` columns."""
+        options = {"budget": self.budget, "looks": LOOKS if self.stop_early else None}
+        return {name: value for name, value in options.items() if value}

@@ -1,7 +1,7 @@
 """A test's items, kept in order of how often they were handed out, so that drawing never reads them all."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from random import Random
@@ -10,6 +10,7 @@ from earmark.methods.grouping import group_by
 from earmark.methods.running.ranking import Ranking, shuffled
 from earmark.methods.running.trials import Item
 
+Shares = Mapping[tuple[str, ...], int]  # by pair of systems, in proportion to the votes that it should get
 _SPARE_OF_A_SENTENCE = 20  # more than a MUSHRA page holds, and enough for any practice
 
 
@@ -20,13 +21,14 @@ class Tally:
     item: Item
     load: int = 0  # ratings given, or promised by listeners who are still at it
     lean: int = 0  # the sum of their sides
+    round: int = 1  # of the test, in which it was added
 
 
 class Stratum:
     """The items of one system, or of one pair of systems."""
 
     def __init__(self, tallies: Sequence[Tally]) -> None:
-        self.size = len(tallies)
+        self.size, self.round = len(tallies), tallies[0].round
         self.load, self.lean = sum(tally.load for tally in tallies), sum(tally.lean for tally in tallies)
         self.ranking = Ranking((tally, tally.load) for tally in tallies)
 
@@ -54,10 +56,29 @@ class Pool:
         }
         self.n_items, self.n_strata, self.n_sentences = len(every), len(self._strata), len(self._sentences)
         self.widest_sentence = max(map(len, self._sentences.values()), default=0)
+        self._round_loads: Counter[int] = Counter()
+        for stratum in self._strata.values():
+            self._round_loads[stratum.round] += stratum.load
+        self._round = max(self._round_loads, default=1)
+        self._newest = [stratum for stratum in self._strata.values() if self.is_new(stratum)]
+        self.wanted: list[tuple[Stratum, int]] = []
 
     @classmethod
     def unrated(cls, items: Iterable[Item]) -> "Pool":
         return cls(map(Tally, items))
+
+    def steer(self, shares: Shares) -> None:
+        """Without shares, every pair gets the same."""
+        self.wanted = [(self._strata[pair], share) for pair, share in shares.items() if pair in self._strata]
+
+    def is_new(self, stratum: Stratum) -> bool:
+        return stratum.round == self._round
+
+    @property
+    def favoured(self) -> list[Stratum]:
+        """Those of the latest round, until they have as many ratings as all the older ones."""
+        new_load = self._round_loads[self._round]
+        return self._newest if new_load < self._round_loads.total() - new_load else []
 
     def strata(self, rng: Random) -> Iterator[Stratum]:
         """The least rated first."""
@@ -108,6 +129,7 @@ class Pool:
             return
         stratum, utterance = self._strata[item.systems], item.utterance
         stratum.load += load - tally.load
+        self._round_loads[stratum.round] += load - tally.load
         stratum.lean += lean - tally.lean
         self.sentence_loads[utterance] += load - tally.load
         tally.load, tally.lean = load, lean

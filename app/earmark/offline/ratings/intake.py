@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.metadata import Metadata
@@ -15,6 +15,8 @@ from earmark.methods.base import Method
 from earmark.methods.grouping import group_by
 from earmark.offline.ratings.options import Options
 from earmark.report.ingest.ratings import MAX_SYSTEMS, Intake
+from earmark.stats.looks import LOOKS
+from earmark.stats.pairwise.choosing import Goal
 
 Scale = tuple[float, float]
 _SCALE = re.compile(r"from (\S+) to (\S+)(?: in steps of (\S+))?")
@@ -48,6 +50,7 @@ def take_in(
         question_text=options.question or _cell(table, "test_question"),
         labels=options.labels or _cell(table, "test_labels"),
         step=step,
+        **_course(table),
     )
     method.check(table, procedure)
     answered = table.keeping(
@@ -84,6 +87,24 @@ def _cell(table: Table, column: str) -> str | None:
     """Of a column that is the same in every row, with single spaces."""
     cells = table.values(column) if column in table.columns else ()
     return " ".join(min(cells).split()) if cells else None
+
+
+def _course(table: Table) -> dict[str, Any]:
+    """How the pairs were chosen, and by which rule the test stopped."""
+    goals = {goal.lower() for goal in table.values("test_goal")}
+    if unknown := goals - {*get_args(Goal)}:
+        raise BadInput(
+            f"{table.source}: test_goal is {min(unknown)!r}, and must be {some_of(get_args(Goal))}"
+        )
+    budgets, looks = ({*map(parse_number, table.values(name))} for name in ("test_budget", "test_looks"))
+    budget = budgets.pop() if len(budgets) == 1 else None
+    budget = int(budget) if budget and budget >= 1 else None
+    if looks and (looks != {LOOKS} or budget is None):
+        raise BadInput(
+            f"{table.source}: a test that could stop early needs test_looks of {LOOKS} and one test_budget, "
+            "since its verdicts depend on where it stopped"
+        )
+    return {"goal": max(goals, default="balanced"), "budget": budget, "looks": LOOKS if looks else None}
 
 
 def _scale_and_step(table: Table) -> tuple[Scale | None, float | None]:

@@ -10,6 +10,7 @@ from earmark.formats.names import default_reference, in_order
 from earmark.methods.analysing.findings import Procedure, Rating, Screened
 from earmark.methods.base import Method
 from earmark.methods.grouping import group_by
+from earmark.stats.looks import look_reached
 
 MAX_SYSTEMS = 500  # every pair of them is tested
 _MID_ANCHOR = "anchor70"
@@ -55,10 +56,26 @@ class Intake:
         anchor = procedure.anchor or (
             _MID_ANCHOR if method.compares_means and _MID_ANCHOR in systems else None
         )
+        latest = max((rating.round for rating in ratings), default=1)
         procedure = replace(
-            procedure, reference=reference, anchor=anchor, reference_is_rated=reference in systems
+            procedure,
+            reference=reference,
+            anchor=anchor,
+            reference_is_rated=reference in systems,
+            round=latest,
         )
-        return cls(method, procedure, ratings, **facts)
+        intake = cls(method, procedure, ratings, **facts)
+        if not (procedure.looks and procedure.budget):
+            return intake
+        return replace(
+            intake, procedure=replace(procedure, look=look_reached(intake.spent, procedure.budget))
+        )
+
+    @property
+    def spent(self) -> int:
+        """What counts for the budget: the latest round's ratings from listeners who finished and passed."""
+        unpaid = {*self.unfinished, *self.faults}
+        return sum(r.round == self.procedure.round and r.listener not in unpaid for r in self.ratings)
 
     @cached_property
     def listeners(self) -> list[ListenerSummary]:

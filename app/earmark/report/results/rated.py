@@ -1,12 +1,9 @@
 """A column of the results table from a question that listeners answered."""
 
 from collections.abc import Collection, Sequence
-from itertools import combinations
 
 from earmark.methods import find_method
-from earmark.methods.analysing.analysis import two_way
-from earmark.methods.analysing.findings import Comparison, Findings, Rating, compare
-from earmark.methods.analysing.paired import anchor_of, votes_of_each_system
+from earmark.methods.analysing.findings import Findings, Rating
 from earmark.report.ingest.ratings import Intake
 from earmark.report.ingest.scores import Stimulus
 from earmark.report.results.records import Column, Measure, Result, ResultComparison
@@ -31,9 +28,9 @@ class RatedMeasure:
 
     def column(self, utterances: Collection[str] | None = None) -> Column:
         """Of all the ratings, or of those on these utterances."""
-        findings, ratings = self._findings, self._intake.kept()
+        findings = self._findings
         if utterances is not None:
-            ratings = [rating for rating in ratings if rating.utterance in utterances]
+            ratings = [rating for rating in self._intake.kept() if rating.utterance in utterances]
             findings = self._analyse_part(ratings, utterances)
         name = self.measure.measure
         results = {
@@ -45,7 +42,7 @@ class RatedMeasure:
         counts = {one.system: one.n or 0 for one in findings.systems}
         comparisons = [
             ResultComparison(name, n=votes.get((c.a, c.b), counts[c.a] + counts[c.b]), **vars(c))
-            for c in (*findings.comparisons, *self._through_anchor(findings, ratings))
+            for c in findings.comparisons
         ]
         return Column(self.measure, results, comparisons, _clips(findings))
 
@@ -58,15 +55,6 @@ class RatedMeasure:
         # A listener is rescaled by all their answers, and not again within each part.
         rescaled = method.contrasts(self._intake.kept(), procedure)
         return find_method("mos").analyse([r for r in rescaled if r.utterance in utterances], procedure)
-
-    def _through_anchor(self, findings: Findings, ratings: Sequence[Rating]) -> list[Comparison]:
-        """Systems that each met only the anchor are compared by their leads over it."""
-        anchor = anchor_of(ratings, self._intake.procedure) if findings.preferences else None
-        if anchor is None:
-            return []
-        leads = two_way(votes_of_each_system(ratings, anchor))
-        pairs = combinations((one.system for one in findings.systems if one.system != anchor), 2)
-        return compare({(a, b): leads.difference((a,), (b,)) for a, b in pairs})
 
 
 def _clips(findings: Findings) -> dict[Stimulus, float]:

@@ -8,7 +8,7 @@ from earmark.report.ingest.ratings import ListenerSummary
 from earmark.report.question import QuestionReport
 from earmark.report.tables.metrics import metric_tables
 from earmark.report.wording import YES_NO, Cells, TextTable, interval, number, p_value, percent, text_table
-from earmark.stats.bradley_terry import Worth
+from earmark.stats.pairwise.worths import Worth
 
 _DIFFER = "Differ on these sentences"
 _NO_DIFFERENCE = {None: "no verdict", False: "cannot be told apart"}  # by `significant`
@@ -23,11 +23,13 @@ def text_tables(report: QuestionReport) -> dict[str, TextTable]:
         rates = {rate.system: _rate(rate, terms) for rate in findings.rates}
         tables.append(text_table(terms.measure, "rates", (rates[s.system] for s in ranked), "System"))
     differences = [_comparison(test, findings.terms) for test in findings.comparisons]
+    verdicts = {(row["A"], row["B"]): row for row in differences}
+    preferences = (_preference(one, verdicts[one.a, one.b]) for one in findings.preferences)
     undecided = any(test.n_undecided for test in findings.discriminations)
     discriminations = map(partial(_discrimination, with_undecided=undecided), findings.discriminations)
     pair = ("A", "B", "Verdict")
     tables += [
-        text_table("Preferences", "preferences", map(_preference, findings.preferences, differences), *pair),
+        text_table("Preferences", "preferences", preferences, *pair),
         text_table("Bradley-Terry scale", "bradley_terry", map(_worth, findings.bradley_terry), "System"),
         text_table("Discrimination", "discriminations", discriminations, *pair),
         text_table("Differences", "comparisons", differences, *pair),

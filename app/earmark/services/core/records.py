@@ -46,6 +46,7 @@ class Experiment:
     demo: bool
     created_at: datetime
     revision: int  # rises with every change
+    round: int = 1  # rises when systems are added to a test that has ratings
     imported_at: datetime | None = None
     audio_map: AudioMap | None = None  # from an experiment file that came without its audio
     study_id: str | None = None  # of the experiment of which this is a part

@@ -181,10 +181,13 @@ class _Admission:
         receipt = "EM" + secrets.token_hex(4).upper()  # with letters, or a spreadsheet takes it for a number
         if test:  # a part's row says nothing of the person, and nobody has its token
             token, arrived, receipt = secrets.token_hex(16), Arrival(None, {}), ""
+        own = [step for index, step in steps if index == test]
         return {
             "token_hash": hash_token(token),
             "state": "active",
-            "remaining": sum(index == test and step.page is not None for index, step in steps),
+            "round": self._experiment.round,
+            "scored": sum(step.kind == Kind.SCORED and not step.part for step in own),
+            "remaining": sum(step.page is not None for step in own),
             "reached": 0,
             "participant": arrived.participant,
             "participant_key": queries.participant_key(arrived.participant),

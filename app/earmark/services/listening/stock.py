@@ -17,9 +17,9 @@ class Stock:
         self.in_use = threading.Lock()
         self._items: dict[int, Item] = {}
         self._change, tallies = 0, []
-        for row in queries.item_rows(connection, experiment_id):
+        for row in queries.pool_rows(connection, self.test.experiment):
             item = self._items[row.id] = queries.item_of(row)
-            tallies.append(Tally(item, row.load, row.lean))
+            tallies.append(Tally(item, row.load, row.lean, row.round))
             self._change = max(self._change, row.change)
         self._pool = Pool(tallies)
         self.item_ids = {item: item_id for item_id, item in self._items.items()}
@@ -34,7 +34,8 @@ class Stock:
         for item_id, load, lean, change in queries.changed_items(
             connection, self.test.experiment.id, self._change
         ):
-            self._pool.set_totals(self._items[item_id], load, lean)
+            if item := self._items.get(item_id):  # else a listener of an earlier round has changed its totals
+                self._pool.set_totals(item, load, lean)
             self._change = max(self._change, change)
 
     def draw(self, rng: Random) -> list[Step]:

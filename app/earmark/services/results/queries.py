@@ -24,7 +24,7 @@ def all_experiments(connection: sa.Connection) -> list[Experiment]:
 
 def ratings(connection: sa.Connection, experiment_id: str) -> Iterable[sa.Row[Any]]:
     """Fetched as they are used."""
-    query = ratings_of(experiment_id, trials, *listeners.c["number", "remaining", "simulated"])
+    query = ratings_of(experiment_id, trials, *listeners.c["number", "remaining", "simulated", "round"])
     in_order = query.order_by(listeners.c.number, trials.c.position, trials.c.part)
     return connection.execute(in_order.execution_options(yield_per=2000))
 

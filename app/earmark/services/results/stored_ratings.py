@@ -71,7 +71,8 @@ class StoredRatings:
         for row, trial in self._answers():
             listeners[name := name_of(row)] = row
             rating = self._method.to_rating(trial, row.rating, self._design)
-            ratings[row.part].append(replace(rating, listener=name, group=self._group(trial.item.systems)))
+            group = self._group(trial.item.systems)
+            ratings[row.part].append(replace(rating, listener=name, group=group, round=row.round))
         steps = {name: system.step for name, system in self._systems.items() if system.step is not None}
         faults = {name: self._faults.get(row.listener_id) for name, row in listeners.items()}
         metadata = Metadata(self._utterances, steps)

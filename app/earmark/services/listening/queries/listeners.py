@@ -71,9 +71,9 @@ def passed_all(experiment: Experiment) -> sa.ColumnElement[bool]:
 def count_places(
     connection: sa.Connection, experiment: Experiment, idle: sa.ColumnElement[bool]
 ) -> tuple[int, int]:
-    """How many have finished, and how many are under way."""
-    count = (
-        sa.select(sa.func.count()).select_from(listeners).where(listeners.c.experiment_id == experiment.id)
+    """How many of this round have finished, and how many are under way."""
+    count = sa.select(sa.func.count()).where(
+        listeners.c.experiment_id == experiment.id, listeners.c.round == experiment.round
     )
     finished = count.where(passed_all(experiment))
     under_way = count.where(in_any_test(experiment, lambda row: row.state == "active"), ~idle)

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from earmark.methods.running.trials import Item, Kind
+from earmark.services.core.records import Experiment
 from earmark.storage.database import AnyRow, take_turn
 from earmark.storage.schema import items, listeners, trials
 
@@ -23,6 +24,12 @@ def item_rows(connection: sa.Connection, experiment_id: str) -> Iterable[AnyRow]
     return connection.execute(
         sa.select(items).where(items.c.experiment_id == experiment_id).order_by(items.c.id)
     )
+
+
+def pool_rows(connection: sa.Connection, test: Experiment) -> Iterable[AnyRow]:
+    """The items that new listeners draw from. Pairs stay in a later round; ratings on a scale start anew."""
+    rows = item_rows(connection, test.id)
+    return (row for row in rows if row.round == test.round or not test.method.compares_means)
 
 
 def load_items(connection: sa.Connection, experiment_id: str) -> dict[int, Item]:

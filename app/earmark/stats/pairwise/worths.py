@@ -1,8 +1,4 @@
-"""The Bradley-Terry scale, with Davidson's (1970) term for ties.
-
-With worths w, the answers A, equal and B have odds of w_a : t sqrt(w_a w_b) : w_b. Without ties t is 0,
-which is the plain model. Intervals come from the two-way sandwich variance, on the logit of the worth.
-"""
+"""Bradley-Terry worths. Intervals come from the two-way sandwich variance, on the logit of the worth."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,9 +10,9 @@ from scipy.sparse import csgraph
 
 from earmark.dsp.arrays import Floats, Indices
 from earmark.stats import twoway
-from earmark.stats.twoway import cluster_weights, codes, crossing, student, two_way_variance
+from earmark.stats.pairwise import davidson
+from earmark.stats.twoway import ALPHA, cluster_weights, codes, crossing, student, two_way_variance
 
-_MOST_STEPS = 60
 _NO_ORDER = "no answer contradicts one order of the systems, so the steps between them are unbounded"
 _APART = "it never lost, never won, or never met the systems on the scale"
 
@@ -31,7 +27,11 @@ class Worth:
 
 
 def bradley_terry(
-    pairs: Sequence[tuple[str, ...]], votes: ArrayLike, listeners: Sequence[str], sentences: Sequence[str]
+    pairs: Sequence[tuple[str, ...]],
+    votes: ArrayLike,
+    listeners: Sequence[str],
+    sentences: Sequence[str],
+    alpha: float = ALPHA,
 ) -> list[Worth]:
     """`votes` are +1 for a pair's first, -1 for its second and 0. Systems come in order of appearance.
 
@@ -50,7 +50,7 @@ def bradley_terry(
         return [Worth(name, reason=_NO_ORDER) for name in names]
     listener, sentence = (codes(labels)[kept] for labels in (listeners, sentences))
     clusterings = (listener, sentence, crossing(listener, sentence))
-    placed = {at: fit.worth(names[at], place, clusterings) for place, at in enumerate(linked)}
+    placed = {at: fit.worth(names[at], place, clusterings, alpha) for place, at in enumerate(linked)}
     return [placed.get(at) or Worth(name, reason=_APART) for at, name in enumerate(names)]
 
 
@@ -69,9 +69,9 @@ class _Fit:
     gradients: sparse.csr_array  # of each answer's log-likelihood
     covariance: Floats  # of the parameters, were the answers independent
 
-    def worth(self, name: str, at: int, clusterings: Sequence[Indices]) -> Worth:
+    def worth(self, name: str, at: int, clusterings: Sequence[Indices], alpha: float) -> Worth:
         worth, involved = float(self.worths[at]), (self.sides == at).any(axis=1)
-        slope = np.append(np.eye(len(self.worths))[at] - self.worths, 0)[: len(self.covariance)] / (1 - worth)
+        slope = np.append(np.eye(len(self.worths))[at] - self.worths, 0) / (1 - worth)
         influence = self.gradients @ (self.covariance @ slope)
         variances, counts = [], []
         for cluster in clusterings:
@@ -88,36 +88,23 @@ class _Fit:
         )
         if variance < 1e-15:
             return Worth(name, worth, reason=twoway.NO_SPREAD)
-        logit = student(float(special.logit(worth)), variance, df)
+        logit = student(float(special.logit(worth)), variance, df, alpha=alpha)
         low, high = special.expit([logit.ci_low, logit.ci_high]).tolist()
         return Worth(name, worth, low, high, reason)
 
 
 def _fit(sides: Indices, vote: Floats, count: int) -> _Fit | None:
-    """Newton's method on the log worths and log t. None if the likelihood has no peak."""
-    n, tied = len(vote), (vote == 0).astype(float)
-    width, rows = count + int(tied.any()), np.arange(n)
-    lead = sparse.csr_array((np.tile([0.5, -0.5], n), (rows.repeat(2), sides.ravel())), (n, width))
-    tie = sparse.csr_array((np.full(n, tied.max()), (rows, np.full(n, width - 1))), (n, width))
-    is_worth = np.arange(width) < count
-    level = np.outer(is_worth, is_worth)  # fixes the worths' common factor
-    parameters = np.zeros(width)
-    for _ in range(_MOST_STEPS):
-        half, log_tie = lead @ parameters, tie @ parameters if tied.any() else np.full(n, -np.inf)
-        first, equal, second = special.softmax([half, log_tie, -half], axis=0)
-        expected = first - second
-        gradients = sparse.csr_array(lead * (vote - expected)[:, None] + tie * (tied - equal)[:, None])
-        mixed = lead.T @ (tie * (-expected * equal)[:, None])
-        information = (
-            lead.T @ (lead * (first + second - expected**2)[:, None])
-            + tie.T @ (tie * (equal * (1 - equal))[:, None])
-            + (mixed + mixed.T)
-        ).toarray() + level
-        if np.linalg.eigvalsh(information)[0] < 1e-7:
-            return None
-        covariance = np.linalg.inv(information)
-        step = covariance @ gradients.sum(axis=0)
-        if np.abs(step).max() < 1e-10:
-            return _Fit(sides, special.softmax(parameters[:count]), gradients, covariance)
-        parameters += step / max(1, np.abs(step).max())
-    return None
+    """None if the likelihood has no peak."""
+    tallies = davidson.Tallies.of(sides, vote, count)
+    parameters = davidson.fit(tallies)
+    information = davidson.information(tallies, parameters)
+    if np.linalg.eigvalsh(information)[0] < 1e-7:
+        return None
+    first, equal, second = davidson.chances(parameters[sides[:, 0]] - parameters[sides[:, 1]], parameters[-1])
+    surprise = (vote - first + second) / 2
+    entries = np.column_stack([surprise, -surprise, (vote == 0) - equal])
+    places = np.column_stack([sides, np.full(len(vote), count)])
+    gradients = sparse.csr_array((entries.ravel(), (np.arange(len(vote)).repeat(3), places.ravel())))
+    return _Fit(
+        sides, special.softmax(parameters[:count]), gradients, np.asarray(np.linalg.inv(information), float)
+    )

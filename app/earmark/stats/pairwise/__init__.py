@@ -1,0 +1,1 @@
+"""One scale for all systems, from answers on pairs of them."""

@@ -1,0 +1,167 @@
+"""Verdicts on pairs of systems from all the answers at once, with listeners and sentences as samples.
+
+The variance of the levels is a sandwich for each clustering, combined as in `twoway`. It is never taken
+below that of independent answers.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse, special
+
+from earmark.dsp.arrays import Floats, Indices
+from earmark.errors import Undefined
+from earmark.stats.pairwise.scales import Answers, fit_scale, of_gaps
+from earmark.stats.twoway import ALPHA, ONE_LISTENER, Estimate, Sample, codes, student, without_leverage
+
+MISFIT = 0.01  # the p below which one scale does not explain the pairs
+_HARDLY_ANY = 1e-9  # padding, so that the figures are the answers' own
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """Whether the pairs' answers stray further from the scale than listeners and sentences explain."""
+
+    df: int  # judged pairs beyond those that fix the levels. With none, any answers fit
+    p: float | None
+
+
+class Joint:
+    """Raises `Undefined` if the answers make no scale.
+
+    Two systems that never met are compared through a third:
+
+    >>> pairs = [("a", "b"), ("a", "b"), ("b", "c"), ("b", "c")]
+    >>> model = Joint(pairs, [1, 2, 0, 1], ["L1", "L2"] * 2, ["u1", "u2"] * 2, graded=True)
+    >>> round(model.difference("a", "c").value, 3)  # 1.5 + 0.5
+    2.0
+    """
+
+    def __init__(
+        self,
+        pairs: Sequence[tuple[str, ...]],
+        values: ArrayLike,
+        listeners: Sequence[str],
+        sentences: Sequence[str],
+        *,
+        graded: bool,
+        alpha: float = ALPHA,
+    ) -> None:
+        heard = [system for pair in pairs for system in pair]
+        self._index = {system: at for at, system in enumerate(dict.fromkeys(heard))}
+        answers = Answers(codes(heard).reshape(-1, 2), np.asarray(values, float), len(self._index), graded)
+        if not answers.connected:
+            raise Undefined("the systems fall into groups that never met")
+        scale = fit_scale(answers)
+        if not answers.values.any() or scale.dispersion < 1e-18:
+            raise Undefined("the answers do not vary")
+        plain = fit_scale(answers, padding=_HARDLY_ANY)
+        self._answers, self._scale, self._alpha = answers, scale, alpha
+        self._leads = plain.lead(plain.gaps).round(7) + 0.0  # without the padding's trace, or a -0
+        self._residuals = answers.values - answers.of_each(scale.lead(scale.gaps))
+        # Each answer counts for both of its systems.
+        self._sample = Sample(answers.sides.ravel(), codes(listeners).repeat(2), codes(sentences).repeat(2))
+
+    def lead(self, first: str, second: str) -> float:
+        """The mean answer that the model gives this pair."""
+        return float(self._leads[self._index[first], self._index[second]])
+
+    def difference(self, first: str, second: str) -> Estimate:
+        a, b, value = self._index[first], self._index[second], self.lead(first, second)
+        if self._sample.has_one_listener(a, b):
+            return Estimate(value, reason=ONE_LISTENER)
+        *clustered, independent = self._gap_variances[:, a, b].tolist()
+        variance, df, reason = self._sample.variance(clustered, a, b)
+        gap, error = float(self._scale.gaps[a, b]), max(variance, independent) ** 0.5
+        sharpening = float(self._sharpening[a, b])
+        p = float(2 * special.stdtr(df, -abs(gap) / error * sharpening))
+        reach = float(special.stdtrit(df, 1 - self._alpha / 2)) * error
+        ends = self._scale.lead(np.array(_sharpened(gap, reach, sharpening))).tolist()
+        return Estimate(value, min(*ends, value), max(*ends, value), p, reason)
+
+    def mean(self, system: str) -> Estimate:
+        """Its mean answer, had it met every other system equally often."""
+        a, scale, rivals = self._index[system], self._scale, len(self._index) - 1
+        value = round(float(self._leads[a].sum()) / rivals, 7) + 0.0
+        if self._sample.has_one_listener(a, None):
+            return Estimate(value, reason=ONE_LISTENER)
+        slopes = -scale.slope(scale.gaps[a]) / rivals
+        slopes[a] -= slopes.sum()
+        *clustered, independent = (self._covariances @ slopes @ slopes).tolist()
+        variance, df, reason = self._sample.variance(clustered, a, None)
+        padded = float(scale.lead(scale.gaps[a]).sum()) / rivals
+        found = student(padded, max(variance, independent), df, reason, alpha=self._alpha)
+        assert found.ci_low is not None and found.ci_high is not None
+        return replace(found, value=value, ci_low=min(found.ci_low, value), ci_high=max(found.ci_high, value))
+
+    def misfit(self) -> Misfit:
+        """An analysis of variance: the pairs' summed residuals against each listener's or sentence's."""
+        df = int(np.count_nonzero(self._answers.met)) // 2 - len(self._index) + 1
+        listener, sentence, cell = (one.clusters[::2] for one in self._sample.clusterings)
+        whole, by_listener = self._unexplained(np.zeros_like(listener)), self._unexplained(listener)
+        expected, clusters = by_listener, int(listener.max()) + 1
+        if sentence.any():
+            by_sentence = self._unexplained(sentence)
+            expected = max(by_listener + by_sentence - self._unexplained(cell), by_listener, by_sentence)
+            clusters = min(clusters, int(sentence.max()) + 1)
+        if not df or clusters < 2:
+            return Misfit(df, None)
+        between = min(whole / expected / clusters, 1) if whole > 1e-12 else 0
+        return Misfit(df, float(special.betainc(df * (clusters - 1) / 2, df / 2, 1 - between)))
+
+    def _unexplained(self, clusters: Indices) -> float:
+        """The squares of each cluster's residuals on each pair, without what other levels would explain."""
+        answers, scale = self._answers, self._scale
+        first, second = answers.sides.T
+        pair = np.minimum(first, second) * answers.count + np.maximum(first, second)
+        weights = answers.of_each(scale.met * scale.slope(scale.gaps))
+        standard = self._residuals * np.sign(second - first) / np.sqrt(weights)
+        sums = np.bincount(np.unique(clusters * answers.count**2 + pair, return_inverse=True)[1], standard)
+        return float(sums @ sums - np.sum(self._products(self._residuals, clusters) * scale.response))
+
+    def _products(self, residuals: Floats, clusters: Indices) -> Floats:
+        """Two systems' summed residuals, multiplied cluster by cluster and summed."""
+        signed = np.column_stack([residuals, -residuals]).ravel()
+        sums = sparse.csr_array((signed, (self._answers.sides.ravel(), clusters.repeat(2))))
+        return np.asarray((sums @ sums.T).toarray())
+
+    @cached_property
+    def _covariances(self) -> Floats:
+        """Of the levels: by listener, by sentence, by both, and for independent answers."""
+        answers, scale = self._answers, self._scale
+        weights = answers.of_each(scale.slope(scale.gaps))
+        own_leverage = weights * answers.of_each(of_gaps(scale.response))
+        found = []
+        for clustering in self._sample.clusterings:
+            # A cluster pulls the fit as far as it decides the level of either system.
+            shares = clustering.shares(weights.repeat(2)).reshape(-1, 2).max(axis=1)
+            residuals = without_leverage(self._residuals, np.maximum(shares, own_leverage))
+            found.append(
+                scale.response @ self._products(residuals, clustering.clusters[::2]) @ scale.response
+            )
+        return np.array([*found, scale.covariance])
+
+    @cached_property
+    def _gap_variances(self) -> Floats:
+        return np.array([of_gaps(covariance) for covariance in self._covariances])
+
+    @cached_property
+    def _sharpening(self) -> Floats:
+        return self._scale.sharpening()
+
+
+def _sharpened(gap: float, reach: float, sharpening: float) -> tuple[float, float]:
+    """The ends of a gap's interval, which holds 0 only if the test finds no difference.
+
+    On the way from the gap to 0, the standard error changes evenly to the one that the test implies.
+
+    >>> _sharpened(3, reach=6, sharpening=2)  # just at the test's limit
+    (0.0, 9)
+    """
+    if sharpening <= 1:
+        return gap - reach / sharpening, gap + reach / sharpening
+    inward = 1 / (1 / reach + (1 - 1 / sharpening) / abs(gap))
+    return (gap - inward, gap + reach) if gap > 0 else (gap - reach, gap + inward)
