@@ -179,7 +179,9 @@ def rush(database, options):
     yield "rush: errors", f"{own['errors'].total()} {dict(own['errors']) or ''}", not own["errors"]
     yield "rush: ratings", own["audit"], own["audit"].clean
     fewest, most = own["coverage"]
-    if not options.leave_after:
+    if options.goal:
+        yield "rush: choosing", f"{fewest}-{most} votes a pair, with the goal {options.goal}", None
+    elif not options.leave_after:
         yield "rush: coverage", f"{fewest}-{most} ratings a stimulus", most - fewest <= 1
     scored, left, failed = own["scoring"]
     figures = f"{scored} pairs meanwhile, {left} to go, {failed} failed"
@@ -190,9 +192,22 @@ def rush(database, options):
         yield "rush: the earlier release", f"{about}; {earlier['load']}", None
 
 
+def _opened(site, options):
+    if options.goal:
+        return pace.opened_with_pairs(site, options.goal, options.trials)
+    return pace.opened(site, max_trials=options.trials)
+
+
+def _votes_a_pair(rows):
+    """The fewest and the most."""
+    counts = Counter(frozenset((row["system_a"], row["system_b"])) for row in rows).values()
+    return min(counts), max(counts)
+
+
 def _rush(database, options, program=None):
     with running_site(database, workers=2, program=program) as site:
-        experiment, files = pace.opened(site, max_trials=options.trials)
+        experiment, files = _opened(site, options)
+        early = len(experiment.table("ratings"))
         # More than the run has time for: long clips, and the slowest tracker.
         backlog = Experiment.draft(site.server.client)
         backlog.call("PATCH", "/scoring", json={"f0": "harvest"}).raise_for_status()
@@ -202,13 +217,13 @@ def _rush(database, options, program=None):
         listeners = [Listener(site.server.port, experiment.code, ledger) for _ in range(options.listeners)]
         answered = options.leave_after or options.trials
         waits, errors = uvloop.run(pace.keep_pace(listeners, answered, options.arrival))
-        machine, after, rows = _load(), _scoring(experiment, backlog), experiment.table("ratings")
+        machine, after, rows = _load(), _scoring(experiment, backlog), experiment.table("ratings")[early:]
     return {
         "waits": waits,
         "errors": errors,
         "load": machine,
         "audit": ledger.audit(rows),
-        "coverage": coverage(rows, files),
+        "coverage": _votes_a_pair(rows) if options.goal else coverage(rows, files),
         "scoring": (after["done"] - before["done"], after["total"] - after["done"], after["failed"]),
     }
 
@@ -219,7 +234,7 @@ def _scoring(*experiments):
 
 def _idle_calls(database, options):
     with running_site(database) as site:
-        experiment = pace.heard_through(*pace.opened(site, max_trials=options.trials))
+        experiment = pace.heard_through(*_opened(site, options))
         return uvloop.run(_alone(site.server.port, experiment.code))
 
 
@@ -247,6 +262,7 @@ if __name__ == "__main__":
             "trials": (60, "rush: of each listener, a multiple of 5"),
             "leave-after": (0, "rush: trials after which all leave, for a shorter run"),
             "arrival": (15, "rush: seconds over which they join"),
+            "goal": ("", "rush: balanced, best or ranking, for a preference test of 12 systems"),
             "earlier": ("", "rush: a Python that has an earlier release installed"),
         },
     )

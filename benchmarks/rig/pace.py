@@ -1,6 +1,8 @@
 """The usual test of the benchmarks, and a crowd that takes it at a listener's pace."""
 
 import asyncio
+import math
+import random
 import time
 from collections import Counter, defaultdict
 from pathlib import PurePath
@@ -11,6 +13,7 @@ from benchmarks.rig.speech import stimuli
 from tests.support.api import Experiment
 
 _UTTERANCES, _CLIP_SECONDS = 40, 4
+_SYSTEMS, _EARLY_VOTES = 12, 300  # of a preference test
 _PACE_SECONDS = 5
 _DUE = {"page": 0, "audio": 0.5, "rating": 4.5}  # seconds into a trial
 CALLS = ("join", *_DUE)
@@ -19,6 +22,19 @@ CALLS = ("join", *_DUE)
 def opened(site, **settings):
     files = stimuli(_UTTERANCES, _CLIP_SECONDS)
     return Experiment.opened(site.server.client, files=files, practice_trials=0, **settings), files
+
+
+def opened_with_pairs(site, goal, trials):
+    """A preference test that some have finished, so that a goal has votes to choose from."""
+    clips = iter(stimuli(_SYSTEMS * _UTTERANCES // 5, _CLIP_SECONDS).values())
+    files = {f"s{s}/u{u}.wav": next(clips) for s in range(_SYSTEMS) for u in range(_UTTERANCES)}
+    chooses = {} if goal == "balanced" else {"goal": goal}  # an earlier release has no such setting
+    settings = {"practice_trials": 0, "max_trials": trials, **chooses}
+    experiment = Experiment.opened(site.server.client, "preference", files, **settings)
+    rng = random.Random(0)
+    for _ in range(math.ceil(_EARLY_VOTES / trials)):
+        experiment.join().answer(lambda trial: rng.choice(trial["choices"]))
+    return experiment, files
 
 
 def heard_through(experiment, files):

@@ -1,5 +1,7 @@
 // Parts of a page that keep themselves up to date.
 
+import { reload } from "./unsaved.js";
+
 const POLL_MS = 2000;
 const LEAST_REST_MS = 15_000;
 const REST_PER_WORK = 10; // so an open page keeps the process of reports busy for a tenth of the time at most
@@ -27,6 +29,8 @@ async function load(holder, url) {
 
 export async function watch(section) {
   const alert = section.previousElementSibling;
+  const closedItself = () => Boolean(section.querySelector("[data-closed-itself]"));
+  const wasClosed = closedItself();
   for (let wasLive = true; ; ) {
     await pause(POLL_MS);
     if (document.hidden) continue;
@@ -35,6 +39,7 @@ export async function watch(section) {
     // The section's buttons show their failures there too, and those must stay.
     if (!(live && wasLive)) alert.hidden = live;
     wasLive = live;
+    if (closedItself() && !wasClosed) return reload(); // the rest of the page still says that it is open
   }
 }
 

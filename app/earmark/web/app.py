@@ -19,6 +19,7 @@ from earmark.services.accounts.rate_limits import PerMinute
 from earmark.services.core import erasure
 from earmark.services.core.context import Context
 from earmark.services.scoring.single_pair import PairScorer
+from earmark.services.steering.watching import steering
 from earmark.web import api, pages
 from earmark.web.api import listening
 from earmark.web.middleware import PublicPaths, SafeHeaders
@@ -32,7 +33,7 @@ def create_app(context: Context) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with erasure.finishing(context), startup.resuming(context):
+        with erasure.finishing(context), startup.resuming(context), steering(context):
             yield
         pair_scorer.close()
 

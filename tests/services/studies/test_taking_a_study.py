@@ -1,5 +1,6 @@
 """Listeners take a study through one link."""
 
+import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -184,7 +185,12 @@ def test_a_crowd_at_once_loses_no_rating(client, context):
 def test_a_plain_experiment_asks_nothing_about_parts(client):
     experiment, statements = Experiment.opened(client, **SHORT), []
     experiment.join().answer()
-    sa.event.listen(sa.Engine, "before_cursor_execute", note := lambda *call: statements.append(call[2]))
+
+    def note(*call):
+        if not threading.current_thread().name.startswith("Thread-"):  # those poll in the background
+            statements.append(call[2])
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", note)
     try:
         listener = experiment.join()
         counts = [len(statements)]

@@ -1,7 +1,7 @@
 """Creating, changing, opening, closing, copying and deleting experiments, and the parts of a study."""
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +29,8 @@ from earmark.services.experiments.grid import require_ready
 from earmark.services.experiments.settings import changed_scoring, with_part_settings, with_settings
 from earmark.services.experiments.studies import aligned
 from earmark.services.listening import examples
+from earmark.services.listening.queries.steering import clear_endings
+from earmark.services.listening.standing import Standing, budgeted
 from earmark.services.playback.levels import with_new_levels
 from earmark.services.scoring.inversion_models import ready_digest
 from earmark.storage.files.file_uses import lock_files
@@ -151,6 +153,8 @@ def _try_to_open(context: Context, experiment_id: str) -> bool:
     with context.db.read() as connection:
         setup = load_setup(connection, experiment_id)
         require_ready(connection, setup)
+        if reopens := setup.experiment.state == "closed":
+            _require_budget_left(budgeted(connection, setup.experiment))
         to_fill = [] if queries.has_listeners(connection, experiment_id) else setup.tests
         pools = [pool_changes(connection, test) for test in to_fill]
     chosen = {test.experiment.id: examples.choose_packed(test) for test in to_fill}
@@ -165,7 +169,17 @@ def _try_to_open(context: Context, experiment_id: str) -> bool:
             for test in setup.experiment.tests:
                 cells = {"examples": chosen[test.id]} if chosen else {}
                 set_experiment(connection, test.id, state="open", **cells)
+            if reopens:
+                clear_endings(connection, experiment_id)
     return unchanged
+
+
+def _require_budget_left(tests: Sequence[Standing]) -> None:
+    """It would only close again at once. But those on whom it was closed by hand may finish."""
+    if tests and all(one.is_spent and one.settled for one in tests):
+        can_rise = not all(one.test.design.stop_early for one in tests)
+        advice = "raise the budget, or add a system" if can_rise else "add a system, which starts a new round"
+        raise Conflict(f"the budget is spent; to collect more ratings, {advice}")
 
 
 def close_test(context: Context, experiment_id: str) -> None:

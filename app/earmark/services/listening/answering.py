@@ -85,6 +85,9 @@ class _Batch:
         # Before the value is looked at, or the reply would tell a right guess of the stored answer.
         if run[0]["sealed"] or _is_past(listener, trial):
             raise Conflict(TOO_LATE)
+        # Told that it is closed, someone who has answered everything would be sent back without their code.
+        if test.experiment.state == "closed" and not any(row["remaining"] for row in run):
+            raise Conflict(TOO_LATE)
         require_open(test.experiment)
         rating, comment = _checked(test, trial, answer)
         if answer.sequence is not None and answer.sequence < (trial["sequence"] or 0):

@@ -6,13 +6,14 @@ import json
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from random import Random
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from earmark.errors import Closed, Conflict, EarmarkError, or_refusal
+from earmark.methods.analysing.stopping import Ending
 from earmark.methods.grouping import group_by
 from earmark.methods.running.parts import joined, order_of_tests
 from earmark.methods.running.trials import Clip, Kind, Step
@@ -24,6 +25,7 @@ from earmark.services.listening.crowd import Arrival, arrival
 from earmark.services.listening.live import live_rules, require_open
 from earmark.services.listening.queries import listeners as queries
 from earmark.services.listening.queries.pool import ALL, count_in
+from earmark.services.listening.standing import budgeted
 from earmark.services.listening.stock import Stock, stock_of
 from earmark.storage.schema import now
 
@@ -65,12 +67,33 @@ def join_all(context: Context, links: Sequence[Link]) -> list[str | EarmarkError
     return [tokens[at] for at in range(len(links))]
 
 
-def require_room(connection: sa.Connection, experiment: Experiment, *, arriving: int = 0) -> None:
-    """Raises if there is no place for one more. Those under way keep their places until they drop out."""
-    if target := experiment.design.target_listeners:
-        finished, under_way = queries.count_places(connection, experiment, pool.idle(experiment))
-        if finished + under_way + arriving >= target:
-            raise Closed(FULL if finished >= target else FULL_FOR_NOW)
+class Room:
+    """What the target and the budgets leave. Those under way keep their share until they drop out."""
+
+    def __init__(self, connection: sa.Connection, experiment: Experiment) -> None:
+        self._target, self._finished, self._under_way = experiment.design.target_listeners, 0, 0
+        if self._target:
+            self._finished, self._under_way = queries.count_places(
+                connection, experiment, pool.idle(experiment)
+            )
+        self._budgeted = budgeted(connection, experiment)
+        # The ratings that each test still needs. Raising its budget undoes SPENT, so the count says that.
+        self._needed = {
+            one.test.id: one.budget - one.spending.spent - one.spending.promised
+            for one in self._budgeted
+            if one.course.ending in {None, Ending.SPENT}
+        }
+
+    def require_place(self) -> None:
+        if self._target and self._finished + self._under_way >= self._target:
+            raise Closed(FULL if self._finished >= self._target else FULL_FOR_NOW)
+        if self._budgeted and not any(needed > 0 for needed in self._needed.values()):
+            raise Closed(FULL if all(one.is_spent for one in self._budgeted) else FULL_FOR_NOW)
+
+    def take_place(self, scored: Mapping[str, int]) -> None:
+        """`scored`: the newcomer's trials in each test, by its id."""
+        self._under_way += 1
+        self._needed = {id: needed - scored[id] for id, needed in self._needed.items()}
 
 
 def stored_id(connection: sa.Connection, experiment_id: str, participant: str) -> str | None:
@@ -166,14 +189,20 @@ class _Admission:
         """The same on every device, so that opening the link on a second does not cut off the first."""
         return hmac.new(self._experiment.code.encode(), name.encode(), "sha256").hexdigest()[:32]
 
+    @cached_property
+    def _room(self) -> Room:
+        return Room(self._connection, self._experiment)
+
     def _draw(self) -> list[list[Step]]:
         require_open(self._experiment)
-        require_room(self._connection, self._experiment, arriving=len(self._admitted))
+        self._room.require_place()
         if not self._admitted:
             for stock in self._stocks:
                 pool.release_dropouts(self._connection, stock.test.experiment)
                 stock.catch_up(self._connection)
-        return [stock.draw(self._rng) for stock in self._stocks]
+        plans = {stock.test.experiment.id: stock.draw(self._rng) for stock in self._stocks}
+        self._room.take_place({id: _count_scored(plan) for id, plan in plans.items()})
+        return list(plans.values())
 
     def _listener_row(
         self, test: int, token: str, arrived: Arrival, steps: Sequence[tuple[int, Step]]
@@ -186,7 +215,7 @@ class _Admission:
             "token_hash": hash_token(token),
             "state": "active",
             "round": self._experiment.round,
-            "scored": sum(step.kind == Kind.SCORED and not step.part for step in own),
+            "scored": _count_scored(own),
             "remaining": sum(step.page is not None for step in own),
             "reached": 0,
             "participant": arrived.participant,
@@ -197,6 +226,11 @@ class _Admission:
             "started_at": now(),
             "seen_at": now(),
         }
+
+
+def _count_scored(steps: Sequence[Step]) -> int:
+    """A trial counts once, however many questions it asks."""
+    return sum(step.kind == Kind.SCORED and not step.part for step in steps)
 
 
 def _trial_row(stock: Stock, listener_id: int, step: Step) -> tuple[object, ...]:

@@ -7,7 +7,7 @@ from earmark.errors import EarmarkError
 from earmark.services.core.context import Context
 from earmark.services.core.records import Experiment
 from earmark.services.listening.crowd import Ending, arrival, early_ending
-from earmark.services.listening.joining import require_room, stored_id
+from earmark.services.listening.joining import Room, stored_id
 from earmark.services.listening.live import require_open
 
 _NO_WAY_BACK = Ending(False, None, None)
@@ -35,7 +35,7 @@ def receive(context: Context, experiment: Experiment, query: Mapping[str, str]) 
             if arrived.participant and (stored := stored_id(connection, experiment.id, arrived.participant)):
                 return replace(visit, participant=stored, returning=True)
             require_open(experiment)
-            require_room(connection, experiment)
+            Room(connection, experiment).require_place()
     except EarmarkError as refusal:
         return replace(visit, refusal=refusal)
     return visit

@@ -9,6 +9,8 @@ from earmark.methods.running.pool import Pool, Tally
 from earmark.methods.running.trials import Item, Kind, Step
 from earmark.services.listening.live import ByRevision, live_test
 from earmark.services.listening.queries import pool as queries
+from earmark.services.listening.queries.steering import load_course
+from earmark.services.listening.standing import goal_of
 
 
 class Stock:
@@ -37,6 +39,8 @@ class Stock:
             if item := self._items.get(item_id):  # else a listener of an earlier round has changed its totals
                 self._pool.set_totals(item, load, lean)
             self._change = max(self._change, change)
+        if goal_of(self.test.experiment):
+            self._pool.steer(load_course(connection, self.test.experiment).shares)
 
     def draw(self, rng: Random) -> list[Step]:
         plan = self.test.plan(self._pool, rng)

@@ -21,6 +21,7 @@ from earmark.services.core.context import Context
 from earmark.services.core.queries import load_experiment, load_home
 from earmark.services.core.records import Experiment
 from earmark.services.listening.clips import playback_notes
+from earmark.services.results.budget import provisional_notes
 from earmark.services.results.stored_ratings import StoredRatings
 from earmark.services.scoring.experiment_scores import score_table, scored_rows, with_scores
 
@@ -45,6 +46,8 @@ def report(context: Context, experiment_id: str, layout: Layout = WHOLE) -> Repo
         if experiment.parts:
             intakes, unrated = _with_parts(connection, experiment, intakes)
             notes += [f"There are no ratings yet for {listing(unrated)}."] if unrated else []
+        if any(intake.ratings for intake in intakes):
+            notes += provisional_notes(connection, experiment)
         planned = with_scores(connection, load_home(connection, experiment_id))
     scores = _score_set(scored_rows(planned, experiment.reference), experiment.reference)
     return build_report([(intake, [scores]) for intake in intakes], ratings.sources(), notes, layout)

@@ -35,6 +35,14 @@ class Lane:
         """The job gets its own connection to the same installation."""
         return await self.run(_in_context, context.settings, job, *args, **kwargs)
 
+    def wait_for(self, context: Context, job: Callable[[Context, str], T], experiment_id: str) -> T:
+        """As `run_in`, for a thread."""
+        return asyncio.run(self.run_in(context, job, experiment_id))
+
+    def close(self) -> None:
+        """Ends its process. The next job starts another."""
+        self._process.close()
+
 
 _reports = Lane("the report", MOST_SECONDS)
 apart, apart_in = _reports.run, _reports.run_in

@@ -66,8 +66,8 @@ def _standing(experiment: Experiment) -> sa.Label[str]:
 
 
 def standings(connection: sa.Connection, experiment: Experiment) -> Rows:
-    query = sa.select(_standing(experiment), listeners.c.simulated).where(present_listeners(experiment.id))
-    return connection.execute(query).all()
+    query = sa.select(_standing(experiment), *listeners.c["simulated", "round"])
+    return connection.execute(query.where(present_listeners(experiment.id))).all()
 
 
 def latest_listeners(connection: sa.Connection, experiment: Experiment, most: int | None = None) -> Rows:

@@ -10,6 +10,7 @@ from earmark.services.core.context import Context
 from earmark.services.core.queries import has_ratings, load_experiment, load_home, load_settings
 from earmark.services.core.records import Experiment
 from earmark.services.results import queries
+from earmark.services.results.budget import Budget, budgets
 from earmark.services.results.listener_review import name_of
 from earmark.services.scoring import workers
 from earmark.services.scoring.progress import Progress, progress
@@ -62,6 +63,7 @@ class Summary:
 @dataclass(frozen=True)
 class Part(Summary):
     n_ratings: int
+    budget: Budget | None
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,10 @@ class Status(Summary):
     settings: dict[str, Any]
     n_stimuli: int
     n_ratings: int
+    round: int  # rises when systems are added to a test that has ratings
+    finished_in_round: int  # listeners; `target_listeners` counts these
+    budget: Budget | None
+    closed_itself: bool  # and its ratings are still those on which it did
     locked: bool  # there are answers, so only the late settings can change
     listeners: ListenerCounts
     recent_listeners: list[ListenerProgress]
@@ -98,6 +104,7 @@ def status(context: Context, experiment_id: str) -> Status:
         coverage = [
             Coverage(json.loads(s), *figures) for s, *figures in queries.coverage(connection, experiment.id)
         ]
+        spending = budgets(connection, home)
         return Status(
             **vars(summary(context, experiment)),
             link_advice=context.settings.link_advice,
@@ -105,6 +112,14 @@ def status(context: Context, experiment_id: str) -> Status:
             settings=load_settings(connection, experiment),
             n_stimuli=queries.count_stimuli(connection, home.id),
             n_ratings=queries.count_ratings(connection, experiment.id),
+            round=experiment.round,
+            finished_in_round=sum(
+                row.standing == "finished" and row.round == experiment.round for row in standings
+            ),
+            budget=spending.get(experiment.id),
+            closed_itself=home.state == "closed"
+            and bool(spending)
+            and all(b.ending for b in spending.values()),
             locked=has_ratings(connection, experiment.id),
             listeners=ListenerCounts(len(standings), *[*by_state, sum(row.simulated for row in standings)]),
             recent_listeners=[
@@ -116,7 +131,11 @@ def status(context: Context, experiment_id: str) -> Status:
             workers=len(running),
             lacks_model_worker=bool(home.scoring.model_metrics) and not any(running.values()),
             parts=[
-                Part(**vars(summary(context, part)), n_ratings=queries.count_ratings(connection, part.id))
+                Part(
+                    **vars(summary(context, part)),
+                    n_ratings=queries.count_ratings(connection, part.id),
+                    budget=spending.get(part.id),
+                )
                 for part in experiment.parts
             ],
         )
