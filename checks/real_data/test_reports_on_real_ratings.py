@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 import earmark
 from earmark.offline.ratings.advice import Undecided
@@ -71,6 +72,25 @@ def test_the_voices_worths(data):
         [0.18983, 0.18394, 0.01331], abs=1e-5
     )
     assert (report["n_ratings"], report["side_bias"]["p"]) == (1365, None)
+
+
+def test_the_joint_model_separates_voices_that_their_own_votes_do_not(data):
+    """A pair has 13 votes. Among 105 pairs, Holm's correction passes only 13 to 0: p = 2 / 2**13."""
+    report = earmark.analyze(data / "ratings/voice_preference.csv").to_dict()
+    by_own = multipletests([pair["p"] for pair in report["preferences"]], method="holm")[0]
+    assert by_own.tolist() == [13 in (pair["n_a"], pair["n_b"]) for pair in report["preferences"]]
+    separated = [one for one in report["comparisons"] if one["significant"]]
+    print(f"pairs of 105 that differ: {len(separated)} by the model, {by_own.sum()} by their own votes")
+    assert report["joint_model"]["used"] and len(separated) >= max(12, 2 * by_own.sum())
+    worths = by_system(report, "worth", "bradley_terry")
+    assert all((one["difference"] > 0) == (worths[one["a"]] > worths[one["b"]]) for one in separated)
+    assert [one["system"] for one in report["ranking"][:2]] == ["malabo", "rotterdam"]
+
+
+def test_blizzards_recordings_are_alone_in_the_top_tier(data):
+    first, second, *_ = earmark.analyze(data / "ratings/blizzard_lab.csv").to_dict()["ranking"]
+    assert first == {"system": "S01", "rank": 1, "rank_low": 1, "rank_high": 1, "tier": 1}
+    assert (second["rank_low"], second["tier"]) == (2, 2)
 
 
 def test_the_posters_table(data):

@@ -50,7 +50,7 @@ def folder(tmp_path_factory):
 
 def test_names_stay_text_in_html_and_svg(folder):
     assert not re.search("<(script|i|b|u)>", (folder / "report.html").read_text())
-    for plot in ("means", "distributions", "differences", "scatter_1__i_"):
+    for plot in ("means", "ranking", "results", "distributions", "differences", "scatter_1__i_"):
         texts = {element.text for element in ElementTree.parse(folder / f"out/{plot}.svg").iter()}
         assert {*NAMES[:3], "_好 "} <= texts
 
@@ -59,7 +59,7 @@ def test_names_stay_text_in_csv_and_latex(folder):
     assert "'=1+1" in [row["listener"] for row in rows_of((folder / "out/listeners.csv").read_text())]
     table = (folder / "out/systems.tex").read_text()
     assert r"\textless{}script\textgreater{}" in table
-    assert r"\$\textbackslash{}frac\$ 50\% & 16 &" in table
+    assert r"& \$\textbackslash{}frac\$ 50\% &" in table
     assert escape("[a]--b_{c}^~&#") == r"{[}a{]}-{}-b\_\{c\}\textasciicircum{}\textasciitilde{}\&\#"
 
 

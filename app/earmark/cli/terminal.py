@@ -17,7 +17,9 @@ from earmark.report.text.results_text import results_summary
 from earmark.report.wording import TextTable, printable
 
 _MOST_ROWS = 200
-_DETAILS = {"results_by", "checkpoints", "worst"}
+_MOST_PAIRS = 15  # of more, the ranking says enough
+_OF_PAIRS = {"preferences", "comparisons", "post_hoc"}
+_DETAILS = {"results_by", "checkpoints"}
 _LONGEST_WORDS = 50  # characters of a cell of text; more are wrapped
 
 
@@ -37,15 +39,22 @@ def print_report(report: Report) -> None:
         if questions[1:]:
             text = f" “{question.question_text}”" if question.question_text else ""
             print_lines([f"=== Question {number} of {len(questions)}: {question.question}{text} ==="])
-        _print_question(question)
+        _print_question(question, report.other_notes(question))
+    if worst := tables.get("worst"):
+        print_table(worst)
     if methods := report.results_methods():
         print_lines(["", "Methods", methods])
 
 
-def _print_question(report: QuestionReport) -> None:
-    print_lines([*report.summary, *report.notes])
+def _print_question(report: QuestionReport, notes: Iterable[str]) -> None:
+    print_lines([*report.summary, *notes])
+    long = []
     for name, table in text_tables(report).items():
-        print_table(table, most=10 if name == "unjoined" else _MOST_ROWS)
+        if name in _OF_PAIRS and len(table.rows) > _MOST_PAIRS:
+            long.append(f"{table.title}: {len(table.rows):,} pairs, which --csv, --json and --html give.")
+        else:
+            print_table(table, most=10 if name == "unjoined" else _MOST_ROWS)
+    print_lines(["", *long] if long else [])
     if report.listeners:
         print_lines(["", summary.friedman_sentence(report), summary.side_sentence(report)])
 
@@ -69,7 +78,7 @@ def print_table(table: TextTable, *, most: int = _MOST_ROWS) -> None:
         cells = [Text(printable(cell)) for cell in row]
         for column in (column for column in range(len(row)) if (at, column) in table.bold):
             cells[column] = Text(f"* {cells[column]}", style="bold")  # a file or a pipe shows no bold
-        if at and at == table.first_apart:
+        if at in table.rules:
             grid.add_row()
         grid.add_row(*cells)
     console.print(f"\n{table.title}", style="bold")

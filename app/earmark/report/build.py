@@ -7,7 +7,8 @@ from earmark.errors import BadInput
 from earmark.formats.metadata import Metadata
 from earmark.formats.names import default_reference, in_order, natural_key
 from earmark.formats.tables.table import some_of
-from earmark.methods.analysing.findings import Findings
+from earmark.methods.analysing.findings import Findings, Rating
+from earmark.methods.analysing.stopping import Ending, ending
 from earmark.report.analysis.agreement import agree
 from earmark.report.analysis.articulation import articulations
 from earmark.report.analysis.correlations import ceiling, correlate
@@ -19,12 +20,13 @@ from earmark.report.ingest.ratings import Intake
 from earmark.report.ingest.reading import Sources, reading, reading_of_scores
 from earmark.report.ingest.scores import UNSIGNED, Scores, ScoreSet, join_scores, merged
 from earmark.report.model import Report
-from earmark.report.question import Join, QuestionReport, Screening
+from earmark.report.question import Join, QuestionReport, Screening, Stopping
 from earmark.report.results.build import WHOLE, Layout, build_results
 from earmark.report.results.rated import RatedMeasure
 from earmark.report.text.methods_text import methods_of
 from earmark.report.text.summary import summarise
 
+PROVISIONAL = "Provisional:"  # a note that starts so is shown before the results
 _WEIGHTED = ("f0_tangent", "f0_warp")
 _TWIN = (
     " is at distance 0 from the reference, so it is taken as the reference, and left out of the correlations."
@@ -49,7 +51,8 @@ def build_report(
     anchors = {system for intake in intakes for system in intake.method.made_systems}
     apart = anchors | _apart(scores, (one.reference for one in reports))
     results = build_results(rated, scores, intakes[0].metadata, apart, layout)
-    return Report(line, results, [replace(one, reading=line, notes=[*one.notes, *notes]) for one in reports])
+    noted = [replace(one, reading=line, notes=[*one.notes, *notes]) for one in reports]
+    return Report(line, results, noted, [note for note in notes if note.startswith(PROVISIONAL)])
 
 
 def report_of_scores(
@@ -109,6 +112,9 @@ def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> Q
         metadata=intake.metadata.about(intake.stimuli),
         listeners=intake.listeners,
         screening=Screening(intake.screening, intake.rule, excluded, changed, intake.n_stopped),
+        goal=procedure.goal,
+        round=procedure.round,
+        stopping=_stopping(intake, findings, kept),
         findings=findings,
         points=points,
         correlations=correlations,
@@ -135,6 +141,17 @@ def _report(intake: Intake, score_sets: Sequence[ScoreSet], scores: Scores) -> Q
         ],
     )
     return replace(report, summary=summarise(report), methods=methods_of(report, kept, procedure))
+
+
+def _stopping(intake: Intake, findings: Findings, kept: Sequence[Rating]) -> Stopping | None:
+    procedure, spent = intake.procedure, intake.spent
+    if (budget := procedure.budget) is None:
+        return None
+    if not procedure.looks:
+        return Stopping(budget, spent, None, None, procedure.alpha, Ending.SPENT if spent >= budget else None)
+    return Stopping(
+        budget, spent, procedure.looks, procedure.look, procedure.alpha, ending(findings, kept, procedure)
+    )
 
 
 def _progress(scores: Scores) -> list[str]:

@@ -39,6 +39,7 @@ class Report:
     reading: str  # how the files were read, in one line
     results: records.Results
     questions: Sequence[QuestionReport]  # none, if there are only scores
+    provisional: Sequence[str] = ()  # those of each question's notes that say the test is still open
 
     def by_prefix(self) -> dict[str, QuestionReport]:
         """Each question's report, by what the names of its files start with."""
@@ -54,12 +55,16 @@ class Report:
         """A warning that does not hold for every question starts with its question's name."""
         every = dict.fromkeys(one for report in self.questions for one in report.warnings)
         shared = [one for one in every if all(one in report.warnings for report in self.questions)]
-        return shared + [
+        return [*self.provisional, *shared] + [
             f"{report.question}: {one}"
             for report in self.questions
             for one in report.warnings
             if one not in shared
         ]
+
+    def other_notes(self, report: QuestionReport) -> list[str]:
+        """Those that are not shown with the warnings."""
+        return [note for note in report.notes if note not in self.provisional]
 
     def results_methods(self) -> str:
         """The methods paragraph of the results table. What its questions have in common is said once."""
@@ -92,7 +97,7 @@ class Report:
             "reference": next(iter(self.results.table.apart), None),
             "n_ratings": 0,
             **{name: [] for name in question.TABLES},
-            "friedman": None,
+            **dict.fromkeys(["friedman", "goal", "round", "stopping", "joint_model"]),
             "notes": list(self.results.notes),
             "methods_paragraph": self.results_methods(),
         }

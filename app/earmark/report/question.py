@@ -10,6 +10,7 @@ from earmark.formats.tables.table import write_csv
 from earmark.methods.analysing import findings as found
 from earmark.methods.analysing.analysis import Analysis
 from earmark.methods.analysing.ranks import Rank
+from earmark.methods.analysing.stopping import Ending
 from earmark.report.analysis.agreement import Agreement
 from earmark.report.analysis.articulation import Articulations, Articulator, MutualInformation
 from earmark.report.analysis.correlations import Ceiling, Correlation
@@ -30,6 +31,18 @@ class Screening:
     n_excluded: int
     changed_verdicts: Sequence[Sequence[str]]  # the pairs whose verdict changes if everyone is put back
     n_stopped: int  # by quality control, before they rated anything; they are not among the listeners
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """Where a test with a budget stands."""
+
+    budget: int  # ratings in each round
+    spent: int
+    looks: int | None  # planned. This and the next are missing if it may not stop early
+    look: int | None
+    threshold: float  # the Holm-corrected p that a verdict needs
+    ending: Ending | None  # missing while the rule says go on
 
 
 @dataclass(frozen=True)
@@ -92,6 +105,9 @@ class QuestionReport:
     metadata: Metadata  # of the utterances and systems that were rated
     listeners: Sequence[ListenerSummary]
     screening: Screening
+    goal: str  # by which the pairs were chosen
+    round: int  # the latest
+    stopping: Stopping | None
     findings: found.Findings
     points: Mapping[Level, Points]
     correlations: Sequence[Correlation]
@@ -110,6 +126,11 @@ class QuestionReport:
     summary: Sequence[str] = ()  # the answer, in sentences
     methods: Methods = Methods()
 
+    @property
+    def has_looks(self) -> bool:
+        """If so, adjusted p-values and intervals allow for them."""
+        return bool(self.stopping and self.stopping.looks)
+
     def subtitle(self) -> str:
         """What was analysed."""
         amount = f"{counted(self.n_ratings or 0, 'rating')} from {counted(len(self.listeners), 'listener')}"
@@ -124,6 +145,7 @@ class QuestionReport:
 
     def to_dict(self) -> dict[str, Any]:
         bias, included = self.findings.side_bias, sum(one.n for one in self.listeners if one.included)
+        model = self.findings.joint_model
         directed = self.findings.systems and self.findings.terms.judges
         return {
             "reading": self.reading,
@@ -140,6 +162,10 @@ class QuestionReport:
             "n_ratings_included": None if self.n_ratings is None else included,
             "n_sentences": self.n_sentences,
             "screening": asdict(self.screening),
+            "goal": self.goal,
+            "round": self.round,
+            "stopping": asdict(self.stopping) if self.stopping else None,
+            "joint_model": asdict(model) if model else None,
             **{name: self.rows(name) for name in TABLES},
             "friedman": asdict(self.findings.friedman),
             "side_bias": asdict(bias) if bias else None,

@@ -76,10 +76,16 @@ class TextTable:
     bold: Collection[tuple[int, int]] = ()  # by row and column
     apart: int = 0  # so many rows at the end stand below a rule
     caption: str = ""  # sentences that follow the title
+    tiers: Collection[int] = ()  # the rows that start one, after the first
 
     @property
     def first_apart(self) -> int:
         return len(self.rows) - self.apart
+
+    @property
+    def rules(self) -> set[int]:
+        """The rows that have a line above them."""
+        return {*self.tiers, self.first_apart} - {0, len(self.rows)}
 
     @property
     def full_caption(self) -> str:

@@ -12,7 +12,7 @@ from earmark.report.output.templates import templates
 from earmark.report.question import QuestionReport
 from earmark.report.tables.results import detail_tables, results_tables
 from earmark.report.tables.systems import text_tables
-from earmark.report.text import metric_summary, results_text, summary
+from earmark.report.text import metric_summary, ranking, results_text, summary
 from earmark.report.wording import TextTable, split_interval
 
 AudioUrl = Callable[[str, str], str]  # of a system's utterance
@@ -105,6 +105,7 @@ def _question_html(report: QuestionReport, prefix: str) -> str:
         report=report,
         prefix=prefix,
         summary=summary,
+        ranking=ranking,
         join_sentences=metric_summary.join_sentences,
         tables=tables,
         plots=group_by(report_plots(report), lambda plot: plot.section),

@@ -44,8 +44,8 @@ def to_latex(table: TextTable, *, methods: str = "") -> str:
     caption = rf"\caption{{{escape(table.full_caption)}}}"
     head = [r"\toprule", line(map(escape, table.headings)), r"\midrule"]
     body = [line(_cell(table, row, at) for at in range(len(columns))) for row in range(len(table.rows))]
-    if 0 < table.apart < len(body):
-        body.insert(table.first_apart, r"\midrule")
+    for row in sorted(table.rules, reverse=True):
+        body.insert(row, r"\midrule")
     body.append(r"\bottomrule")
     if len(table.rows) > _FITS_A_PAGE:
         opening = [r"% Needs \usepackage{booktabs,longtable}", rf"\begin{{longtable}}{{{columns}}}"]

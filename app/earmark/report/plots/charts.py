@@ -10,10 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from earmark.dsp.arrays import Floats
 from earmark.formats.names import in_order
+from earmark.methods.analysing.ranks import Rank
 from earmark.methods.grouping import group_by
 from earmark.metrics.reference.ee_evidence import Trajectory
 from earmark.report.analysis.points import Point
@@ -28,6 +29,7 @@ from earmark.report.plots.canvas import (
     short,
     to_svg,
 )
+from earmark.report.text.ranking import rank_interval
 from earmark.report.wording import printable
 from earmark.stats.heldout import Predictor, fit_linear
 
@@ -56,14 +58,13 @@ def intervals_plot(
     scale: tuple[float, float] | None,
     chance: float | None = None,
     direction: str = "",
+    ranks: Sequence[Rank] = (),
 ) -> str:
-    """Without a `scale`, the axis is logarithmic."""
-    many = len(rows) > MANY_ROWS
-    with drawing(_WIDTH, (0.9 if direction else 0.75) + rows_height(len(rows))) as axes:
-        if spans := [(y, low, high) for y, (_, _, low, high) in enumerate(rows) if low is not None]:
-            axes.hlines(*np.array(spans).T, color=COLOURS[0], linewidth=1.5 if many else 2)
-        means = [row[1] for row in rows]
-        axes.plot(means, range(len(rows)), "o", color=COLOURS[0], markersize=3.5 if many else 5.5)
+    """Without a `scale`, the axis is logarithmic. `ranks`, one for each row, are written beside them."""
+    with drawing(_WIDTH, (1.05 if ranks else 0.9 if direction else 0.75) + rows_height(len(rows))) as axes:
+        _draw_intervals(axes, rows)
+        if ranks:
+            _draw_tiers(axes, ranks)
         if chance is not None:
             axes.axvline(chance, color=INK, linestyle=":", linewidth=1)
         if scale:
@@ -76,11 +77,51 @@ def intervals_plot(
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())
-        label = f"{label}, with 95 % interval" if spans else label
+        label = f"{label}, with 95 % interval" if any(row[2] is not None for row in rows) else label
         axes.set_xlabel(f"{label}\n{direction}" if direction else label)
-        axes.grid(axis="both" if len(rows) > _MOST_NUMBERED else "x")
-        name_rows(axes, [row[0] for row in rows])
         return to_svg(axes)
+
+
+def ranking_plot(ranks: Sequence[Rank]) -> str:
+    """They must have intervals."""
+    with drawing(_WIDTH, 1.05 + rows_height(len(ranks))) as axes:
+        _draw_intervals(axes, [(one.system, one.rank, one.rank_low, one.rank_high) for one in ranks])
+        _draw_tiers(axes, ranks)
+        last = max(one.rank_high or 0 for one in ranks)
+        ticks = np.array(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True).tick_values(1, last))
+        axes.set_xticks([1, *ticks[(ticks > max(1, last / 8)) & (ticks <= last)]])
+        axes.set(xlim=(0.8 - last / 50, 0.2 + last * 1.02), xlabel="Rank, with its interval")
+        return to_svg(axes)
+
+
+def _draw_intervals(axes: Axes, rows: Sequence[Interval]) -> None:
+    many = len(rows) > MANY_ROWS
+    if spans := [(y, low, high) for y, (_, _, low, high) in enumerate(rows) if low is not None]:
+        axes.hlines(*np.array(spans).T, color=COLOURS[0], linewidth=1.5 if many else 2)
+    means = [row[1] for row in rows]
+    axes.plot(means, range(len(rows)), "o", color=COLOURS[0], markersize=3.5 if many else 5.5)
+    axes.grid(axis="both" if len(rows) > _MOST_NUMBERED else "x")
+    name_rows(axes, [row[0] for row in rows])
+
+
+def _draw_tiers(axes: Axes, ranks: Sequence[Rank]) -> None:
+    """Every other tier is shaded. Two columns on the right give the tiers and the rank intervals."""
+    size = 7 if len(ranks) > MANY_ROWS else 8
+
+    def write(text: str, points: int, y: float, va: str = "center") -> None:
+        place: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+        axes.annotate(
+            text, (1, y), (points, 0), ha="center", va=va, size=size, annotation_clip=False, **place
+        )
+
+    for tier, rows in group_by(range(len(ranks)), lambda row: ranks[row].tier or 0).items():
+        write(str(tier), 12, rows[0])
+        if tier % 2:
+            axes.axhspan(rows[0] - 0.5, rows[-1] + 0.5, color=COLOURS[0], alpha=0.12, linewidth=0)
+    for row, one in enumerate(ranks):
+        write(rank_interval(one, "–") or "", 41, row)
+    write("Tier", 12, -0.6, "bottom")
+    write("Possible\nranks", 41, -0.6, "bottom")
 
 
 def stacked_plot(

@@ -11,6 +11,7 @@ from earmark.report.analysis.points import LEVELS
 from earmark.report.plots import charts
 from earmark.report.plots.canvas import short
 from earmark.report.question import QuestionReport
+from earmark.report.text.ranking import shown_ranking, tiers_of
 from earmark.report.wording import number
 from earmark.stats.heldout import Curve
 
@@ -29,9 +30,10 @@ class Plot:
 
 def report_plots(report: QuestionReport) -> list[Plot]:
     findings = report.findings
-    parts = (_means(report), _distributions(findings), _leads(report), _matrix(findings), _pairs(findings))
+    on_systems = (_ranking(findings), _means(report), _distributions(findings))
+    on_pairs = (_leads(report), _matrix(findings), _pairs(findings))
     on_metrics = (_correlations(report), _scatters(report), _choices(report), _trajectories(report))
-    return [plot for part in (*parts, *on_metrics) for plot in part]
+    return [plot for part in (*on_systems, *on_pairs, *on_metrics) for plot in part]
 
 
 def _trajectories(report: QuestionReport) -> Iterator[Plot]:
@@ -49,6 +51,12 @@ def _best_systems(findings: Findings) -> tuple[list[str], str]:
 
 def _directed(caption: str, findings: Findings) -> str:
     return f"{caption} ({findings.terms.direction})" if findings.terms.direction else caption
+
+
+def _ranking(findings: Findings) -> Iterator[Plot]:
+    if tiers_of(ranks := shown_ranking(findings)):
+        caption = f"The ranks that each system may have{_best_systems(findings)[1]}"
+        yield Plot("ranking", "ranking", caption, charts.ranking_plot(ranks[:MOST_ROWS]))
 
 
 def _means(report: QuestionReport) -> Iterator[Plot]:
@@ -87,11 +95,11 @@ def _leads(report: QuestionReport) -> Iterator[Plot]:
     findings = report.findings
     if report.method.graded and 1 < len(findings.preferences) <= _MOST_PAIRS:
         rows = [
-            (f"{short(c.a, 13)} − {short(c.b, 12)}", c.difference, c.ci_low, c.ci_high)
-            for c in findings.comparisons
+            (f"{short(p.a, 13)} − {short(p.b, 12)}", p.difference, p.ci_low, p.ci_high)
+            for p in findings.preferences
         ]
         svg = charts.intervals_plot(rows, label="A − B", scale=report.scale, chance=0)
-        yield Plot("comparisons", "pairs", "Each pair's mean; above 0, the first is better", svg)
+        yield Plot("preferences", "pairs", "Each pair's own mean; above 0, the first is better", svg)
 
 
 def _matrix(findings: Findings) -> Iterator[Plot]:
@@ -127,7 +135,7 @@ def _pairs(findings: Findings) -> Iterator[Plot]:
         outcomes = enumerate(("lost", "equal", "won"))
         parts = {part: [tally[at] / sum(tally) for tally in tallies.values()] for at, part in outcomes}
         svg = charts.stacked_plot(names, parts, label="Share of answers (%)")
-        yield Plot("preferences", "preferences", f"Each system against all the others{cut}", svg)
+        yield Plot("preferences", "preferences", f"Each system against the rivals that it met{cut}", svg)
     elif findings.preferences:
         rows_of_shares = [(p.a, p.b, p.share_a, p.share_equal, p.share_b) for p in findings.preferences]
         first, second, *shares = zip(*rows_of_shares, strict=True)

@@ -11,6 +11,7 @@ from earmark.report.plots.charts import intervals_plot
 from earmark.report.plots.figures import MOST_ROWS, Plot
 from earmark.report.results.records import Checkpoint, Column, Results
 from earmark.report.tables.results import heading
+from earmark.report.text.ranking import tiers_of
 from earmark.report.wording import printable
 
 
@@ -32,8 +33,12 @@ def means_plot(column: Column) -> Plot:
     ends = [end for row in rows[:MOST_ROWS] for end in row[1:] if end is not None]
     low, high = min(ends), max(ends)
     margin = 0 if low < high else 1 + abs(low)
+    ranks = {one.system: one for one in column.ranking} if tiers_of(column.ranking) else {}
     svg = intervals_plot(
-        rows[:MOST_ROWS], label=short(column.measure.title, 40), scale=(low - margin, high + margin)
+        rows[:MOST_ROWS],
+        label=short(column.measure.title, 40),
+        scale=(low - margin, high + margin),
+        ranks=[ranks[system] for system, *_ in rows[:MOST_ROWS] if ranks],
     )
     return Plot("results", "results", heading(column.measure), svg)
 

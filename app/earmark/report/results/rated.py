@@ -7,6 +7,7 @@ from earmark.methods.analysing.findings import Findings, Rating
 from earmark.report.ingest.ratings import Intake
 from earmark.report.ingest.scores import Stimulus
 from earmark.report.results.records import Column, Measure, Result, ResultComparison
+from earmark.report.text.ranking import fallback_sentence, shown_ranking
 
 _TITLES = {  # the other methods' names are acronyms
     "similarity": "Similarity",
@@ -38,13 +39,19 @@ class RatedMeasure:
             for one in findings.systems
             if findings.leading(one)[0] is not None
         }
-        votes = {(p.a, p.b): p.n_a + p.n_b + p.n_equal for p in findings.preferences}
-        counts = {one.system: one.n or 0 for one in findings.systems}
         comparisons = [
-            ResultComparison(name, n=votes.get((c.a, c.b), counts[c.a] + counts[c.b]), **vars(c))
-            for c in findings.comparisons
+            ResultComparison(name, n=n, **vars(c))
+            for c, n in zip(findings.comparisons, _amounts(findings), strict=True)
         ]
-        return Column(self.measure, results, comparisons, _clips(findings))
+        return Column(
+            self.measure,
+            results,
+            comparisons,
+            _clips(findings),
+            ranking=shown_ranking(findings),
+            fallback=fallback_sentence(findings),
+            has_looks=bool(self._intake.procedure.looks),
+        )
 
     def _analyse_part(self, ratings: Sequence[Rating], utterances: Collection[str]) -> Findings:
         method, procedure = self._intake.method, self._intake.procedure
@@ -55,6 +62,15 @@ class RatedMeasure:
         # A listener is rescaled by all their answers, and not again within each part.
         rescaled = method.contrasts(self._intake.kept(), procedure)
         return find_method("mos").analyse([r for r in rescaled if r.utterance in utterances], procedure)
+
+
+def _amounts(findings: Findings) -> list[int]:
+    """For each comparison, the ratings of either system, or the pair's own if it was tested alone."""
+    own = {(p.a, p.b): p.n_a + p.n_b + p.n_equal for p in findings.preferences}
+    if findings.joint_model and not findings.joint_model.used:
+        return [own[c.a, c.b] for c in findings.comparisons]
+    counts = {one.system: one.n or 0 for one in findings.systems}
+    return [counts[c.a] + counts[c.b] - own.get((c.a, c.b), 0) for c in findings.comparisons]
 
 
 def _clips(findings: Findings) -> dict[Stimulus, float]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from earmark.methods.analysing.ranks import Rank
 from earmark.report.ingest.scores import Stimulus
 
 
@@ -35,7 +36,7 @@ class ResultComparison:
     measure: str
     a: str
     b: str
-    n: int  # the utterances that both have, or the ratings of the two
+    n: int  # the utterances that both have, or the ratings of either that the verdict rests on
     difference: float | None
     ci_low: float | None
     ci_high: float | None
@@ -52,6 +53,9 @@ class Column:
     comparisons: Sequence[ResultComparison]
     clips: Mapping[Stimulus, float] = field(default_factory=dict)  # each stimulus's score or mean rating
     by_speaker: bool = False  # its intervals take the speakers for the sample
+    ranking: Sequence[Rank] = ()  # the listeners', of three or more systems
+    fallback: str | None = None  # says that a paired test's verdicts are not from one model
+    has_looks: bool = False  # its verdicts and intervals allow for them
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ NO_DIRECTION = "neither direction is known to be better"
 NOT_RANKED = "the reference and anchors are not ranked"
 ALONE = "there is no other system to compare it with"
 APART = "the systems fall into groups that cannot be compared with each other"
+TOP_IS_BEATEN = "the first in the ranking loses to another system, so none is the best"
 NOT_AGAINST_TOP = "it was not compared with the top system"
 
 Verdict = tuple[bool | None, str | None]  # whether it is among the best, or why that is not known
@@ -30,7 +31,7 @@ def with_verdicts(column: Column, ranked: Sequence[str]) -> Column:
 
 
 def verdicts(column: Column, among: Sequence[str]) -> dict[str, Verdict]:
-    """The top system is found from the comparisons, since the means may rest on different utterances."""
+    """The top system is found from `standings`, since the means may rest on different utterances."""
     systems = [system for system in among if system in column.results]
     if column.measure.higher_is_better is None:
         return dict.fromkeys(systems, (None, NO_DIRECTION))
@@ -38,10 +39,16 @@ def verdicts(column: Column, among: Sequence[str]) -> dict[str, Verdict]:
         return dict.fromkeys(systems, (None, ALONE))
     pairs = _pairs(column, systems)
     levels, beaten = standings(column, systems), {_loser(c, column) for c in pairs.values() if c.significant}
-    if not levels:
+    first = next((one.system for one in column.ranking if one.system in systems), None)
+    if not levels or (column.fallback and first not in levels):
         any_tested = any(c.significant is not None for c in pairs.values())
         return {s: (None, APART if any_tested else _why_untested(s, column, pairs)) for s in systems}
-    top = max(levels, key=lambda system: (system not in beaten, levels[system]))
+    if column.ranking:
+        top = max(levels, key=lambda system: (levels[system], system not in beaten))
+        if top in beaten:
+            return dict.fromkeys(systems, (None, TOP_IS_BEATEN))
+    else:
+        top = max(levels, key=lambda system: (system not in beaten, levels[system]))
 
     def verdict(system: str) -> Verdict:
         against_top = pairs.get(frozenset((system, top)))
@@ -57,7 +64,7 @@ def verdicts(column: Column, among: Sequence[str]) -> dict[str, Verdict]:
 
 
 def standings(column: Column, systems: Sequence[str]) -> dict[str, float]:
-    """The levels that fit the tested differences best, with the best system highest.
+    """Levels with the best system highest: by the listeners' ranking, or fitted to the tested differences.
 
     They cover the largest group that comparisons connect, and nothing if no one group is the largest.
     """
@@ -72,7 +79,10 @@ def standings(column: Column, systems: Sequence[str]) -> dict[str, float]:
     sizes = np.bincount(groups, minlength=2)
     if sorted(sizes)[-1] == sorted(sizes)[-2]:
         return {}
-    levels = np.linalg.lstsq(np.diag(links.sum(axis=1)) - links, leads)[0]
+    if ranks := {one.system: one.rank for one in column.ranking}:
+        levels = -np.array([ranks[system] for system in systems])
+    else:
+        levels = np.linalg.lstsq(np.diag(links.sum(axis=1)) - links, leads)[0]
     return {system: float(levels[at]) for system, at in place.items() if groups[at] == sizes.argmax()}
 
 

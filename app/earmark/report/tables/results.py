@@ -1,6 +1,7 @@
 """The results table as text: each cell a mean with its interval."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from earmark.methods.grouping import group_by
 from earmark.report.results.records import Column, Measure, Result, Results, Table
@@ -18,14 +19,21 @@ def results_tables(results: Results) -> dict[str, TextTable]:
     table, headline = results.table, results.headline
     if not headline:
         return {}
+    table = _in_rank_order(table, results)
     tables = {"results": _grid("Results", "results", table, headline)}
     for at, (value, part) in enumerate(results.parts.items(), 1):
         title = f"Results for {results.by} {value}"
-        tables[f"results_by_{at}"] = _grid(title, "results_by", part, part.columns)
+        tables[f"results_by_{at}"] = _grid(title, "results_by", _in_rank_order(part, results), part.columns)
     others = results.further
     for at, start in enumerate(range(0, len(others), _WIDTH), 2):
         tables[f"results_{at}"] = _grid("Further measures", "results", table, others[start : start + _WIDTH])
     return tables
+
+
+def _in_rank_order(table: Table, results: Results) -> Table:
+    """By the listeners' ranking in the first column. Checkpoints stay in the order of their steps."""
+    ranks = {} if results.checkpoints else {one.system: one.rank for one in results.headline[0].ranking}
+    return replace(table, systems=sorted(table.systems, key=lambda system: ranks.get(system, len(ranks) + 1)))
 
 
 def heading(measure: Measure) -> str:
@@ -87,6 +95,8 @@ def _caption(columns: Sequence[Column], cells: Sequence[Sequence[Result]]) -> li
         lines.append(
             "Bold marks the best system and every one that cannot be told from it (p ≥ 0.05, Holm-corrected)."
         )
+    if stopped := [column.measure.title for column in columns if column.has_looks]:
+        lines.append(f"{listing(stopped)}: p and the intervals allow for stopping early.")
     if any(cell.other_utterances for cell in every):
         lines.append(f"{_OTHER_UTTERANCES} rests on other utterances than the rest of its column.")
     if any(_lacks_verdict(cell, own) for own in cells for cell in own):

@@ -5,15 +5,32 @@ from statistics import median
 
 import numpy as np
 
-from earmark.methods.analysing.findings import Procedure, Rating
+from earmark.methods.analysing.findings import JointModel, Procedure, Rating
+from earmark.methods.analysing.paired import anchor_of
 from earmark.metrics.table import join_signatures, signatures_in
 from earmark.report.question import Methods, QuestionReport
-from earmark.report.wording import counted
+from earmark.report.text.course import course_methods
+from earmark.report.text.ranking import shown_ranking, tiers_of
+from earmark.report.wording import counted, p_is
 from earmark.stats.bootstrap import RESAMPLES
 from earmark.stats.heldout import FOLDS
+from earmark.stats.pairwise.joint import MISFIT
 from earmark.stats.reliability import SPLITS
 
 _MOST_SIGNATURES = 6
+_GAP_TESTS = (
+    "Each pair was tested on the gap between its levels, with a sandwich variance no smaller than that of "
+    "independent answers, and its difference is the mean answer that the model gives it."
+)
+_VOTE_TESTS = (
+    " For the tests and intervals, each pair's leverage was added to its votes, half for either side, as in "
+    "Firth's correction; with up to 50 systems, t was multiplied by the likelihood-ratio z over Wald's z."
+)
+_RANKS = (
+    "A system's rank interval runs from 1 plus the number of systems significantly above it to the number of "
+    "systems minus those significantly below it. A new tier starts where the first system of the last one is "
+    "significantly above all that remain."
+)
 
 
 def methods_of(report: QuestionReport, kept: Sequence[Rating], procedure: Procedure) -> Methods:
@@ -22,8 +39,8 @@ def methods_of(report: QuestionReport, kept: Sequence[Rating], procedure: Proced
     if report.n_ratings is None:
         source = f"The mean ratings of {counted(len(report.findings.systems), 'system')} are from [source]."
         return Methods([source], _metrics(report))
-    test = [*_listeners(report, kept), _task(report, kept, procedure)]
-    return Methods(test, [*_tests(report), *_metrics(report)])
+    test = [*_listeners(report, kept), _task(report, kept, procedure), *course_methods(report, kept)]
+    return Methods(test, [*_tests(report, kept, procedure), *_metrics(report)])
 
 
 def _listeners(report: QuestionReport, kept: Sequence[Rating]) -> list[str]:
@@ -61,7 +78,7 @@ def _task(report: QuestionReport, kept: Sequence[Rating], procedure: Procedure) 
     return f"{asked} and answered on {scale}, {labelled}."
 
 
-def _tests(report: QuestionReport) -> list[str]:
+def _tests(report: QuestionReport, kept: Sequence[Rating], procedure: Procedure) -> list[str]:
     findings, lines = report.findings, []
     if findings.rescaled_leads:
         lines.append("Each listener's answers were rescaled linearly to span the scale.")
@@ -71,6 +88,8 @@ def _tests(report: QuestionReport) -> list[str]:
         lines.append(findings.rate_terms.meaning)
     if findings.discriminations:
         lines.append("The share of correct answers was tested against one half.")
+    if model := findings.joint_model:
+        lines += _joint(report, model, anchor_of(kept, procedure))
     by = "both listener and sentence" if (report.n_sentences or 1) > 1 else "listener"
     n_pairs = len(findings.comparisons) + len(findings.discriminations)
     holm = ", Holm-corrected across the pairs" if n_pairs > 1 else ""
@@ -78,16 +97,45 @@ def _tests(report: QuestionReport) -> list[str]:
         f"Intervals (95 %) and tests use leverage-corrected variances clustered by {by}, with Student's t on "
         f"Satterthwaite's degrees of freedom; tests are two-sided at 5 %{holm}."
     )
-    if not report.method.graded:
-        lines.append("Where the exact binomial test or interval was more cautious, it was used instead.")
+    if model and model.used:
+        lines.append(_GAP_TESTS + ("" if report.method.graded else _VOTE_TESTS))
+    elif not report.method.graded:
+        lines.append("Where a pair's exact binomial test or interval was more cautious, it was used instead.")
+    if tiers_of(shown_ranking(findings)):
+        lines.append(_RANKS)
     if findings.friedman.chi2 is not None:
         wilcoxon = ", followed by Holm-corrected Wilcoxon signed-rank tests on the listeners' means"
         after = wilcoxon if findings.post_hoc else ""
         lines.append(f"A {findings.friedman.test} test took listeners as blocks{after}.")
     if any(one.worth for one in findings.bradley_terry):
-        ties = ", with Davidson's term for ties" if any(p.n_equal for p in findings.preferences) else ""
-        lines.append(f"Systems were scaled with the Bradley-Terry model{ties}.")
+        lines.append(f"Worths are plain maximum-likelihood estimates of {_bradley_terry(report)}.")
     return lines
+
+
+def _bradley_terry(report: QuestionReport) -> str:
+    ties = any(pair.n_equal for pair in report.findings.preferences)
+    return "the Bradley-Terry model" + (" with Davidson's term for ties" if ties else "")
+
+
+def _joint(report: QuestionReport, model: JointModel, anchor: str | None) -> list[str]:
+    own = "each pair was tested on its own answers"
+    if model.df is None:
+        return [f"No joint model was fitted, because {model.reason}; {own}."]
+    how = "by least squares (Scheffé's model)" if report.method.graded else f"with {_bradley_terry(report)}"
+    fitted = f"One level for each system was fitted to all the answers {how}."
+    figures = f"A system's figure is its fitted mean answer against {anchor or 'all the others equally'}."
+    if model.p is None:
+        why = (
+            "there were too few listeners"
+            if model.df
+            else "the pairs that met leave it no degrees of freedom"
+        )
+        return [fitted, figures, f"The model's fit could not be tested, since {why}."]
+    test = (
+        "The model's fit was tested by an F test of the pairs' summed residuals against their spread over "
+        f"the clusters (df = {model.df}, {p_is(model.p)}; it is rejected under {MISFIT:g})"
+    )
+    return [fitted, figures, f"{test}." if model.used else f"{test}, so {own}."]
 
 
 def _metrics(report: QuestionReport) -> list[str]:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from earmark.methods.grouping import group_by
 from earmark.report.results.records import Column, Results
 from earmark.report.results.verdicts import standings
+from earmark.report.text.ranking import TIER, tiers_sentence
 from earmark.report.wording import listing
 from earmark.stats.word_errors import words_of
 
@@ -17,7 +18,9 @@ Marked = list[tuple[str, bool]]  # each word, and whether it differs
 
 
 def results_summary(results: Results) -> list[str]:
-    lines = [_best(column, results.table.systems) for column in results.headline]
+    lines = [_column_summary(column, results.table.systems) for column in results.headline]
+    if any(tiers_sentence(column.ranking) and not column.fallback for column in results.headline):
+        lines.append(TIER)
     for one in (one for one in results.checkpoints if one.keep):
         peers = [
             other.system
@@ -30,6 +33,12 @@ def results_summary(results: Results) -> list[str]:
         )
         lines.append(f"Keep the checkpoint {one.system}: {cause}.{also}")
     return [line for line in lines if line]
+
+
+def _column_summary(column: Column, systems: Sequence[str]) -> str | None:
+    """Tiers would mislead where the answers make no scale."""
+    said = " ".join(filter(None, [_best(column, systems), column.fallback or tiers_sentence(column.ranking)]))
+    return said and f"{column.measure.title}: {said}"
 
 
 def _best(column: Column, systems: Sequence[str]) -> str | None:
@@ -45,7 +54,7 @@ def _best(column: Column, systems: Sequence[str]) -> str | None:
         verdict = f"no system can be told from the top one, {best[0]}"
     else:
         verdict = f"{best[0]} is at the top, but {listing(best[1:])} cannot be told from it"
-    return f"{column.measure.title}: {verdict}." + (f" No verdict on {listing(unknown)}." if unknown else "")
+    return f"{verdict}." + (f" No verdict on {listing(unknown)}." if unknown else "")
 
 
 def scoring_methods(results: Results) -> list[str]:

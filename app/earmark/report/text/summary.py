@@ -6,11 +6,14 @@ from itertools import combinations
 
 from earmark.methods.analysing.findings import Comparison, Discrimination, Findings
 from earmark.report.question import QuestionReport
+from earmark.report.text.course import course_summary
 from earmark.report.text.metric_summary import metric_sentences
+from earmark.report.text.ranking import fallback_sentence, model_sentence, top_tier_sentence
 from earmark.report.wording import counted, listing, number, p_is, percent, percent_interval, with_interval
 from earmark.stats import twoway
 
 _MOST_LISTED, _LEADERS = 6, 3
+_MOST_PAIRED = 4  # systems whose every pair is put in words
 
 
 def summarise(report: QuestionReport) -> list[str]:
@@ -23,10 +26,10 @@ def summarise(report: QuestionReport) -> list[str]:
     if findings.discriminations:
         lines = _discrimination(findings)
     elif findings.systems:
-        lines = [*_standings(report), *_rates(findings)]
+        lines = [*_standings(findings), *_rates(findings)]
     else:
         return ["No system has a rating yet, so nothing can be known of them."]
-    lines += [*_limits(report), *metric_sentences(report)]
+    lines += [*course_summary(report), *_limits(report), *metric_sentences(report)]
     return [*lines, screening_sentence(report)] if report.screening.n_excluded else lines
 
 
@@ -47,23 +50,42 @@ def _leader(findings: Findings) -> str:
     return f"Of the {len(order)} systems, {order[0].system} has the {best} {figure}{spread}."
 
 
-def _standings(report: QuestionReport) -> list[str]:
-    """Who leads, which systems differ, and which cannot be told apart."""
-    findings, won = report.findings, report.findings.wins()
+def _standings(findings: Findings) -> list[str]:
+    """Who leads, which systems differ, and where the verdicts come from."""
+    won = findings.wins()
     order = [system.system for system in findings.ranked()]
-    tested = [c for c in findings.comparisons if c.significant is not None]
+    if not (tested := [c for c in findings.comparisons if c.significant is not None]):
+        return [_leader(findings)]
+    count = f"Pairs of systems that differ: {len(won):,} of {len(tested):,}." if tested[1:] else ""
+    fallback = fallback_sentence(findings)
+    lines: list[str | None]
     if 2 < len(order) <= _MOST_LISTED and won == set(combinations(order, 2)):
         top = "best" if findings.terms.judges else "highest"
-        return [_leader(findings), f"Every pair differs. From the {top} down: {listing(order)}."]
-    differ = [f"Pairs of systems that differ: {len(won):,} of {len(tested):,}."] if tested[1:] else []
-    for system in order if len(order) <= _MOST_LISTED else order[:_LEADERS]:
+        lines = [f"Every pair differs. From the {top} down: {listing(order)}."]
+    elif len(order) <= _MOST_PAIRED:
+        alike = (
+            f"{c.a} and {c.b} cannot be told apart: the gap is {_size(c, findings)}."
+            for c in tested
+            if not c.significant
+        )
+        lines = [" ".join(filter(None, [count, *_who_beats_whom(order, tested, findings)])), " ".join(alike)]
+    else:
+        rest = " The others cannot be told apart, which does not show that they are equal."
+        lines = [
+            None if fallback else top_tier_sentence(findings),
+            count + rest * (len(won) < len(tested)),
+        ]
+    return [*filter(None, [fallback, _leader(findings), *lines, model_sentence(findings)])]
+
+
+def _who_beats_whom(order: Sequence[str], tested: Sequence[Comparison], findings: Findings) -> list[str]:
+    won, lines = findings.wins(), []
+    for system in order:
         if beaten := [other for other in order if (system, other) in won]:
-            others = listing(beaten) if len(beaten) <= _MOST_LISTED else f"{len(beaten)} systems"
-            others = "every other system" if len(beaten) == len(order) - 1 > 1 else others
+            others = "every other system" if len(beaten) == len(order) - 1 > 1 else listing(beaten)
             size = f", by {_size(tested[0], findings)}" if len(tested) == 1 else ""
-            differ.append(f"{system} {findings.terms.beats} {others}{size}.")
-    alike = _alike([c for c in tested if not c.significant], order, findings)
-    return [line for line in (_leader(findings), " ".join(differ), " ".join(alike)) if line]
+            lines.append(f"{system} {findings.terms.beats} {others}{size}.")
+    return lines
 
 
 def _rates(findings: Findings) -> list[str]:
@@ -74,19 +96,6 @@ def _rates(findings: Findings) -> list[str]:
     listed, which = (order, "") if len(order) <= _MOST_LISTED else (order[:_LEADERS], " (the leaders)")
     figures = ", ".join(f"{rate.system} {number(rate.percent, 1)} %" for rate in listed)
     return [f"{order[0].measure}{which}: {figures}."]
-
-
-def _alike(tests: Sequence[Comparison], order: Sequence[str], findings: Findings) -> list[str]:
-    if len(tests) <= _MOST_LISTED:
-        return [f"{c.a} and {c.b} cannot be told apart: the gap is {_size(c, findings)}." for c in tests]
-    lines, pairs = [], {frozenset((c.a, c.b)) for c in tests}
-    for at, system in enumerate(order[:_LEADERS], 1):
-        if peers := [other for other in order[at:] if frozenset((system, other)) in pairs]:
-            lines.append(f"{system} cannot be told apart from {listing(peers)}.")
-    return [
-        *lines,
-        f"In all, {len(tests):,} pairs cannot be told apart, which does not show that they are equal.",
-    ]
 
 
 def _size(test: Comparison, findings: Findings) -> str:
@@ -148,7 +157,8 @@ def friedman_sentence(report: QuestionReport) -> str:
     if result.chi2 is None:
         return f"No {result.test} test: {result.reason}."
     w = f"Kendall's W = {number(result.kendall_w)}" if result.kendall_w is not None else result.reason
-    return f"{result.test} test: χ² = {result.chi2:.2f}, df = {result.df}, {p_is(result.p)}; {w}."
+    looks = " This p does not allow for the looks." if report.has_looks else ""
+    return f"{result.test} test: χ² = {result.chi2:.2f}, df = {result.df}, {p_is(result.p)}; {w}.{looks}"
 
 
 def side_sentence(report: QuestionReport) -> str | None:
