@@ -110,7 +110,7 @@ class _Products:
         return np.asarray((matrix @ matrix.T).toarray())
 
 
-class _Clustering:
+class Clustering:
     """How the conditions' answers lie over the clusters."""
 
     def __init__(self, conditions: Indices, clusters: Indices) -> None:
@@ -156,7 +156,7 @@ class Sample:
 
     def __init__(self, conditions: Indices, listener: Indices, sentence: Indices) -> None:
         self.clusterings = self._listeners, self._sentences, self.cells = tuple(
-            _Clustering(conditions, clusters)
+            Clustering(conditions, clusters)
             for clusters in (listener, sentence, crossing(listener, sentence))
         )
 
@@ -166,9 +166,18 @@ class Sample:
     def shares_a_listener(self, a: int, b: int) -> bool:
         return self._listeners.shares_any(a, b)
 
-    def variance(self, variances: Sequence[float], a: int, b: int | None) -> tuple[float, float, str | None]:
-        """V, its degrees of freedom and any limit on its meaning, from the variance in each clustering."""
+    def variance(
+        self, variances: Sequence[float], a: int, b: int | None, singles: Clustering | None = None
+    ) -> tuple[float, float, str | None]:
+        """V, its degrees of freedom and any limit on its meaning, from the variance in each clustering.
+
+        Give the answers as `singles` if a model knows one answer's variance. Then only what the answers of a
+        cluster have in common is uncertain, and clusters of one answer cost no degrees of freedom.
+        """
         counts = [part.effective_count(a, b) for part in self.clusterings]
+        if singles:
+            known = 1 / singles.effective_count(a, b)
+            counts = [1 / max(1 / count - known, 1e-6) for count in counts]
         if self._sentences.fewest(a, b) < 2:
             return variances[0], max(counts[0] - 1, 1), ONE_SENTENCE
         return *two_way_variance(variances, counts), None

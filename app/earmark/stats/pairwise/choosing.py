@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from earmark.dsp.arrays import Floats, Indices
-from earmark.stats.pairwise.scales import Answers, fit_scale
+from earmark.stats.pairwise.davidson import by_pair
+from earmark.stats.pairwise.scales import Answers, fit_scale, of_gaps
 
 Goal = Literal["balanced", "best", "ranking"]
 _PICKS = 4000
@@ -30,17 +31,23 @@ def wanted_pairs(answers: Answers, goal: Goal, candidates: Sequence[int]) -> Cou
 
     if goal == "best":
         among = np.array(candidates)
-        pairs = among[_leaders(draw(_PICKS)[:, among], draw(_PICKS)[:, among])]
+        errors = np.sqrt(of_gaps(scale.response) + np.eye(answers.count))[np.ix_(among, among)]
+        pairs = among[_contests(draw(_PICKS)[:, among], draw(_PICKS)[:, among], errors)]
     else:
         pairs = _neighbours(draw(_PICKS // answers.count + 1))
-    return Counter(map(tuple, np.sort(pairs).tolist()))
+    picks = by_pair(np.sort(pairs), np.ones(len(pairs)), answers.count)
+    return Counter({(a, b): int(picks[a, b]) for a, b in np.argwhere(picks).tolist()})
 
 
-def _leaders(levels: Floats, other_levels: Floats) -> Indices:
-    """The best of one draw, and the best of the rest in another (Wu and Liu 2016)."""
-    leader = levels.argmax(axis=1)
-    rest = np.where(np.arange(levels.shape[1]) == leader[:, None], -np.inf, other_levels)
-    return np.column_stack([leader, rest.argmax(axis=1)])
+def _contests(levels: Floats, other_levels: Floats, errors: Floats) -> Indices:
+    """The best of one draw, and the system that in another draw is the fewest standard errors behind it.
+
+    Not simply the second best: the winner is known only when it has been shown to beat every system.
+    """
+    draws, leader = np.arange(len(levels)), levels.argmax(axis=1)
+    behind = (other_levels[draws, leader, None] - other_levels) / errors[leader]
+    behind[draws, leader] = np.inf
+    return np.column_stack([leader, behind.argmin(axis=1)])
 
 
 def _neighbours(levels: Floats) -> Indices:

@@ -15,7 +15,18 @@ from scipy import sparse, special
 from earmark.dsp.arrays import Floats, Indices
 from earmark.errors import Undefined
 from earmark.stats.pairwise.scales import Answers, fit_scale, of_gaps
-from earmark.stats.twoway import ALPHA, ONE_LISTENER, Estimate, Sample, codes, student, without_leverage
+from earmark.stats.twoway import (
+    ALPHA,
+    ONE_LISTENER,
+    Clustering,
+    Estimate,
+    Sample,
+    codes,
+    crossing,
+    student,
+    two_way_variance,
+    without_leverage,
+)
 
 MISFIT = 0.01  # the p below which one scale does not explain the pairs
 _HARDLY_ANY = 1e-9  # padding, so that the figures are the answers' own
@@ -64,6 +75,7 @@ class Joint:
         self._residuals = answers.values - answers.of_each(scale.lead(scale.gaps))
         # Each answer counts for both of its systems.
         self._sample = Sample(answers.sides.ravel(), codes(listeners).repeat(2), codes(sentences).repeat(2))
+        self._singles = Clustering(answers.sides.ravel(), np.arange(len(pairs)).repeat(2))
 
     def lead(self, first: str, second: str) -> float:
         """The mean answer that the model gives this pair."""
@@ -74,7 +86,7 @@ class Joint:
         if self._sample.has_one_listener(a, b):
             return Estimate(value, reason=ONE_LISTENER)
         *clustered, independent = self._gap_variances[:, a, b].tolist()
-        variance, df, reason = self._sample.variance(clustered, a, b)
+        variance, df, reason = self._sample.variance(clustered, a, b, self._singles)
         gap, error = float(self._scale.gaps[a, b]), max(variance, independent) ** 0.5
         sharpening = float(self._sharpening[a, b])
         p = float(2 * special.stdtr(df, -abs(gap) / error * sharpening))
@@ -91,36 +103,48 @@ class Joint:
         slopes = -scale.slope(scale.gaps[a]) / rivals
         slopes[a] -= slopes.sum()
         *clustered, independent = (self._covariances @ slopes @ slopes).tolist()
-        variance, df, reason = self._sample.variance(clustered, a, None)
+        variance, df, reason = self._sample.variance(clustered, a, None, self._singles)
         padded = float(scale.lead(scale.gaps[a]).sum()) / rivals
         found = student(padded, max(variance, independent), df, reason, alpha=self._alpha)
         assert found.ci_low is not None and found.ci_high is not None
         return replace(found, value=value, ci_low=min(found.ci_low, value), ci_high=max(found.ci_high, value))
 
     def misfit(self) -> Misfit:
-        """An analysis of variance: the pairs' summed residuals against each listener's or sentence's."""
+        """An analysis of variance: how far the pairs lie from the scale, over how their own answers vary."""
         df = int(np.count_nonzero(self._answers.met)) // 2 - len(self._index) + 1
         listener, sentence, cell = (one.clusters[::2] for one in self._sample.clusterings)
-        whole, by_listener = self._unexplained(np.zeros_like(listener)), self._unexplained(listener)
-        expected, clusters = by_listener, int(listener.max()) + 1
-        if sentence.any():
-            by_sentence = self._unexplained(sentence)
-            expected = max(by_listener + by_sentence - self._unexplained(cell), by_listener, by_sentence)
-            clusters = min(clusters, int(sentence.max()) + 1)
-        if not df or clusters < 2:
+        if not df or not listener.any():
             return Misfit(df, None)
-        between = min(whole / expected / clusters, 1) if whole > 1e-12 else 0
-        return Misfit(df, float(special.betainc(df * (clusters - 1) / 2, df / 2, 1 - between)))
+        clusterings = (listener, sentence, cell)
+        variances = [self._unexplained(self._own_residuals(clusters), clusters) for clusters in clusterings]
+        counts = [int(clusters.max()) + 1 for clusters in clusterings]
+        expected, df_each = (
+            two_way_variance(variances, counts) if sentence.any() else (variances[0], counts[0] - 1)
+        )
+        found = self._unexplained(self._residuals, np.zeros_like(listener))
+        ratio = max(found, 0) / max(expected, df * self._scale.dispersion)
+        return Misfit(df, float(special.fdtrc(df, df * df_each, ratio)))
 
-    def _unexplained(self, clusters: Indices) -> float:
+    @cached_property
+    def _pairs(self) -> tuple[Indices, Floats]:
+        """Each answer's pair, and the sign that turns its answers the same way."""
+        first, second = self._answers.sides.T
+        return crossing(np.minimum(first, second), np.maximum(first, second)), np.sign(second - first)
+
+    def _own_residuals(self, clusters: Indices) -> Floats:
+        """From the pair's own mean. If one cluster has all of a pair's answers, from the model."""
+        pair, turn = self._pairs
+        means = np.bincount(pair, self._residuals * turn) / np.bincount(pair)
+        shares = Clustering(pair, clusters).shares(np.ones(len(pair)))
+        own = without_leverage(self._residuals - turn * means[pair], shares)
+        return np.where(shares < 1, own, self._residuals)
+
+    def _unexplained(self, residuals: Floats, clusters: Indices) -> float:
         """The squares of each cluster's residuals on each pair, without what other levels would explain."""
-        answers, scale = self._answers, self._scale
-        first, second = answers.sides.T
-        pair = np.minimum(first, second) * answers.count + np.maximum(first, second)
-        weights = answers.of_each(scale.met * scale.slope(scale.gaps))
-        standard = self._residuals * np.sign(second - first) / np.sqrt(weights)
-        sums = np.bincount(np.unique(clusters * answers.count**2 + pair, return_inverse=True)[1], standard)
-        return float(sums @ sums - np.sum(self._products(self._residuals, clusters) * scale.response))
+        (pair, turn), scale = self._pairs, self._scale
+        weights = self._answers.of_each(scale.met * scale.slope(scale.gaps))
+        sums = np.bincount(crossing(clusters, pair), residuals * turn / np.sqrt(weights))
+        return float(sums @ sums - np.sum(self._products(residuals, clusters) * scale.response))
 
     def _products(self, residuals: Floats, clusters: Indices) -> Floats:
         """Two systems' summed residuals, multiplied cluster by cluster and summed."""

@@ -1,0 +1,1 @@
+"""What the joint model, choosing, stopping and growing gain, and whether their error rates hold."""
