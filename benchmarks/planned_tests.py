@@ -1,7 +1,9 @@
 """Simulated experiments that are dealt, recorded, screened and analysed by Earmark's own code.
 
 Only the listeners are made up. An opinion is the sum of normal parts for the listener, the sentence, each of
-those with the system, and noise. The answer is the choice nearest to it.
+those with the system, and noise. The answer is the choice nearest to it. An opinion of a pair is the
+difference of its systems' levels and of the tastes for them, so that preferences are transitive. Only in
+discrimination has each pair a level of its own.
 """
 
 from collections import Counter
@@ -18,7 +20,8 @@ from earmark.methods.running.dealing import Dealing
 from earmark.methods.running.pool import Pool
 from earmark.methods.running.trials import Grid, Trial
 from earmark.report.ingest.ratings import Intake
-from earmark.report.power.plan import Goal, make_plan
+from earmark.report.power.plan import Existing, Goal, make_plan
+from earmark.report.power.timing import imagined_timing
 from earmark.stats.twoway import codes, crossing
 
 PAIR = ("s1", "s2")  # the two that differ by what the plan looks for
@@ -62,10 +65,17 @@ class Scene:
     def items(self):
         return self.method.items(self.grid, self.design)
 
-    def plan(self, pilot=None):
+    @cached_property
+    def _ranks_pairs(self):
+        return not self.method.compares_means and self.settings.get("task") != "discrimination"
+
+    def plan(self, pilot=None, **goal):
         """As the experiment's dashboard gives it."""
         dealing = Dealing(self.method, self.design, self.items)
-        return make_plan(self.method, self.method.scale, Goal(difference=self.difference), pilot, dealing)
+        experiment = Existing(dealing, imagined_timing(dealing, 1, None, None))
+        return make_plan(
+            self.method, self.method.scale, Goal(difference=self.difference, **goal), pilot, experiment
+        )
 
     def deal(self, listeners, rng):
         """Each listener's scored trials, drawn in turn from the pool."""
@@ -145,6 +155,9 @@ class Scene:
         _, lead, width = self._opinions
         low, high = self.method.scale
         middle = (low + high) / 2
+        if self._ranks_pairs:
+            first, second = map(self._worth, systems)
+            return first - second
         if not self.method.compares_means:
             return lead if systems == PAIR else _APART * width if self.others_apart else 0
         (system,) = systems
@@ -153,6 +166,13 @@ class Scene:
         if system in _LEVELS:
             return low + (high - low) * _LEVELS[system]
         return middle + _APART * width * (-1) ** int(system[1:]) if self.others_apart else middle
+
+    def _worth(self, system):
+        """A system's level in a test of pairs."""
+        _, lead, width = self._opinions
+        if system in PAIR:
+            return lead / 2 if system == PAIR[0] else -lead / 2
+        return _APART * width * (-1) ** int(system[1:]) if self.others_apart else 0
 
     def _values(self, dealt, rng):
         listener = codes([listener for listener, _ in dealt])
@@ -166,10 +186,16 @@ class Scene:
             "difficulty": sentence,
             "noise": np.arange(len(dealt)),
         }
+        judges = {"listener": listener, "sentence": sentence}
+        sides = codes([system for _, trial in dealt for system in trial.item.systems])
         levels = {systems: self._level(systems) for systems in {item.systems for item in self.items}}
         opinion = np.array([levels[trial.item.systems] for _, trial in dealt], dtype=float)
         for name, width in self._opinions[0].items():
-            opinion += rng.normal(0, width, clusters[name].max() + 1)[clusters[name]]
+            if self._ranks_pairs and name in judges:
+                tastes = rng.normal(0, width / 2**0.5, (judges[name].max() + 1, sides.max() + 1))
+                opinion += tastes[judges[name], sides[::2]] - tastes[judges[name], sides[1::2]]
+            else:
+                opinion += rng.normal(0, width, clusters[name].max() + 1)[clusters[name]]
         nearest = np.searchsorted((self._points[1:] + self._points[:-1]) / 2, opinion)
         return self._points[nearest].round().astype(int).tolist()
 

@@ -1,6 +1,8 @@
 """The power that plans promise, against what simulated tests of those very experiments reach.
 
-python -m benchmarks.planning [RUNS] [METHOD...]
+python -m benchmarks.planning [RUNS] [WORD...]
+
+With words, only the cases whose method, name or size has them all, as in `cmos pilot`.
 """
 
 import sys
@@ -16,6 +18,10 @@ PICKY_LISTENERS = {"listener": 0.45, "sentence": 0.15, "noise": 0.6}
 UNEVEN_SENTENCES = {"listener": 0.1, "sentence": 0.45}
 UNRATED = {"include_reference": False}
 NO_ANCHORS = {"anchor35": False, "anchor70": False}
+PAIRED_DIFFERENCES = {  # by the number of systems
+    systems: {"preference": votes, "abx": votes, "cmos": grades}
+    for systems, votes, grades in ((2, 0.3, 0.4), (3, 0.35, 0.5), (6, 0.45, 0.6), (12, 0.55, 0.7))
+}
 _PILOTS, _PILOT_LISTENERS = 20, 15
 
 BEFORE_ANY_RATING = {
@@ -41,10 +47,25 @@ BEFORE_ANY_RATING = {
         Scene("mos", 2, 30, 0.5, UNRATED, second_lacks=15),
         Scene("mushra", 3, 30, 16, NO_ANCHORS, second_lacks=15),
     ],
-    "discrimination": [Scene("abx", 2, 20, 0.4, {"task": "discrimination"})],
+    "discrimination": [Scene("abx", n, 20, 0.4, {"task": "discrimination"}) for n in (2, 3)],
+    "the others between the pair": [
+        Scene(method, systems, 40, difference)
+        for systems, differences in PAIRED_DIFFERENCES.items()
+        for method, difference in differences.items()
+    ],
+    "the others far apart": [
+        Scene(method, systems, 40, difference, others_apart=True)
+        for systems, differences in PAIRED_DIFFERENCES.items()
+        for method, difference in differences.items()
+        if systems > 2
+    ],
+    "anchored": [Scene("cmos", n, 40, 0.6, {"anchor": "s3"}) for n in (3, 6, 12)],
 }
 FROM_A_PILOT = {
-    "picky listeners": [Scene("mos", 3, 30, 0.5, spread=PICKY_LISTENERS)],
+    "picky listeners": [
+        Scene("mos", 3, 30, 0.5, spread=PICKY_LISTENERS),
+        Scene("cmos", 12, 40, 0.7, spread=PICKY_LISTENERS),
+    ],
     "uneven sentences": [Scene("mos", 3, 40, 0.6, spread=UNEVEN_SENTENCES)],
     "noisy answers": [
         Scene("mushra", 3, 30, 14, spread={"noise": 20}),
@@ -81,19 +102,22 @@ def from_pilots(scene, runs, pilots=_PILOTS):
     return Outcome(listeners, fmean(size.power for size in sizes), found, difference)
 
 
-def main(runs="400", *methods):
+def main(runs="400", *words):
     print("| Method | Case | Systems × sentences | Difference (simulated) | Listeners × trials ", end="")
     print("| Promised | Reached |")
     print("|---" * 7 + "|")
     for check, cases in ((before_any_rating, BEFORE_ANY_RATING), (from_pilots, FROM_A_PILOT)):
         for case, scene in ((case, scene) for case, scenes in cases.items() for scene in scenes):
-            if methods and scene.method_name not in methods:
-                continue
-            outcome = check(scene, int(runs))
-            cells = [
+            named = [
                 scene.method_name,
                 f"pilot: {case}" if check is from_pilots else case,
                 f"{scene.plan().systems} × {scene.sentences}",
+            ]
+            if not all(word in " ".join(named) for word in words):
+                continue
+            outcome = check(scene, int(runs))
+            cells = [
+                *named,
                 f"{scene.difference:g} ({outcome.difference:.3g})",
                 f"{outcome.listeners} × {scene.trials_each()}",
                 f"{100 * outcome.promised:.0f} %",

@@ -6,7 +6,7 @@ from benchmarks.planning import NO_ANCHORS, UNRATED, before_any_rating
 from benchmarks.simulation import SPREADS, Layout, as_csv, ratings
 from earmark.errors import BadInput
 from earmark.methods import all_methods
-from earmark.offline.analyze import plan
+from earmark.offline.planning import plan
 from earmark.report.power.plan_text import plan_sentences
 
 PICKY_LISTENERS = SPREADS | {"taste": 0.5, "stimulus": 0.15}
@@ -93,9 +93,10 @@ def test_an_impossible_goal_is_named(options, cause):
         plan(**options)
 
 
-def test_against_an_anchor_there_is_one_pair_for_each_other_system():
+def test_against_an_anchor_the_other_systems_are_compared_through_it():
     every_pair, anchored = (
         plan(method="cmos", systems=5, sentences=40, anchor=name) for name in (None, "gt")
     )
-    assert (every_pair.pairs, anchored.pairs) == (10, 4)
-    assert anchored.size.listeners < every_pair.size.listeners
+    assert (every_pair.pairs, anchored.pairs) == (10, 10)
+    assert anchored.size.listeners > every_pair.size.listeners
+    assert ("a system and the anchor" in anchored.notes[0], every_pair.notes) == (True, [])

@@ -115,6 +115,10 @@ def plan(
         float | None,
         Option(help="The smallest that matters: in scale points, or in net preference. Default: 0.3 on 1-5."),
     ] = None,
+    minutes: Annotated[
+        float | None, Option(help="Of all listeners together. The plan then says what they can find.")
+    ] = None,
+    pay: Annotated[float | None, Option(help="For an hour, in any currency. It gives the cost.")] = None,
     power: Annotated[float, Option(help="The chance of finding it.")] = 0.8,
     systems: Annotated[
         int | None,
@@ -123,19 +127,25 @@ def plan(
     listeners: Annotated[int | None, Option(help="Fix their number.")] = None,
     sentences: Annotated[int | None, Option(help="Fix their number.")] = None,
     trials: Annotated[int | None, Option(help="The most that a listener answers. Default: 60.")] = None,
+    clip_seconds: Annotated[
+        float | None, Option(help="A clip's mean length. Default: 6, or the time that the pilot measured.")
+    ] = None,
+    stop_early: Annotated[
+        bool, Option("--stop-early", help="The test looks at each fifth of its budget, and may close then.")
+    ] = False,
     pilot: Annotated[
         list[Path] | None,
         Option(metavar="RATINGS", help="Take the variances from these, read as by `analyze`. Repeatable."),
     ] = None,
     **options: Any,
 ) -> None:
-    """Print how many listeners and sentences it takes to find a difference."""
+    """Print what it takes to find a difference, or what so many minutes of listening can find."""
     from earmark.cli.terminal import print_lines, print_table
-    from earmark.offline import analyze as offline
+    from earmark.offline import planning
     from earmark.report.power.plan_text import plan_sentences, plan_table
     from earmark.report.wording import printable
 
-    made = offline.plan(**{name: value for name, value in call.params.items() if name != "json"})
+    made = planning.plan(**{name: value for name, value in call.params.items() if name != "json"})
     if made.reading:
         remark(printable(made.reading))
     if options["json"]:

@@ -54,11 +54,14 @@ def estimate_spread(
     *,
     compared: bool,
     typical: Spread,
+    sides: Indices | None = None,
 ) -> tuple[Spread, bool]:
     """The variance components. Set `compared` if differences between conditions matter, not their means.
 
     Where no listener, or no sentence, has two answers for one condition, its part cannot be split from the
     noise. The two are then split as in `typical`, and the second value is True.
+
+    With `sides`, the two systems of each answer, a taste is for a system, and shows in all its pairs.
 
     Three listeners on three sentences, with mean squares of 12 (listeners), 3 (sentences) and 1.5 (error):
 
@@ -75,17 +78,18 @@ def estimate_spread(
     if compared and not condition.any():
         raise Undefined("it takes ratings of two systems")
     residuals = answers - (np.bincount(condition, answers) / np.bincount(condition))[condition]
-    needed = [np.arange(len(answers)), crossing(listener, condition), crossing(sentence, condition)]
+    tastes = [
+        _marks(crossing(judge, condition)) if sides is None else _for_and_against(judge, sides)
+        for judge in (listener, sentence)
+    ]
     cancelling = [crossing(listener, sentence), listener, sentence] if compared else []
-    effects = needed + cancelling
+    effects = [_marks(np.arange(len(answers))), *tastes, *map(_marks, cancelling)]
     expected = _expectations(effects, condition)
     kept: list[int] = []
     for at in range(len(effects)):  # some designs confound two effects: the earlier then takes both
         if np.linalg.matrix_rank(expected[np.ix_([*kept, at], [*kept, at])], rtol=1e-11) > len(kept):
             kept.append(at)
-    observed = np.array(
-        [np.sum(np.bincount(effect, residuals) ** 2 / np.bincount(effect)) for effect in effects]
-    )
+    observed = np.array([np.sum((_weighted(effect) @ residuals) ** 2) for effect in effects])
     variances = np.zeros(len(effects))
     variances[kept] = np.linalg.solve(expected[np.ix_(kept, kept)], observed[kept]).clip(0)
     if variances[:3].sum() < 1e-12:
@@ -97,18 +101,29 @@ def estimate_spread(
     return Spread(by_listener, by_sentence, noise, *common), len(merged) > 1
 
 
-def _expectations(effects: Sequence[Indices], condition: Indices) -> Floats:
-    """|W_k Z_k' M Z_j|^2: Z marks an effect's clusters, W is 1 / sqrt(their sizes), M removes the means."""
+def _marks(clusters: Indices) -> sparse.csr_array:
+    """A row for each cluster, with 1 at its answers."""
+    return sparse.csr_array((np.ones(len(clusters)), (clusters, np.arange(len(clusters)))))
 
-    def counts(rows: Indices, columns: Indices) -> sparse.csr_array:
-        return sparse.csr_array((np.ones(len(rows)), (rows, columns)))
 
-    by_condition = [counts(effect, condition) / np.sqrt(np.bincount(condition)) for effect in effects]
+def _for_and_against(judge: Indices, sides: Indices) -> sparse.csr_array:
+    """A row for each listener's, or sentence's, taste for a system. Two of them make a pair's variance."""
+    signs, answers = np.tile([1, -1], len(judge)) / np.sqrt(2), np.arange(len(judge)).repeat(2)
+    return sparse.csr_array((signs, (crossing(judge.repeat(2), sides.ravel()), answers)))
+
+
+def _weighted(effect: sparse.csr_array) -> sparse.csr_array:
+    """With rows of length 1."""
+    return sparse.csr_array(effect / np.sqrt((effect * effect).sum(axis=1))[:, None])
+
+
+def _expectations(effects: Sequence[sparse.csr_array], condition: Indices) -> Floats:
+    """|W_k Z_k M Z_j'|^2: Z marks an effect's clusters, W is 1 / sqrt(their sizes), M removes the means."""
+    means = _weighted(_marks(condition)).T
+    weighted = [*map(_weighted, effects)]
     expected = np.zeros((len(effects), len(effects)))
     for k, j in np.ndindex(expected.shape):
-        weights = 1 / np.sqrt(np.bincount(effects[k]))[:, None]
-        both = counts(effects[k], effects[j]) * weights
-        left, right = by_condition[k] * weights, by_condition[j]
+        both, left, right = weighted[k] @ effects[j].T, weighted[k] @ means, effects[j] @ means
         mixed = (left * (both @ right)).sum()
         expected[k, j] = (both * both).sum() - 2 * mixed + ((left.T @ left) * (right.T @ right)).sum()
     return expected

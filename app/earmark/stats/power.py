@@ -1,6 +1,7 @@
 """The power of the two-way test, from how its answers lie over listeners and sentences."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,11 @@ from scipy import optimize, special
 
 from earmark.dsp.arrays import Floats
 from earmark.stats.components import Spread
+from earmark.stats.looks import LOOKS, THRESHOLDS
 from earmark.stats.twoway import ALPHA
 
 _POINTS, _STRIDE = 144, 89  # a Fibonacci lattice
+_PATHS = 10_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,13 @@ class _Weights(NamedTuple):
         added_by_second = (arms - 1) * reached * (1 - reached) * (1 - in_step)
         return cls(squared, squared - matched, count * (reached + added_by_second))
 
+    @classmethod
+    def in_joint_model(cls, answers: float, count: int, gain: float) -> "_Weights":
+        """A taste for a system is in all its pairs. So they even out the dealing, but leave the tastes."""
+        each = answers / count
+        squared = (each**2 + (each % 1) * (1 - each % 1) / gain) * count / answers**2
+        return cls(squared, squared, count * min(2 * gain * each, 1))
+
 
 @dataclass(frozen=True)
 class PlannedTest:
@@ -51,6 +61,9 @@ class PlannedTest:
     arms: int  # means behind a verdict: 2 for a difference of ratings, 1 for the votes on a pair
     # Holm's correction is at its strictest for the pair with the smallest p, and any pair may be that one.
     pairs: int
+    alpha: float = ALPHA
+    # If verdicts come from the joint model: how many times a pair's own answers all the answers are worth.
+    gain: float | None = None
 
     def power(self, difference: float, listeners: int, coverage: Coverage) -> float:
         """The chance of finding this difference.
@@ -63,17 +76,28 @@ class PlannedTest:
         >>> round(test.power(0.5, listeners=20, coverage=Coverage(sentences=50, heard=50)), 2)
         0.56
         """
-        answers = listeners * coverage.heard
-        if min(answers, coverage.sentences) < 2:
-            return 0.0  # there is no verdict that holds for other listeners and sentences
-        people = _Weights.of(answers, listeners, arms=self.arms, shared=coverage.same_listeners, in_step=0)
-        texts = _Weights.of(
-            answers,
-            coverage.sentences,
-            arms=self.arms,
-            shared=coverage.same_sentences,
-            in_step=coverage.same_trials,
+        return self._chance(difference, listeners, coverage)[0]
+
+    def _weights(self, listeners: int, coverage: Coverage) -> tuple[_Weights, _Weights]:
+        answers, sentences, arms = listeners * coverage.heard, coverage.sentences, self.arms
+        if self.gain:
+            return (
+                _Weights.in_joint_model(answers, listeners, self.gain),
+                _Weights.in_joint_model(answers, sentences, self.gain),
+            )
+        return (
+            _Weights.of(answers, listeners, arms=arms, shared=coverage.same_listeners, in_step=0),
+            _Weights.of(
+                answers, sentences, arms=arms, shared=coverage.same_sentences, in_step=coverage.same_trials
+            ),
         )
+
+    def _chance(self, difference: float, listeners: int, coverage: Coverage) -> tuple[float, float]:
+        """The power, and the true variance of the estimated difference."""
+        answers = listeners * coverage.heard * (self.gain or 1)
+        if min(answers, listeners, coverage.sentences) < 2:
+            return 0.0, np.inf  # there is no verdict that holds for other listeners and sentences
+        people, texts = self._weights(listeners, coverage)
         cells = _Weights(1 / answers, (1 - coverage.same_trials) / answers, answers)
 
         def variance(specific: float, common: float, weights: _Weights) -> float:
@@ -96,8 +120,10 @@ class PlannedTest:
         c = by_cell + ((a - by_listener) / people.squared + (b - by_sentence) / texts.squared) / answers
         estimated = np.maximum(a + b - c, np.maximum(a, b))
         df = np.maximum(estimated**2 / (np.array([a, b, c]) ** 2 / dfs).sum(axis=0), dfs[:2].min())
-        needed = special.stdtrit(df, 1 - ALPHA / self.pairs / 2) * np.sqrt(estimated)
-        return float(special.ndtr((difference - needed) / np.sqrt(truth)).mean())
+        if self.gain:
+            estimated = np.maximum(estimated, by_cell)
+        needed = special.stdtrit(df, 1 - self.alpha / self.pairs / 2) * np.sqrt(estimated)
+        return float(special.ndtr((difference - needed) / np.sqrt(truth)).mean()), truth
 
     def detectable(self, listeners: int, coverage: Coverage, power: float, *, below: float) -> float | None:
         """The smallest difference that is found with this power, if there is one below that limit.
@@ -109,6 +135,22 @@ class PlannedTest:
         if self.power(below, listeners, coverage) <= power:
             return None
         return float(optimize.brentq(lambda lead: self.power(lead, listeners, coverage) - power, 0, below))
+
+    def share_spent(self, difference: float, listeners: int, coverage: Coverage) -> float:
+        """The mean share of the listeners that it takes until a look finds this difference, or all are used.
+
+        Each look has its own power. A later look's error is a part of an earlier one's, which links them.
+        """
+        early = [
+            replace(self, alpha=alpha)._chance(difference, ceil(listeners * look / LOOKS), coverage)
+            for look, alpha in enumerate(THRESHOLDS[:-1], 1)
+        ]
+        possible = np.array([one for one in early if one[0]]).reshape(-1, 2)
+        powers, variances = possible[::-1].T  # the latest look first
+        steps = np.sqrt(np.diff(variances, prepend=0).clip(0))
+        errors = np.cumsum(steps * np.random.default_rng(0).standard_normal((_PATHS, len(steps))), axis=1)
+        found = (errors < special.ndtri(powers) * np.sqrt(variances))[:, ::-1]
+        return 1 - float(np.logical_or.accumulate(found, axis=1).sum(axis=1).mean()) / LOOKS
 
 
 def _chi_squares(dfs: Floats) -> Floats:

@@ -1,14 +1,18 @@
 """An experiment's plan is for the test that its listeners get."""
 
+from statistics import fmean
+
 import pytest
 import sqlalchemy as sa
 
 from earmark.methods import all_methods
 from earmark.report.power.plan_text import plan_sentences
+from earmark.services.core.queries import load_setup
 from earmark.services.experiments.creation import Overrides, create_from_disk
 from earmark.services.listening.joining import join
-from earmark.services.results.planning import plan_experiment
+from earmark.services.results.planning import listeners_needed, plan_experiment
 from earmark.storage.schema import trials
+from tests.support.api import AUTH, Experiment
 from tests.support.sounds import corpus, write_folder
 
 CLIP = next(iter(corpus().values()))
@@ -60,3 +64,42 @@ def test_a_system_with_gaps_sets_the_plan(context, create):
         None,
         ["The plan allows for beta, which has only 3 of the 8 sentences."],
     )
+
+
+def test_a_listeners_time_has_the_real_clips_the_checks_and_the_other_tests(context, client):
+    experiment = Experiment.opened(client, "cmos", corpus(("a", "b"), 8), gold_trials=1, headphone_check=True)
+    with context.db.read() as connection:
+        clip = fmean(one.seconds for one in load_setup(connection, experiment.id).stimuli)
+    # Consent, instructions, six tone trials, and 8 scored, 2 practice and 1 gold trials of two clips.
+    alone = 60 + 60 + 6 * (4 + 5) + 11 * (2 * clip + 5)
+    made = experiment.call("GET", "/plan", params={"minutes": 100, "pay": 6, "difference": ""}).json()
+    assert (made["limit"], made["listeners"]) == ("minutes", 6000 // alone)
+    assert made["cost"] == pytest.approx(made["listeners"] * alone / 600)
+    experiment.add_part("mos")
+    size = plan_experiment(context, experiment.id, None, minutes=100).size
+    assert 60 * size.minutes / size.listeners == pytest.approx(alone + 60 + 18 * (clip + 5))
+
+
+def test_the_time_is_measured_once_three_listeners_have_finished(context, client):
+    experiment, sources = Experiment.opened(client, practice_trials=0), []
+    for _ in range(3):
+        experiment.join().answer(lambda trial: trial["id"] % 5 + 1)
+        with context.db.write() as connection:
+            connection.execute(trials.update().values(seconds=20))
+        sources.append((timing := plan_experiment(context, experiment.id, 1).timing).source)
+    assert (sources, timing.trial_seconds) == (["clips", "clips", "measured"], 20)
+
+
+def test_a_budget_gives_the_listeners_needed_and_what_they_can_tell(context, client):
+    settings = {"budget": 100, "stop_early": True, "goal": "best", "max_trials": 9}
+    experiment = Experiment.opened(client, "cmos", corpus(("a", "b", "c"), 8), **settings)
+    assert listeners_needed(context, experiment.id).more == 12
+    made = plan_experiment(context, experiment.id, None)
+    assert (made.limit, made.size.listeners, len(made.spent)) == ("budget", 12, 3)
+    page = client.get(f"/experiments/{experiment.id}/plan?difference=1&minutes=&pay=", headers=AUTH).text
+    assert f"is {made.size.detectable:.2f} points" in page
+    assert "no worse for the goal “best”" in page
+    experiment.join().answer()
+    assert listeners_needed(context, experiment.id).more == 11
+    experiment.call("PATCH", json={"target_listeners": 5})
+    assert listeners_needed(context, experiment.id).more == 4

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 from statistics import fmean
 
-from earmark.methods.analysing.findings import Rating
+from earmark.methods.analysing.findings import Findings, Rating
+from earmark.methods.analysing.standings import NOT_TRANSITIVE
 from earmark.methods.grouping import group_by
 from earmark.report.ingest.ratings import Intake
+from earmark.report.power.linking import Links, links_of
 from earmark.stats.components import Spread, estimate_spread
 from earmark.stats.power import Coverage
 
@@ -22,6 +24,9 @@ class Pilot:
     cautious_spread: Spread  # larger, since a pilot's estimate is uncertain
     listeners: int  # on average for one system or pair, as is the coverage
     coverage: Coverage
+    each_pair_alone: bool  # these answers show that the joint model will not give the verdicts
+    links: Links | None  # if it gives them already
+    settled: int  # pairs that clearly differ already. Holm's correction is then milder for the others
     notes: Sequence[str]
 
 
@@ -29,6 +34,10 @@ def measure(intake: Intake, typical: Spread, difference: float) -> Pilot:
     """Raises `Undefined` if these ratings cannot show their spread."""
     answers, compared = _typical_answers(intake), intake.method.compares_means
     listeners, sentences = [a.listener for a in answers], [a.utterance for a in answers]
+    findings = intake.method.analyse(intake.kept(), intake.procedure)
+    circular = findings.joint_model is not None and findings.joint_model.reason == NOT_TRANSITIVE
+    alone = circular or bool(findings.discriminations)
+    links = None if compared or alone else links_of(answers, difference, graded=intake.method.graded)
     spread, split = estimate_spread(
         [a.value for a in answers],
         [a.systems for a in answers],
@@ -36,10 +45,15 @@ def measure(intake: Intake, typical: Spread, difference: float) -> Pilot:
         sentences,
         compared=compared,
         typical=typical,
+        sides=links.answers.sides if links else None,
     )
     if not intake.method.graded:
-        spread = _as_for_a_close_pair(spread, answers, difference)
+        spread = _as_for_a_close_pair(spread, answers, difference, links.mean_telling if links else 1)
     notes = []
+    if circular:
+        notes.append(
+            "The preferences so far fit no single scale, so the plan counts on each pair's own answers."
+        )
     if split:
         notes.append(
             "Listeners or sentences have one answer a system, so their share of the spread is assumed."
@@ -48,20 +62,29 @@ def measure(intake: Intake, typical: Spread, difference: float) -> Pilot:
         notes.append(
             f"With under {_SMALL} listeners or sentences so far, the spread and this plan are rough."
         )
-    n_listeners, coverage = _shape(answers)
     conditions = len({answer.systems for answer in answers})
-    contrasts = conditions - 1 if compared else conditions
-    cautious = spread.with_margin(n_listeners, coverage.sentences, coverage.heard, contrasts)
-    return Pilot(spread, cautious, n_listeners, coverage, notes)
+    if links:
+        n_listeners, contrasts = len(set(listeners)), links.answers.count - 1
+        coverage = Coverage(len(set(sentences)), len(answers) / conditions / n_listeners)
+        heard = coverage.heard * conditions / contrasts  # for each taste that is measured
+    else:
+        n_listeners, coverage = _shape(answers)
+        contrasts, heard = conditions - 1 if compared else conditions, coverage.heard
+    cautious = spread.with_margin(n_listeners, coverage.sentences, heard, contrasts)
+    return Pilot(spread, cautious, n_listeners, coverage, alone, links, _settled_pairs(findings), notes)
+
+
+def best_pilot(rounds: Sequence[Intake]) -> Intake | None:
+    """The first that has enough listeners, or else the largest."""
+    rated = (intake for intake in rounds if intake.ratings)
+    return max(rated, key=lambda intake: min(len(intake.listeners), _SMALL), default=None)
 
 
 def systems_of(intake: Intake) -> int:
     return len({system for rating in intake.ratings if not rating.control for system in rating.systems})
 
 
-def settled_pairs(intake: Intake) -> int:
-    """How many pairs clearly differ already. Holm's correction is then milder for the others."""
-    findings = intake.method.analyse(intake.kept(), intake.procedure)
+def _settled_pairs(findings: Findings) -> int:
     adjusted = [test.p_adjusted for test in findings.comparisons or findings.discriminations]
     return sum(p is not None and p < _BEYOND_DOUBT for p in adjusted)
 
@@ -75,8 +98,16 @@ def _typical_answers(intake: Intake) -> list[Rating]:
     return between if len({answer.systems for answer in between}) > 1 else answers
 
 
-def _as_for_a_close_pair(spread: Spread, votes: Sequence[Rating], difference: float) -> Spread:
-    """Votes on a lopsided pair hardly vary. At a net preference of d their variance is decided - d²."""
+def _as_for_a_close_pair(
+    spread: Spread, votes: Sequence[Rating], difference: float, telling: float
+) -> Spread:
+    """Votes on a lopsided pair hardly vary. At a net preference of d their variance is decided - d².
+
+    Their variance shrinks with what they tell, and the part that tastes cause with its square.
+    """
+    spread = replace(
+        spread, listener=spread.listener / sqrt(telling), sentence=spread.sentence / sqrt(telling)
+    )
     decided = fmean(vote.value != 0 for vote in votes)
     measured = spread.listener**2 + spread.sentence**2 + spread.noise**2
     return spread.scaled(sqrt(max(1, (decided - difference**2) / measured)))

@@ -3,11 +3,11 @@
 from typing import Annotated
 
 from fastapi import Depends, Form, Query, Response, UploadFile
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from earmark.errors import BadInput
 from earmark.formats.tables.sheets import File, check_table_size
-from earmark.offline import analyze as offline
+from earmark.offline import planning as offline
 from earmark.offline.ratings import preview, reading
 from earmark.offline.ratings.options import Options
 from earmark.report.power.plan import Goal
@@ -18,7 +18,8 @@ from earmark.web import responses
 from earmark.web.guards import Ctx, Name, experimenter_router
 
 router = experimenter_router()
-Difference = Annotated[float | None, Query(gt=0, allow_inf_nan=False)]
+# A form sends its empty fields too.
+Amount = Annotated[float | None, BeforeValidator(lambda text: text or None), Query()]
 
 
 class Upload(Options):
@@ -99,15 +100,26 @@ class PlanQuery(Goal):
 
 @router.get("/experiments/{id}/plan")
 async def plan_experiment(
-    id: str, context: Ctx, difference: Difference = None, question: str | None = None
+    id: str,
+    context: Ctx,
+    difference: Amount = None,
+    question: str | None = None,
+    minutes: Amount = None,
+    pay: Amount = None,
 ) -> Response:
-    """The listeners and sentences that it takes, by the ratings so far: for every question, or one."""
-    made = await apart_in(context, planning.plan_experiment, id, difference, question)
+    """The listeners and sentences that it takes, by the ratings so far: for every question, or one.
+
+    With `minutes` of all listeners together, or else with a `budget` in the settings, it says what that can
+    find. `pay` is for an hour, and gives the cost.
+    """
+    made = await apart_in(
+        context, planning.plan_experiment, id, difference, question, minutes=minutes, pay=pay
+    )
     return responses.report_file(made.to_json(), "plan.json")
 
 
 @router.get("/plan")
 async def plan(asked: Annotated[PlanQuery, Query()]) -> Response:
-    """The listeners and sentences that it takes, from typical variances."""
+    """The listeners and sentences that it takes, or what `minutes` can find, from typical variances."""
     made = await apart(offline.plan, **asked.model_dump())
     return responses.report_file(made.to_json(), "plan.json")

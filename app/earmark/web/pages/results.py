@@ -16,7 +16,7 @@ from earmark.services.experiments import lifecycle
 from earmark.services.results import listener_review, planning, status
 from earmark.services.results.answer import answer
 from earmark.services.results.processes import apart_in, tables
-from earmark.web.api.reports import Upload, report_of
+from earmark.web.api.reports import Amount, Upload, report_of
 from earmark.web.guards import Ctx, Me, Name, PrivateRoute
 from earmark.web.responses import page
 
@@ -53,12 +53,15 @@ async def listeners_needed(id: str, context: Ctx) -> Response:
 
 
 @router.get("/experiments/{id}/plan")
-async def plan_section(id: str, context: Ctx, difference: float | None = None) -> Response:
+async def plan_section(
+    id: str, context: Ctx, difference: Amount = None, minutes: Amount = None, pay: Amount = None
+) -> Response:
     try:
-        plan = await apart_in(context, planning.plan_experiment, id, difference)
+        plan = await apart_in(context, planning.plan_experiment, id, difference, minutes=minutes, pay=pay)
     except BadInput as problem:
         return page("experiment/plan.html", problem=str(problem))
-    return page("experiment/plan.html", problem=None, lines=plan_sentences(plan), sizes=plan_table(plan))
+    shown = {"lines": plan_sentences(plan), "sizes": plan_table(plan), "stops_early": plan.goal.stop_early}
+    return page("experiment/plan.html", problem=None, **shown)
 
 
 @router.get("/experiments/{id}/listeners")
