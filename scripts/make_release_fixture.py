@@ -23,9 +23,10 @@ from earmark.services.archives import backups, exporting
 from earmark.services.core.context import Context
 from earmark.services.demo.experiments import open_demo
 from earmark.services.demo.simulation import simulate_listener
-from earmark.services.experiments import lifecycle, utterances
+from earmark.services.experiments import lifecycle, uploads, utterances
 from earmark.services.results import experiment_report
 from earmark.services.startup import open_context
+from earmark.services.steering.deciding import steer
 from earmark.settings import Settings
 from earmark.web.app import create_app
 from tests.support.accounts import PASSWORD, colleague
@@ -37,7 +38,7 @@ from tests.support.working import score_here
 
 FOLDER = Path(__file__).parents[1] / "tests/releases" / version("earmark")
 SPEAKERS = {"reference": 0, "near": 2, "far": 1}
-CLOSENESS = {"reference": 0.95, "near": 0.65, "far": 0.25}
+CLOSENESS = {"reference": 0.95, "near": 0.65, "far": 0.25, "later": 0.8}
 SENTENCES = {11: "The ferry leaves at noon", 12: "Lemons grow in the garden"}
 TABLE = """utterance,speaker,prompt,language,emotion
 s11,ann,prompts/ann.flac,en,calm
@@ -45,6 +46,10 @@ s12,bob,prompts/bob.flac,en-GB,3
 """
 SYSTEMS = {"groups": {"near": "neural", "far": "neural"}, "steps": {"near": 50_000, "far": 5000}}
 PARTS = [("similarity", {"scale": "1-5", "practice_trials": 0}), ("cmos", {"anchor": "reference"})]
+GROWN = {  # each gets a second round; a method, its settings and the anchors
+    "grown": ("preference", {"goal": "best", "budget": 400, "stop_early": True}, []),
+    "rounds": ("mos", {}, ["near"]),
+}
 LISTENERS = 4
 WITH_MODEL = "preference"
 EVERYTHING = {
@@ -78,31 +83,44 @@ def main() -> None:
 
 
 def _fill(context: Context, client: TestClient, audio: Path) -> dict[str, dict]:
-    recorded = {
-        system: articulated_corpus(SENTENCES, speaker=speaker, seconds=0.6)
-        for system, speaker in SPEAKERS.items()
-    }
-    for system, files in recorded.items():
-        small = {f"s{number}.flac": _small(files[f"s{number}.wav"]) for number in SENTENCES}
-        write_folder(audio / system, small)
+    recorded = {system: _record(audio / system, speaker) for system, speaker in SPEAKERS.items()}
+    _record(later := audio.parent / "later", SPEAKERS["near"], seed=1)
     write_folder(audio, _table_and_prompts())
     made, rng = {}, Random(1)
-    for name, method, parts in [*((name, name, []) for name in all_methods()), ("study", "mos", PARTS)]:
+    methods = {name: name for name in all_methods()} | {"study": "mos"}
+    for name, method in (methods | {name: grown[0] for name, grown in GROWN.items()}).items():
+        parts = PARTS if name == "study" else []
         texts = {"texts": {f"s{n}": text for n, text in SENTENCES.items()}}
         design = {"practice_trials": 0} | SYSTEMS | texts | (EVERYTHING if name == "dmos" else {})
         design |= {"order": "balanced"} if parts else {}
+        design |= GROWN[name][1] if name in GROWN else {}
         created = open_demo(context, audio, f"Fixture: {name}", method, design, parts)
         experiment = Experiment(client, created.id)
         if name == WITH_MODEL:
             _annotate(experiment, recorded["reference"])
+        _simulate(context, created.id, rng)
+        if name in GROWN:
+            uploads.add_folder(context, created.id, later, anchors=GROWN[name][2])
+            _simulate(context, created.id, rng)
+            steer(context, created.id)
         score_here(context, experiment)
-        for _ in range(LISTENERS):
-            simulate_listener(context, lifecycle.get(context, created.id), [CLOSENESS] * 2, rng)
         halfway = experiment.join(PROLIFIC_PID="fixture", STUDY_ID=name)
         halfway.answer(any_answer, limit=1)
         waiting = [trial["id"] for trial in halfway.page()["trials"]]
         made[name] = {"id": created.id, "code": created.code, "listener": halfway.url, "trials": waiting}
     return made
+
+
+def _record(folder: Path, speaker: int, seed: int = 0) -> dict[str, bytes]:
+    """Writes a system's clips. Returns them as they were made, with their articulation."""
+    files = articulated_corpus(SENTENCES, speaker=speaker, seed=seed, seconds=0.6)
+    write_folder(folder, {f"s{number}.flac": _small(files[f"s{number}.wav"]) for number in SENTENCES})
+    return files
+
+
+def _simulate(context: Context, experiment_id: str, rng: Random) -> None:
+    for _ in range(LISTENERS):
+        simulate_listener(context, lifecycle.get(context, experiment_id), [CLOSENESS] * 2, rng)
 
 
 def _table_and_prompts() -> dict[str, bytes]:

@@ -10,6 +10,7 @@ down_revision = "0006"
 def upgrade() -> None:
     for table in ("experiments", "items", "listeners"):
         op.add_column(table, sa.Column("round", sa.Integer(), nullable=False, server_default="1"))
+    op.add_column("experiments", sa.Column("additions", sa.JSON(), nullable=False, server_default="[]"))
     op.add_column("listeners", sa.Column("scored", sa.Integer(), nullable=False, server_default="0"))
     op.execute(
         "UPDATE listeners SET scored = (SELECT count(*) FROM trials "

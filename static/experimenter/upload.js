@@ -28,11 +28,12 @@ async function walk(entry) {
 }
 
 /** Sends a file that changes the experiment's trials. Not by fetch, which cannot report an upload's progress. */
-export async function send(method, url, file, name = file.name, onProgress = () => {}) {
+export async function send(method, url, file, name = file.name, onProgress = () => {}, anchors = []) {
   await confirmRestart();
   return new Promise((resolve, reject) => {
     const [request, form] = [new XMLHttpRequest(), new FormData()];
     form.append("file", file, name);
+    for (const anchor of anchors) form.append("anchors", anchor);
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onload = () => resolve(request);
     request.onerror = reject;
@@ -84,6 +85,14 @@ export function setUpGrid(grid) {
   });
 }
 
+/** Asks before a long upload, which the server would refuse without them. */
+function chosenAnchors() {
+  const boxes = [...document.querySelectorAll("#anchors input")];
+  const chosen = boxes.filter((box) => box.checked).map((box) => box.value);
+  if (boxes.length && !chosen.length) throw new Refused(409, "first choose the anchors above, and then add the system again");
+  return chosen;
+}
+
 export function setUpDropZone(zone) {
   const { url, maxBytes, maxFiles, suffixes } = zone.dataset;
   const [progress, status] = [zone.querySelector("progress"), zone.querySelector("[role=status]")];
@@ -94,6 +103,7 @@ export function setUpDropZone(zone) {
   };
 
   async function upload(found) {
+    const anchors = chosenAnchors();
     const asItIs = isZip(found) || (found.length === 1 && !found[0].path.includes("/") && !isAudio(found[0].path));
     // Other files go by name only: the server lists them, and needs none of their bytes.
     const files = asItIs ? found : found.map(({ path, file }) => ({ path, file: isAudio(path) || TABLE.test(path) ? file : new Blob() }));
@@ -104,7 +114,7 @@ export function setUpDropZone(zone) {
     }
     if (!asItIs && (bytes > 4e9 || files.length > 65535)) throw new Refused(413, "upload a folder this large as a zip");
     const packed = asItIs ? files[0].file : await zip(files, report("Reading the files…"));
-    await reloadWith(zone, await send("POST", url, packed, asItIs ? files[0].path : "the upload", report("Uploading…")));
+    await reloadWith(zone, await send("POST", url, packed, asItIs ? files[0].path : "the upload", report("Uploading…"), anchors));
   }
 
   async function start(finding) {

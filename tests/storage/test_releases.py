@@ -5,13 +5,16 @@ import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
+from operator import itemgetter
 
 import pytest
+import sqlalchemy as sa
 
 from earmark.services.archives import backups, importing
 from earmark.services.experiments import lifecycle, utterances
 from earmark.services.results import experiment_report
 from earmark.storage import revisions
+from earmark.storage.schema import listeners
 from tests.support.accounts import sign_in_as, who
 from tests.support.api import AUTH, Experiment, Listener, rows_of
 from tests.support.archives import RELEASES, any_answer, expected
@@ -56,8 +59,14 @@ def assert_same_report(context, experiment_id, method, files):
         experiment_report.report(context, experiment_id).to_dict(),
     )
     assert now["n_ratings"] == then["n_ratings"] > 0
+    assert len(now["questions"]) == len(then.get("questions", []))
+    # Since 0.4.0 the means of three or more paired systems come from a model. Each pair's votes are the same.
+    same_means = "joint_model" in then or not now["joint_model"]
     for old, new in zip(then["systems"], now["systems"], strict=True):
-        assert (new["system"], new["n"], new["mean"]) == (old["system"], old["n"], pytest.approx(old["mean"]))
+        assert (new["system"], new["n"]) == (old["system"], old["n"])
+        assert not same_means or new["mean"] == pytest.approx(old["mean"])
+    votes = itemgetter("a", "b", "n_a", "n_b", "n_equal")
+    assert [*map(votes, now["preferences"])] == [*map(votes, then["preferences"])]
 
 
 def assert_goes_on(own, release):
@@ -121,6 +130,19 @@ def test_its_texts_and_groups_become_records_and_listeners_see_what_they_saw(
         assert {name: settings[name] for name in old} == old | {"groups": groups}
         page = client.get(f"{made['listener']}/page").text + experiment.call("GET", "/preview").text
         assert any(text in page for text in old["texts"].values()) == (method != "transcription")
+
+
+def test_listeners_from_before_budgets_count_for_one(install, tmp_path, database_url):
+    """`dmos` asks two questions a trial, and every test has a listener who has not finished."""
+    zipfile.ZipFile(RELEASES[2] / "data.zip").extractall(tmp_path / "old")
+    if database_url:
+        move_unmigrated(tmp_path / "old", database_url)
+    context = install("old", database_url=database_url).context
+    made = expected(RELEASES[2])[0]["experiments"]
+    for method, trials in (("mos", 3 * 2), ("dmos", 3 * 2), ("preference", 2)):  # systems or pairs, sentences
+        with context.db.read() as connection:
+            query = sa.select(*listeners.c["scored", "round"]).filter_by(experiment_id=made[method]["id"])
+            assert connection.execute(query).all() == [(trials, 1)] * 5
 
 
 @ALL

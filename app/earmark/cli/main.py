@@ -27,7 +27,7 @@ from earmark.errors import EarmarkError
 # The sections of --help. A command is named after its function.
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Start here": [service.demo, service.create, service.serve, audio.score, analysis.analyze],
-    "Prepare a test": [analysis.plan, audio.resynth, service.describe, service.schema],
+    "Prepare a test": [analysis.plan, service.add, audio.resynth, service.describe, service.schema],
     "Show the results": [experiments.list_, experiments.report, audio.samples],
     "Run the service": [accounts.app, service.worker, data.health],
     "Manage data": [data.export, data.import_, data.backup, data.restore, data.erase],

@@ -1,4 +1,4 @@
-"""The commands that work on the data folder: demo, serve, worker, create, describe and schema."""
+"""The commands that work on the data folder: demo, serve, worker, create, add, describe and schema."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from earmark.cli.common import Owner, open_installation
+from earmark.cli.common import Experiment, Owner, installation, open_installation
 from earmark.errors import BadInput
 
 if TYPE_CHECKING:
@@ -17,6 +17,9 @@ _MOST_NAMED = 5
 
 Host = Annotated[str, Option(help="The address to listen on; 0.0.0.0 for every one.")]
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
+Utterances = Annotated[
+    str | None, Option(metavar="FILE", help="A table of each utterance's text, speaker, prompt and language.")
+]
 Workers = Annotated[int | None, Option(min=0, help="Scoring processes. Default: one per core, up to 8.")]
 
 
@@ -62,10 +65,7 @@ def create(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A setting, such as max_trials=40. Repeatable."),
     ] = None,
-    utterances: Annotated[
-        str | None,
-        Option(metavar="FILE", help="A table of each utterance's text, speaker, prompt and language."),
-    ] = None,
+    utterances: Utterances = None,
     texts: Annotated[Path | None, Option(help="Each utterance's text, to show to listeners.")] = None,
     audio: Annotated[Path | None, Option(help="A folder or zip, in place of the YAML file's audio.")] = None,
     web_root: Annotated[
@@ -93,6 +93,36 @@ def create(
     remarks += _problems(check_grid(context, made.experiment.id))
     print(*remarks, *filter(None, [context.settings.link_advice]), sep="\n", file=sys.stderr)
     print(context.settings.link(made.experiment.code))
+
+
+def add(
+    experiment: Experiment,
+    paths: Annotated[
+        list[str],
+        Argument(
+            metavar="PATH...",
+            help="A folder or zip of SYSTEM/UTTERANCE.wav; or each system as a folder, or as NAME=PATH.",
+        ),
+    ],
+    anchors: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="Old systems to be rated again, if the test has ratings on a scale."),
+    ] = None,
+    utterances: Utterances = None,
+) -> None:
+    """Add systems to an experiment. If it has ratings, they begin a new round."""
+    from earmark.formats.corpus.utterances import read_utterances
+    from earmark.services.archives.exporting import find_experiment
+    from earmark.services.experiments.grid import check_grid
+    from earmark.services.experiments.uploads import add_folder
+
+    table = read_utterances(utterances) if utterances else None
+    with installation(writing=True) as context:
+        id = find_experiment(context, experiment)
+        made = add_folder(context, id, *paths, table=table, anchors=anchors or ())
+        left_out = (f"Left out, not being audio: {path}" for path in made.ignored)
+        print(*made.notes, *left_out, *_problems(check_grid(context, id)), sep="\n", file=sys.stderr)
+    print(f"Added {made.added} clips to experiment {id}.")
 
 
 def describe(id: Annotated[str, Argument(help="As in the dashboard's address.")]) -> None:

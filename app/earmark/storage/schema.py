@@ -66,6 +66,8 @@ experiments = sa.Table(
     sa.Column("study_id", sa.Text, index=True),
     sa.Column("position", sa.Integer, nullable=False, server_default="0"),  # in the study, whose own is 0
     sa.Column("round", sa.Integer, nullable=False, server_default="1"),  # rises when systems are added
+    # For each round after the first: {"systems": those that it added, "anchors": old ones rated again}.
+    sa.Column("additions", sa.JSON, nullable=False, server_default="[]"),
 )
 
 # What a test's ratings so far say about how it should go on. Only a test with a goal or a budget has a row.

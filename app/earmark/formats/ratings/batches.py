@@ -60,6 +60,11 @@ def as_one_test(tables: Sequence[Table], read: Callable[[Table], Table]) -> Tabl
     _refuse_copies(tables, parts)
     _refuse_other_tests([part for part in parts if part.rows])
     table = _stacked([_with_distinct_listeners(part) for part in parts] if parts[1:] else parts)
+    if experiments > 1 and table.values("test_looks"):
+        raise BadInput(
+            f"{table.source}: these are {experiments} experiments, and the verdicts of one that could stop "
+            "early hold only for its own ratings; give each as NAME=FILE"
+        )
     return replace(table, batches=f"{len(tables):,} files, {_ids_in_words(table, experiments)}")
 
 
@@ -78,20 +83,17 @@ def _stacked(tables: Sequence[Table]) -> Table:
 def _exports_apart(tables: Sequence[Table], labels: Sequence[str]) -> tuple[list[Table], int]:
     """Keeps the L001 of different experiments apart, and drops repeated rows. Also counts the experiments."""
     experiments: dict[str, dict[tuple[str, ...], Row]] = {}  # their latest answers, by their first file
-    belongs: list[str | None] = []
-    for table, label in zip(tables, labels, strict=True):
-        if not set(table.columns) >= _OF_AN_EXPORT:
-            belongs.append(None)
-            continue
-        name = next((name for name, seen in experiments.items() if _continues(table, seen)), label)
-        belongs.append(name)
-        answers = experiments.setdefault(name, {})
-        for row in table.rows:
-            if answers.setdefault(_place(row), row).text("answered_at") < row.text("answered_at"):
-                answers[_place(row)] = row
+    belongs: dict[str, str] = {}  # each export's experiment
+    exports = [pair for pair in zip(tables, labels, strict=True) if set(pair[0].columns) >= _OF_AN_EXPORT]
+    for table, label in exports:
+        belongs[label] = next((name for name, seen in experiments.items() if _continues(table, seen)), label)
+        experiments.setdefault(belongs[label], {}).update((_place(row), row) for row in table.rows)
+    # The latest export knows best who has finished, and what the budget is.
+    for table, label in sorted(exports, key=lambda pair: max(pair[0].values("answered_at"), default="")):
+        experiments[belongs[label]].update((_place(row), row) for row in table.rows)
     parted = []
-    for table, experiment in zip(tables, belongs, strict=True):
-        if experiment is None:
+    for table, label in zip(tables, labels, strict=True):
+        if (experiment := belongs.get(label)) is None:
             parted.append(table)
             continue
         rows = [row for row in table.rows if experiments[experiment][_place(row)] is row]

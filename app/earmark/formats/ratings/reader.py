@@ -19,7 +19,7 @@ from earmark.formats.ratings.columns import (
 )
 from earmark.formats.ratings.headers import read_table, without_summaries
 from earmark.formats.ratings.naming import with_stimuli
-from earmark.formats.ratings.vocabulary import ABOUT_TEST, MAX_QUESTIONS, QUESTION_NAME, squashed
+from earmark.formats.ratings.vocabulary import ABOUT_TEST, MAX_QUESTIONS, QUESTION_NAME, ROUND, squashed
 from earmark.formats.ratings.ways import each_as, no_column
 from earmark.formats.tables.sheets import File
 from earmark.formats.tables.table import Row, Table, column_name, parse_number, some_of, stack
@@ -95,6 +95,8 @@ def _selected(table: Table, layout: Layout) -> Table:
     if set(table.columns) <= ignored:
         raise BadInput(f"{table.source}: --ignore leaves no column")
     table = without_metadata(table, but=layout.names()).without(ignored)
+    if {"round", "test_method"} <= {*table.columns} and "round" not in map(column_name, layout.names()):
+        table = table.renamed({"round": ROUND})
     table = crowd.without_rejected(webmushra.mushra_pages_only(table))
     return crowd.unpacked(table, layout.names())
 

@@ -48,6 +48,8 @@ _USUAL_NAMES = {
 }
 ROLES = tuple(_USUAL_NAMES)
 QUESTION_NAME, MAX_QUESTIONS = "question_name", 20
+# An export's column `round`, under a name that no other table's has: there, `round` may mean anything.
+ROUND = "(round)"
 # What any table may say of its test and its rows. The service's export has them all.
 ABOUT_TEST = [
     "group",
@@ -72,6 +74,7 @@ ABOUT_TEST = [
     "test_goal",
     "test_budget",
     "test_looks",
+    ROUND,
 ]
 RECORDED = ("position", "seconds", "plays", "comment", "answered_at")  # in the export, and in no figure
 # Columns that are neither ratings nor a metric.

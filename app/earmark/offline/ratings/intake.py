@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from earmark.errors import BadInput, TooLarge
 from earmark.formats.metadata import Metadata
 from earmark.formats.names import default_reference, in_order
-from earmark.formats.ratings.vocabulary import QUESTION_NAME
+from earmark.formats.ratings.vocabulary import QUESTION_NAME, ROUND
 from earmark.formats.tables.table import Row, Table, parse_number, some_of
-from earmark.methods.analysing.findings import Procedure
+from earmark.methods.analysing.findings import Procedure, Rating
 from earmark.methods.base import Method
 from earmark.methods.grouping import group_by
 from earmark.offline.ratings.options import Options
 from earmark.report.ingest.ratings import MAX_SYSTEMS, Intake
+from earmark.report.ingest.rounds import by_round
 from earmark.stats.looks import LOOKS
 from earmark.stats.pairwise.choosing import Goal
 
@@ -29,9 +30,28 @@ class TableIntake(Intake):
 
 
 def take_in(
+    method: Method[Any], table: Table, options: Options, scale: Scale | None, metadata: Metadata, name: str
+) -> list[TableIntake]:
+    """`table` answers one question. `options` and `scale` override what it says of the test."""
+
+    def from_rows(rows: Sequence[Row]) -> TableIntake:
+        return replace(_take_in(method, replace(table, rows=[*rows]), options, scale, metadata), name=name)
+
+    return by_round(method, table.rows, _round, from_rows)
+
+
+def _round(row: Row) -> int:
+    """Exports had no rounds at first."""
+    if row.is_missing(ROUND):
+        return 1
+    if (number := parse_number(row.text(ROUND))) is None or number < 1 or number % 1:
+        raise row.error(f"the round {row.text(ROUND)!r} is not a whole number from 1; or give --ignore round")
+    return int(number)
+
+
+def _take_in(
     method: Method[Any], table: Table, options: Options, scale: Scale | None, metadata: Metadata
 ) -> TableIntake:
-    """`table` answers one question. `options` and `scale` override what it says of the test."""
     table = method.prepare(table)
     table.require("rating")
     scale, step = _scale_and_step(table) if method.graded and not scale else (scale, None)
@@ -67,7 +87,7 @@ def take_in(
     return TableIntake.of(
         method,
         procedure,
-        (method.read(row, procedure) for row in is_check.get(False, [])),
+        (_in_round(method.read(row, procedure), _round(row)) for row in is_check.get(False, [])),
         metadata=metadata,
         of_means=of_means,
         names_utterances="utterance" in table.columns,
@@ -81,6 +101,10 @@ def take_in(
         n_stopped=int(parse_number(_cell(table, "test_stopped") or "") or 0),
         table=table,
     )
+
+
+def _in_round(rating: Rating, number: int) -> Rating:
+    return rating if rating.round == number else replace(rating, round=number)
 
 
 def _cell(table: Table, column: str) -> str | None:

@@ -40,7 +40,7 @@ class RatingFiles:
         self._files, self.parse = files, lru_cache(len(files))(as_saved)
 
     def read(self, options: Options) -> list[TableIntake]:
-        """One for each question."""
+        """One for each question, and on a scale for each round."""
         return advice.read_or_ask(self._read, options, size=sum(len(file.data) for file in self._files))
 
     def _read(self, options: Options) -> list[TableIntake]:
@@ -68,8 +68,9 @@ class RatingFiles:
         scales = _for_each(options.scale, list(questions), f"{source}: --scale")
         metadata = Metadata.read([self.parse(file, layout.names(), layout.sheet) for file in self._files])
         return [
-            replace(take_in(method, part, options, _scale(scales.get(label)), metadata), name=label)
+            intake
             for label, (method, part) in questions.items()
+            for intake in take_in(method, part, options, _scale(scales.get(label)), metadata, label)
         ]
 
 

@@ -57,6 +57,8 @@ _SHAPES: dict[sa.Column[Any], Any] = {
     experiments.c.name: Annotated[str, Field(min_length=1, max_length=200)],
     experiments.c.state: Literal["draft", "open", "closed"],
     experiments.c.audio_map: dict[_Name, dict[_Name, Annotated[str, Field(min_length=1)]]] | None,
+    experiments.c.additions: list[dict[Literal["systems", "anchors"], list[_Name]]],
+    **{table.c.round: Annotated[int, Field(ge=1)] for table in (items, listeners)},
     stimuli.c.system: _Name,
     **{table.c.utterance: _Name for table in (stimuli, prompts)},
     **{table.c.peak: Annotated[float, Field(ge=0)] for table in (stimuli, prompts)},
@@ -100,6 +102,7 @@ def check_rows(snapshot: Context) -> Experiment:
         if set(queries.distinct_values(connection, models.c.id)) != {experiment.scoring.inversion} - {None}:
             raise BadInput("it must hold the experiment's model, and no other")
         check_storable(load_utterances(connection, experiment.id), "its table of utterances")
+        _check_rounds(connection, experiment)
         _check_annotations(connection)
     return experiment
 
@@ -149,6 +152,15 @@ def _only_experiment(connection: sa.Connection) -> Experiment:
     if any(part.scoring.inversion for part in experiment.parts):
         raise ValueError("a part has a model of its own")
     return experiment
+
+
+def _check_rounds(connection: sa.Connection, experiment: Experiment) -> None:
+    additions, known = experiment.additions, {*queries.distinct_values(connection, stimuli.c.system)}
+    added = {name for one in additions for name in one.systems}
+    named = added | {name for one in additions for name in one.anchors}
+    agree = all((test.round, test.additions) == (len(additions) + 1, additions) for test in experiment.tests)
+    if not agree or not named <= known or (additions and added == known):
+        raise ValueError("its rounds do not match its systems")
 
 
 @contextmanager

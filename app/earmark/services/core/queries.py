@@ -199,10 +199,10 @@ def ratings_of(experiment_id: str, *columns: Any) -> sa.Select[Any]:
     )
 
 
-def has_ratings(connection: sa.Connection, experiment_id: str) -> bool:
+def has_ratings(connection: sa.Connection, experiment_id: str, *, since_round: int = 1) -> bool:
     """Any answer counts, except to a practice trial. In a study, so does one in any other of its tests."""
     tests = sa.select(experiments.c.id).where(with_parts(_home_of(experiment_id)))
-    begun = (listeners.c.experiment_id.in_(tests), listeners.c.reached > 0)
+    begun = (listeners.c.experiment_id.in_(tests), listeners.c.reached > 0, listeners.c.round >= since_round)
     answered = (trials.c.kind != Kind.PRACTICE, trials.c.answered_at.is_not(None))
     return bool(
         connection.scalar(sa.select(trials.c.id).join(listeners).where(*begun, *answered).exists().select())

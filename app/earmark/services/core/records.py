@@ -1,6 +1,6 @@
 """An experiment with its audio, utterances and systems, as the other services hold them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from functools import cached_property
@@ -16,6 +16,7 @@ from earmark.methods.base import Method
 from earmark.methods.grouping import group_by
 from earmark.methods.running.design import Design
 from earmark.methods.running.trials import Clip, Example, Grid
+from earmark.report.ingest.rounds import IN_ROUND
 from earmark.services.core.score_settings import ScoreSettings
 
 Key = tuple[str, str]  # system and utterance
@@ -28,6 +29,14 @@ class Playback:
     rate: int
     channels: int
     tones_gain: float  # the headphone check is turned down with the clips
+
+
+@dataclass(frozen=True)
+class Addition:
+    """What a round after the first brings."""
+
+    systems: tuple[str, ...]
+    anchors: tuple[str, ...]  # old systems that are rated again beside them, in tests on a scale
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,7 @@ class Experiment:
     created_at: datetime
     revision: int  # rises with every change
     round: int = 1  # rises when systems are added to a test that has ratings
+    additions: tuple[Addition, ...] = ()  # one for each round after the first
     imported_at: datetime | None = None
     audio_map: AudioMap | None = None  # from an experiment file that came without its audio
     study_id: str | None = None  # of the experiment of which this is a part
@@ -68,6 +78,7 @@ class Experiment:
             "playback": Playback(**row.playback) if row.playback else None,
             "examples": None if row.examples is None else [*map(_example, row.examples)],
             "scoring": ScoreSettings.model_validate(row.scoring),
+            "additions": tuple(Addition((*one["systems"],), (*one["anchors"],)) for one in row.additions),
             "parts": tuple(map(cls.of, parts)),
         }
         return cls(**{f.name: getattr(row, f.name) for f in fields(cls) if f.name not in parsed} | parsed)
@@ -94,7 +105,17 @@ class Experiment:
 
     def measures(self, questions: Sequence[str]) -> list[str]:
         """The names of these questions in a study's report. `analyze NAME=FILE` names them alike."""
-        return [f"{self.test_name} {name}" if questions[1:] else self.test_name for name in questions]
+        named = [name.partition(IN_ROUND) for name in questions]
+        several = len({name for name, _, _ in named}) > 1
+        return [
+            (f"{self.test_name} {name}" if several else self.test_name) + "".join(of_round)
+            for name, *of_round in named
+        ]
+
+    @property
+    def needs_anchors(self) -> bool:
+        """Whether one of its tests has ratings on a scale, which do not carry over to a new round."""
+        return any(test.method.compares_means for test in self.tests)
 
     @property
     def shows_texts(self) -> bool:
@@ -150,6 +171,21 @@ class Setup:
     @property
     def tests(self) -> list["Setup"]:
         return [self, *self.parts]
+
+    def systems_until(self, last_round: int) -> list[str]:
+        later = {name for one in self.experiment.additions[last_round - 1 :] for name in one.systems}
+        return [name for name in self.grid.systems if name not in later]
+
+    def only(self, systems: Collection[str]) -> "Setup":
+        """As if it had no other systems, nor their utterances."""
+        kept = {*systems}
+        spoken = {clip.utterance for clip in self.stimuli if clip.system in kept}
+        clips = (c for c in self.clips.values() if c.system in kept or isinstance(c, Prompt))
+        return replace(
+            self,
+            clips={clip.key: clip for clip in clips if clip.utterance in spoken},
+            utterances={name: known for name, known in self.utterances.items() if name in spoken},
+        )
 
     @cached_property
     def stimuli(self) -> list[Stimulus]:

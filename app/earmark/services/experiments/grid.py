@@ -12,7 +12,8 @@ from earmark.methods.grouping import group_by
 from earmark.methods.running.trials import PROMPT
 from earmark.services.core.context import Context
 from earmark.services.core.queries import has_ratings, load_setup
-from earmark.services.core.records import Key, Setup, Stimulus
+from earmark.services.core.records import Addition, Key, Setup, Stimulus
+from earmark.services.experiments import rounds
 from earmark.services.listening.pool import naming_part, possible_items
 from earmark.services.playback.clip_faults import clip_faults, level_sentence
 
@@ -37,6 +38,8 @@ class CheckGrid:
     problems: dict[str, int]
     blocker: str | None  # why the test cannot open
     level: str | None  # at which the clips are played, as a sentence
+    fixed: list[str]  # the systems whose clips can no longer change, as there are ratings
+    additions: list[Addition]  # one for each round after the first
 
 
 def require_ready(connection: sa.Connection, setup: Setup) -> None:
@@ -55,6 +58,7 @@ def check_grid(context: Context, experiment_id: str) -> CheckGrid:
     with context.db.read() as connection:
         setup = load_setup(connection, experiment_id)
         faults = clip_faults(connection, setup.experiment, setup.played)
+        fixed = rounds.old_systems(setup, rounds.fixed_rounds(connection, setup.experiment))
         try:
             require_ready(connection, setup)
             blocker = None
@@ -75,7 +79,9 @@ def check_grid(context: Context, experiment_id: str) -> CheckGrid:
     counts = Counter(kind for cell in cells.values() for kind in cell.problems)
     counts += Counter(missing=len(columns) * len(utterances) - len(cells))
     level = level_sentence(setup.experiment, setup.played)
-    return CheckGrid(systems, utterances, rows, dict(counts), blocker, level)
+    return CheckGrid(
+        systems, utterances, rows, dict(counts), blocker, level, fixed, [*setup.experiment.additions]
+    )
 
 
 def _file_problems(clips: Sequence[Stimulus]) -> Iterator[tuple[Key, dict[str, str]]]:

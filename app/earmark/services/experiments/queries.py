@@ -13,6 +13,7 @@ from earmark.methods.grouping import group_by
 from earmark.methods.running.trials import PROMPT, Expected, Item, Kind
 from earmark.services.core import queries as core
 from earmark.services.core.records import Experiment, Setup, Stimulus
+from earmark.services.listening.queries import pool
 from earmark.storage import score_rows
 from earmark.storage.copying import insert_undecoded
 from earmark.storage.schema import (
@@ -42,6 +43,8 @@ def _cells(experiment: Experiment, position: int) -> dict[str, Any]:
         "reference": experiment.reference,
         "playback": asdict(experiment.playback) if experiment.playback else None,
         "position": position,
+        "round": experiment.round,
+        "additions": [*map(asdict, experiment.additions)],
     }
 
 
@@ -112,14 +115,14 @@ class RowChanges:
 
 
 class PoolChanges:
-    """The writes that turn the stored items into the wanted ones. Items that stay are not written again."""
+    """The writes that turn the latest round's items into the wanted ones. Those that stay are not written."""
 
-    def __init__(self, experiment_id: str, stored: Mapping[int, Item], wanted: Sequence[Item]) -> None:
+    def __init__(self, test: Experiment, stored: Mapping[int, Item], wanted: Sequence[Item]) -> None:
         present, staying, as_json = set(stored.values()), set(wanted), cache(json.dumps)
-        self._id, self._n_stored = experiment_id, len(stored)
+        self._id, self._round, self._n_stored = test.id, test.round, len(stored)
         self._stale = [id for id, item in stored.items() if item not in staying]
         self._rows = [
-            (experiment_id, as_json(item.systems), item.utterance, item.control, 0, 0)
+            (test.id, as_json(item.systems), item.utterance, item.control, test.round, 0, 0)
             for item in wanted
             if item not in present
         ]
@@ -130,14 +133,16 @@ class PoolChanges:
 
     def is_current(self, connection: sa.Connection) -> bool:
         """False if someone else has stored items since they were read."""
-        count = sa.select(sa.func.count()).where(items.c.experiment_id == self._id)
+        count = sa.select(sa.func.count()).where(
+            items.c.experiment_id == self._id, items.c.round == self._round
+        )
         return connection.scalar(count) == self._n_stored
 
     def store_some(self, connection: sa.Connection) -> None:
         stale, self._stale = self._stale[:_ITEMS_A_STEP], self._stale[_ITEMS_A_STEP:]
         rows, self._rows = self._rows[:_ITEMS_A_STEP], self._rows[_ITEMS_A_STEP:]
         connection.execute(items.delete().where(items.c.id.in_(stale)))
-        columns = ["experiment_id", "systems", "utterance", "control", "load", "lean"]
+        columns = ["experiment_id", "systems", "utterance", "control", "round", "load", "lean"]
         insert_undecoded(connection, items, columns, rows)
         self._n_stored += len(rows) - len(stale)
 
@@ -146,15 +151,32 @@ def has_listeners(connection: sa.Connection, experiment_id: str) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().where(core.present_listeners(experiment_id)))))
 
 
-def delete_listeners(connection: sa.Connection, experiment_id: str) -> None:
-    """Their trials go with them, so the items' totals return to 0."""
-    connection.execute(listeners.delete().where(core.present_listeners(experiment_id)))
-    drawn = items.update().where(items.c.experiment_id == experiment_id, items.c.load != 0)
-    connection.execute(drawn.values(load=0, lean=0))
+def delete_listeners(connection: sa.Connection, experiment_id: str, since_round: int) -> None:
+    """For listeners without an answer. Their trials go with them, and so leave the items' totals."""
+    joined = sa.and_(core.present_listeners(experiment_id), listeners.c.round >= since_round)
+    if since_round == 1:
+        drawn = items.update().where(items.c.experiment_id == experiment_id, items.c.load != 0)
+        connection.execute(drawn.values(load=0, lean=0))
+    elif ids := connection.scalars(sa.select(listeners.c.id).where(joined).filter_by(state="active")).all():
+        pool.take_pool_turn(connection, experiment_id)
+        pool.count_in(connection, experiment_id, ids, pool.ALL, sign=-1)
+    connection.execute(listeners.delete().where(joined))
 
 
-def delete_items(connection: sa.Connection, experiment_id: str) -> None:
-    connection.execute(items.delete().where(items.c.experiment_id == experiment_id))
+def delete_items(connection: sa.Connection, experiment_id: str, since_round: int) -> None:
+    gone = (items.c.experiment_id == experiment_id, items.c.round >= since_round)
+    connection.execute(items.delete().where(*gone))
+
+
+def count_answers(connection: sa.Connection, experiment_id: str, in_round: int) -> list[tuple[str, Any, int]]:
+    """For a test on a scale: each system, an answer to the first question, and how often it was given."""
+    kinds = (sa.cast(items.c.systems, sa.Text), sa.cast(trials.c.rating, sa.Text))
+    query = core.ratings_of(experiment_id, *kinds, sa.func.count()).join(
+        items, items.c.id == trials.c.item_id
+    )
+    counted = (listeners.c.round == in_round, listeners.c.state != "screened", ~items.c.control)
+    rows = connection.execute(query.where(*counted, trials.c.part == 0).group_by(*kinds))
+    return [(json.loads(names)[0], json.loads(answer), count) for names, answer, count in rows]
 
 
 def copy_rows(connection: sa.Connection, source_id: str, target_id: str) -> None:

@@ -25,6 +25,8 @@ def aligned(setup: Setup) -> Setup:
             demo=study.demo,
             reference=study.reference,
             playback=study.playback,
+            round=study.round,
+            additions=study.additions,
         )
         for part in study.parts
     )

@@ -1,6 +1,7 @@
 """Adding audio and utterance tables to an experiment, all or nothing, and taking audio out."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,8 +20,8 @@ from earmark.methods.running.trials import PROMPT
 from earmark.report.ingest.ratings import MAX_SYSTEMS
 from earmark.services.core.context import Context
 from earmark.services.core.records import Key, Measures, Prompt, Setup, Stimulus, known
-from earmark.services.experiments import lifecycle, utterances
-from earmark.services.experiments.editing import edit, load_to_edit, require_no_ratings
+from earmark.services.experiments import lifecycle, rounds, utterances
+from earmark.services.experiments.editing import edit, load_to_edit
 from earmark.services.experiments.settings import MAX_UTTERANCES, with_attribute
 from earmark.services.playback.measuring import measure
 from earmark.storage.files.audio_store import Staging
@@ -52,6 +53,7 @@ def add_upload(
     upload: Uploaded,
     system: str | None = None,
     table: File | None = None,
+    anchors: Sequence[str] = (),
 ) -> Added:
     """A zip or one audio file. `table` takes the place of an utterance table in the zip."""
     experiment = lifecycle.get_whole(context, experiment_id, "upload the audio")
@@ -64,7 +66,7 @@ def add_upload(
         find_texts=experiment.method.hides_text,
         reference=experiment.reference,
     )
-    return add_corpus(context, experiment_id, corpus)
+    return add_corpus(context, experiment_id, corpus, anchors)
 
 
 def awaited_files(setup: Setup) -> list[str]:
@@ -73,8 +75,24 @@ def awaited_files(setup: Setup) -> list[str]:
     return [path for system, own in named for name, path in own.items() if (system, name) not in setup.clips]
 
 
-def add_folder(context: Context, experiment_id: str, folder: Path) -> Added:
-    return add_corpus(context, experiment_id, read_corpus(OnDisk(), str(folder)))
+def add_folder(
+    context: Context,
+    experiment_id: str,
+    *paths: str | Path,
+    table: UtteranceTable | None = None,
+    anchors: Sequence[str] = (),
+) -> Added:
+    """A folder or zip of systems, or a path for each system."""
+    experiment = lifecycle.get_whole(context, experiment_id, "add the audio")
+    with ExitStack() as closing:
+        corpus = read_corpus(
+            OnDisk(Path(), closing),
+            *map(str, paths),
+            utterances=table,
+            find_texts=experiment.method.hides_text,
+            reference=experiment.reference,
+        )
+        return add_corpus(context, experiment_id, corpus, anchors)
 
 
 def add_table(context: Context, experiment_id: str, upload: Uploaded) -> Added:
@@ -93,7 +111,7 @@ def add_table(context: Context, experiment_id: str, upload: Uploaded) -> Added:
     return add_corpus(context, experiment_id, Corpus([], table=table))
 
 
-def add_corpus(context: Context, experiment_id: str, corpus: Corpus) -> Added:
+def add_corpus(context: Context, experiment_id: str, corpus: Corpus, anchors: Sequence[str] = ()) -> Added:
     if any(file.system == PROMPT for file in corpus.files):
         raise BadInput(f"a system cannot be called {PROMPT}: that name stands for the utterances' prompts")
     setup, table, records = _setup_to_edit(context, experiment_id), corpus.table, corpus.utterances
@@ -104,7 +122,7 @@ def add_corpus(context: Context, experiment_id: str, corpus: Corpus) -> Added:
         corpus = replace(corpus, utterances=records)
     utterances.check_storable(records, table.name if table else "the audio's folders")
     prompts = [*_prompt_files(table, records, corpus.files, setup)] if table else []
-    before, after = _store(context, setup, [*corpus.files, *prompts], records, replacing=False)
+    before, after = _store(context, setup, [*corpus.files, *prompts], records, anchors, replacing=False)
     systems = {name: after.systems.get(name) or System(name) for name in corpus.systems}
     notes = replace(corpus, systems=systems).summary()
     if table and (unused := len(table.utterances) - len(records)) > 0:
@@ -114,6 +132,7 @@ def add_corpus(context: Context, experiment_id: str, corpus: Corpus) -> Added:
     uses_texts = after.experiment.shows_texts or after.experiment.method.hides_text
     if not uses_texts and any(row.text for row in records.values()):
         notes.append("Listeners do not see the texts, unless you set show_texts.")
+    notes += rounds.notes(before, after, anchors)
     return Added(len(after.stimuli) - len(before.stimuli), corpus.ignored, notes)
 
 
@@ -122,7 +141,7 @@ def put_clip(context: Context, experiment_id: str, system: str, utterance: str, 
     if upload.is_zip:
         raise BadInput(f"{upload.name}: this is a zip; one stimulus needs one audio file")
     file = StimulusFile(clean_name(system), clean_name(utterance), upload.entries[0])
-    before, _ = _store(context, _setup_to_edit(context, experiment_id), [file], {}, replacing=True)
+    before, _ = _store(context, _setup_to_edit(context, experiment_id), [file], {}, (), replacing=True)
     return (file.system, file.utterance) not in before.clips
 
 
@@ -169,17 +188,24 @@ def _store(
     setup: Setup,
     files: Sequence[StimulusFile],
     records: Mapping[str, Utterance],
+    anchors: Sequence[str],
     *,
     replacing: bool,
 ) -> tuple[Setup, Setup]:
     """Returns the setup before and after. A prompt always replaces the stored one."""
     experiment_id = setup.experiment.id
     _refuse_early(context, setup, files)
+    old = _check_round(context, setup, files, anchors)
     with context.audio.staging() as staging:
         clips = _measure_all(files, experiment_id, staging)
 
         def with_upload(stored: Setup) -> Setup:
-            new = {clip.key: clip for clip in clips if _is_new(clip, stored.clips.get(clip.key), replacing)}
+            # The edit refuses to change an old system's clip, and has the better advice for that.
+            new = {
+                clip.key: clip
+                for clip in clips
+                if _is_new(clip, stored.clips.get(clip.key), replacing or clip.system in old)
+            }
             changed = replace(
                 stored,
                 clips={**stored.clips, **new},
@@ -188,7 +214,7 @@ def _store(
             _check_room(changed.clips.keys(), changed.utterances)
             return changed if changed.grid.systems == stored.grid.systems else _with_steps(changed)
 
-        return edit(context, experiment_id, with_upload, staging)
+        return edit(context, experiment_id, with_upload, staging, anchors)
 
 
 def _refuse_early(context: Context, setup: Setup, files: Sequence[StimulusFile]) -> None:
@@ -201,10 +227,21 @@ def _refuse_early(context: Context, setup: Setup, files: Sequence[StimulusFile])
     Corpus(stimuli, prompts=prompts).check_limits(
         max_files=limits.max_files, max_bytes=limits.max_upload_bytes
     )
-    if stimuli:
-        with context.db.read() as connection:
-            require_no_ratings(connection, setup.experiment.id, "stimuli")
     _check_room(setup.clips.keys() | {(file.system, file.utterance) for file in files}, ())
+
+
+def _check_round(
+    context: Context, setup: Setup, files: Sequence[StimulusFile], anchors: Sequence[str]
+) -> set[str]:
+    """What the files' names show already, if there are ratings. Returns the systems that cannot change."""
+    keys = {(file.system, file.utterance) for file in files if file.system != PROMPT}
+    with context.db.read() as connection:
+        fixed = rounds.fixed_rounds(connection, setup.experiment)
+        if old := {*rounds.old_systems(setup, fixed)}:
+            rounds.require_unchanged({key for key in keys - setup.clips.keys() if key[0] in old})
+            systems = {*setup.grid.systems, *(system for system, _ in keys)}
+            rounds.next_addition(connection, setup, fixed, systems, anchors)
+    return old
 
 
 def _check_room(clips: Collection[Key], described: Collection[str]) -> None:

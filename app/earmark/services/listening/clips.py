@@ -30,6 +30,7 @@ _MOST_NAMED = 6
 # The kinds of fault that share a note, and what it says of them.
 _NOTES = {
     ("silent", "click", "faint", "level"): "These clips failed, or are not at that level",
+    ("downsampled",): "These clips were added later, and lose their highest frequencies at the test's rate",
     ("cut",): "Earmark 0.1.0 played only the start of these clips. Those ratings are still counted",
     ("damaged", "unchecked"): "Listeners may not hear these clips whole",
 }

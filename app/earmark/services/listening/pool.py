@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime, timedelta
 from random import Random
 
@@ -31,7 +32,29 @@ def naming_part(test: Experiment) -> Iterator[None]:
 
 
 def possible_items(experiment: Experiment, grid: Grid) -> list[Item]:
-    """Raises with the reason if these stimuli make no test."""
+    """Those that a new listener could get. Raises with the reason if these stimuli make no test."""
+    if experiment.additions and experiment.method.compares_means:
+        return _items_of_round(experiment, grid)
+    return _all_items(experiment, grid)
+
+
+def _items_of_round(experiment: Experiment, grid: Grid) -> list[Item]:
+    """Of the added systems, the anchors, and what the method always rates beside them."""
+    method, addition = experiment.method, experiment.additions[-1]
+    chosen = {*addition.systems, *addition.anchors, *method.made_systems}
+    examples = experiment.examples or ()
+    # The method checks that the clips of examples and checks exist, whichever system they are from.
+    played = grid.in_checks | {(clip.system, one.utterance) for one in examples for clip in one.clips}
+    needed = [(system, name) for system, name in played if name in grid.utterances.get(system, ())]
+    some = {system: frozenset(name for owner, name in needed if owner == system) for system, _ in needed}
+    whole = {system: own for system, own in grid.utterances.items() if system in {*chosen, grid.reference}}
+    found = _all_items(experiment, replace(grid, utterances=some | whole))
+    if grid.reference and _compares(experiment, grid, found[0]):
+        chosen.add(grid.reference)
+    return [item for item in found if item.systems[0] in chosen]
+
+
+def _all_items(experiment: Experiment, grid: Grid) -> list[Item]:
     if not grid.systems:
         raise Conflict("the experiment has no audio yet; upload some first")
     if grid.reference is not None and grid.reference not in grid.systems:

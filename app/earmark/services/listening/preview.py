@@ -4,12 +4,13 @@ from collections.abc import Callable
 from random import Random
 
 from earmark.methods.running.parts import joined, order_of_tests
-from earmark.methods.running.pool import Pool
+from earmark.methods.running.pool import Pool, Tally
 from earmark.services.core.context import Context
 from earmark.services.listening.crowd import Arrival, Ending, ending
 from earmark.services.listening.live import LiveTest
 from earmark.services.listening.pages import Content, Page, PendingPage, Slot
 from earmark.services.listening.pool import naming_part, possible_items
+from earmark.services.listening.queries.pool import item_of, pool_rows
 
 
 def preview(context: Context, experiment_id: str, audio_url: Callable[[str, str, str], str]) -> list[Page]:
@@ -19,7 +20,7 @@ def preview(context: Context, experiment_id: str, audio_url: Callable[[str, str,
     rng, plans = Random(), []
     for one in (test, *map(LiveTest.of, test.setup.parts)):
         with naming_part(one.experiment):
-            plans.append(one.plan(Pool.unrated(possible_items(one.experiment, one.grid)), rng))
+            plans.append(one.plan(_pool(context, one), rng))
     steps = joined(plans, order_of_tests(test.experiment.design, len(plans), rng.randint(1, 2 * len(plans))))
     plan = [step for _, step in steps]
 
@@ -33,3 +34,12 @@ def preview(context: Context, experiment_id: str, audio_url: Callable[[str, str,
     code = ending(test.experiment.design, Arrival(None, {}), "", screened_out=False).code
     end = Page(True, [], ending=Ending(False, code or None, None))
     return [*(page.filled(contents) for page in pages), end]
+
+
+def _pool(context: Context, test: LiveTest) -> Pool:
+    """In a later round, what a listener gets depends on the ratings so far."""
+    if not test.experiment.additions:
+        return Pool.unrated(possible_items(test.experiment, test.grid))
+    with context.db.read() as connection:
+        rows = pool_rows(connection, test.experiment)
+        return Pool(Tally(item_of(row), row.load, row.lean, row.round) for row in rows)

@@ -7,8 +7,9 @@ import sqlalchemy as sa
 
 from earmark.dsp.gains import FAINT_DB, MUCH_LOUDER_DB
 from earmark.dsp.loudness import decibels
+from earmark.methods.grouping import group_by
 from earmark.report.wording import counted
-from earmark.services.core.records import Experiment, Key, Playback, Stimulus
+from earmark.services.core.records import Experiment, Key, Playback, Setup, Stimulus
 from earmark.services.playback import levels, queries
 
 _Fault = tuple[Key, str, str]  # with its kind and its words
@@ -24,7 +25,8 @@ def clip_faults(
     faults: dict[Key, dict[str, str]] = {clip.key: {} for clip in clips}
     if playback := experiment.playback:
         of_level = _off_level(clips, playback) if experiment.design.match_loudness else _standing_out(clips)
-        for key, kind, words in (*_failed(clips), *of_level, *_not_whole(connection, experiment, clips)):
+        not_whole = _not_whole(connection, experiment, clips)
+        for key, kind, words in (*_failed(clips), *of_level, *_narrowed(clips, playback), *not_whole):
             faults[key][kind] = words
     return faults
 
@@ -40,6 +42,37 @@ def level_sentence(experiment: Experiment, clips: Sequence[Stimulus]) -> str | N
     return (
         f"Loudness is not matched: clips are played at {how}. The median is {level:.1f} LUFS (ITU-R BS.1770)."
     )
+
+
+def unlike_the_first(setup: Setup) -> Iterator[str]:
+    """Where the first round's level and format put the latest round's systems at a disadvantage."""
+    experiment, cure = setup.experiment, "To avoid that, copy the experiment and start again."
+    if (playback := experiment.playback) is None:
+        return
+    level = levels.played_level(levels.first_played(setup), playback)
+    failures = levels.ensemble_of(setup.played).failures
+    sound = (clip for clip, failure in zip(setup.played, failures, strict=True) if not failure)
+    by_system = group_by(sound, lambda clip: clip.system)
+    for system in experiment.additions[-1].systems:
+        clips = by_system.get(system, [])
+        if any(_narrowed(clips, playback)):
+            yield (
+                f"{system} is played at the test's {playback.rate} Hz, so listeners do not hear what it has "
+                f"above {playback.rate / 2000:g} kHz. {cure}"
+            )
+        played = (levels.played_loudness(clip, playback) for clip in clips)
+        gaps = [level - own for own in played if level is not None and own is not None]
+        if experiment.design.match_loudness and (low := [gap for gap in gaps if gap >= _AUDIBLE_DB]):
+            yield (
+                f"{system} has {counted(len(low), 'clip')} with peaks too high for the test's level, "
+                f"played up to {max(low):.0f} dB lower. Listeners tend to rate a quieter clip lower. {cure}"
+            )
+
+
+def _narrowed(clips: Sequence[Stimulus], playback: Playback) -> Iterator[_Fault]:
+    for clip in clips:
+        if clip.rate > playback.rate:
+            yield clip.key, "downsampled", f"played at {playback.rate} Hz"
 
 
 def _failed(clips: Sequence[Stimulus]) -> Iterator[_Fault]:

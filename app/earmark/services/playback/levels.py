@@ -7,6 +7,7 @@ from statistics import median_high
 
 from earmark.dsp.gains import LOUDNESS, Ensemble
 from earmark.dsp.loudness import decibels, factor
+from earmark.errors import Conflict
 from earmark.services.core.records import Playback, Setup, Stimulus
 
 _LOWEST_RATE = 8_000
@@ -36,7 +37,7 @@ def with_kept_levels(setup: Setup, before: Sequence[Stimulus]) -> Setup:
     experiment, clips = setup.experiment, setup.played
     if not clips or experiment.playback is None:
         return with_new_levels(setup)
-    playback = replace(_playback(clips), tones_gain=experiment.playback.tones_gain)
+    playback = replace(_playback(first_played(setup)), tones_gain=experiment.playback.tones_gain)
     ensemble, level = ensemble_of(clips), played_level(before, playback)
     if experiment.design.match_loudness and level is not None:
         new_gains = ensemble.matched_gains(level - _channel_sum(playback))
@@ -48,6 +49,32 @@ def with_kept_levels(setup: Setup, before: Sequence[Stimulus]) -> Setup:
         for clip, gain in zip(clips, new_gains, strict=True)
     ]
     return _with_levels(setup, playback, _with_gains(clips, gains))
+
+
+def with_matching_levels(setup: Setup) -> Setup:
+    """The clips that the latest round added get the level of the first round's. All others keep theirs."""
+    experiment, clips, first = setup.experiment, setup.played, first_played(setup)
+    if (playback := experiment.playback) is None:
+        return with_new_levels(setup)
+    old = setup.only(setup.systems_until(experiment.round - 1)).clips
+    if playback.channels == 1 and (stereo := next((clip for clip in clips if clip.channels == 2), None)):
+        raise Conflict(
+            f"{stereo.filename}: it is stereo, and this test's listeners have heard mono; convert it to mono"
+        )
+    ensemble, level = ensemble_of(clips), played_level(first, playback)
+    if experiment.design.match_loudness and level is not None:
+        gains = ensemble.matched_gains(level - _channel_sum(playback))
+    else:
+        # No clip gets more than the common gain, so the highest is that.
+        gains = ensemble.unmatched_gains()
+        to_common = max(clip.gain for clip in first) / max(gains)
+        gains = [min(gain * to_common, 1 / (c.peak or 1)) for c, gain in zip(clips, gains, strict=True)]
+    return _with_levels(setup, playback, [clip for clip in _with_gains(clips, gains) if clip.key not in old])
+
+
+def first_played(setup: Setup) -> list[Stimulus]:
+    """The first round's clips, which set the format and the level for good."""
+    return setup.only(setup.systems_until(1)).played
 
 
 def ensemble_of(clips: Sequence[Stimulus]) -> Ensemble:

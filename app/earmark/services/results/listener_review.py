@@ -59,6 +59,7 @@ class Member:
     seen_at: str
     pay_advice: Advice
     left_out: bool  # of the analysis, by quality control; in a study, of any of its tests
+    round: int  # in which they joined
     order: str | None  # in which they get a study's tests
     parameters: dict[str, str]
     answers: dict[str, Any]  # to the questions before and after
@@ -243,6 +244,7 @@ def _member(
         timestamp(row.seen_at),
         advice,
         bool(faults),
+        row.round,
         order,
         row.parameters,
         answers,

@@ -1,10 +1,11 @@
 """An experiment's ratings: typed for its report, and as ratings.csv, from which `analyze` gives the same."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,6 +19,7 @@ from earmark.methods.running.scales import Asked
 from earmark.methods.running.trials import Trial
 from earmark.report.ingest.ratings import Intake
 from earmark.report.ingest.reading import Sources
+from earmark.report.ingest.rounds import by_round
 from earmark.services.core.queries import load_systems, load_utterances
 from earmark.services.core.records import Experiment, unpack_clips
 from earmark.services.listening import screening
@@ -27,7 +29,7 @@ from earmark.services.results.listener_review import name_of
 from earmark.storage.schema import timestamp
 
 _CONTROLS, _LONE_RETURN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]"), re.compile(r"\r(?!\n)")
-_RECORDED = ["group", "reference_system", *RECORDED, "finished", "simulated", "screened_out"]
+_RECORDED = ["group", "reference_system", *RECORDED, "finished", "simulated", "screened_out", "round"]
 
 
 class StoredRatings:
@@ -39,7 +41,9 @@ class StoredRatings:
         self._utterances = load_utterances(connection, experiment.home_id)
         self._systems = load_systems(connection, experiment.home_id)
         self._faults = {key: "; ".join(f) for key, f in screening.faults(connection, experiment).items()}
-        self._n_stopped = len(self._faults.keys() - queries.listeners_who_rated(connection, experiment.id))
+        stopped = self._faults.keys() - queries.listeners_who_rated(connection, experiment.id)
+        listeners = queries.all_listeners(connection, experiment.id) if stopped else ()
+        self._stopped = Counter(row.round for row in listeners if row.id in stopped)
         answer = [*self._method.rating_columns, "rating", *self._method.extra_columns]
         self._group = cache(self._group_of)
         self._columns = ["listener", *answer, *_RECORDED]
@@ -57,6 +61,10 @@ class StoredRatings:
         groups = {system and system.group for system in systems}
         return (groups.pop() or "") if len(groups) == 1 else ""
 
+    def _n_stopped(self, in_round: int) -> int:
+        """Before their first rating, in the rounds that are analysed together with this one."""
+        return self._stopped[in_round] if self._method.compares_means else self._stopped.total()
+
     def _wording(self, asked: Asked) -> tuple[str, str]:
         """The question and the labels of its scale, as listeners read them."""
         say = Translator(self._design.language, self._design.messages)
@@ -65,7 +73,10 @@ class StoredRatings:
         return say(asked.text), ", ".join(labels)
 
     def intakes(self) -> list[Intake]:
-        """One for each question that has an answer. Before the first answer, one without ratings."""
+        """One for each question that has an answer, and on a scale for each round, the latest first.
+
+        Before the first answer, one without ratings.
+        """
         ratings: dict[int, list[Rating]] = defaultdict(list)
         listeners: dict[str, sa.Row[Any]] = {}
         for row, trial in self._answers():
@@ -76,18 +87,26 @@ class StoredRatings:
         steps = {name: system.step for name, system in self._systems.items() if system.step is not None}
         faults = {name: self._faults.get(row.listener_id) for name, row in listeners.items()}
         metadata = Metadata(self._utterances, steps)
-        intake = partial(
-            Intake.of,
-            self._method,
-            metadata=metadata,
-            unfinished={name for name, row in listeners.items() if row.remaining},
-            simulated={name for name, row in listeners.items() if row.simulated},
-            quality_rule=quality.rule(self._design),
-            faults={name: fault for name, fault in faults.items() if fault},
-            n_stopped=self._n_stopped,
-        )
-        questions = self._method.asked(self._design)
-        intakes = [intake(self._procedure(questions[part]), ratings[part]) for part in sorted(ratings)]
+
+        def take_in(asked: Asked, answers: Sequence[Rating]) -> Intake:
+            return Intake.of(
+                self._method,
+                self._procedure(asked),
+                answers,
+                metadata=metadata,
+                unfinished={name for name, row in listeners.items() if row.remaining},
+                simulated={name for name, row in listeners.items() if row.simulated},
+                quality_rule=quality.rule(self._design),
+                faults={name: fault for name, fault in faults.items() if fault},
+                n_stopped=self._n_stopped(answers[0].round),
+            )
+
+        questions, round_of = self._method.asked(self._design), attrgetter("round")
+        intakes = [
+            intake
+            for part in sorted(ratings)
+            for intake in by_round(self._method, ratings[part], round_of, partial(take_in, questions[part]))
+        ]
         unrated = Intake(self._method, Procedure(self._method.scale_of(questions[0])), [], metadata=metadata)
         return intakes or [unrated]
 
@@ -106,12 +125,13 @@ class StoredRatings:
 
     def sources(self) -> Sources:
         """What `analyze` says of the export's columns."""
-        return Sources(["rating from `rating`"], [c for c in self._columns if c not in {*ROLES, *ABOUT_TEST}])
+        used = {*ROLES, *ABOUT_TEST, "round"}
+        return Sources(["rating from `rating`"], [column for column in self._columns if column not in used])
 
     def table(self) -> tuple[list[str], Iterator[dict[str, object]]]:
         """The columns and rows of ratings.csv."""
         questions = [self._about(asked, n) for n, asked in enumerate(self._method.asked(self._design), 1)]
-        columns = [*self._columns, *questions[0]]
+        columns = [*self._columns, *questions[0], "test_stopped"]
         taken = [*columns, *ABOUT_TEST]
         metadata = MetadataColumns(self._utterances.values(), self._systems.values(), taken=taken)
         rows = (
@@ -135,7 +155,6 @@ class StoredRatings:
             "test_scale": f"{scale} in steps of {_step(asked):g}" if scale and _step(asked) != 1 else scale,
             "test_screening": quality.rule(self._design),
             **{f"test_{option}": value for option, value in self._design.analysis_options().items()},
-            "test_stopped": self._n_stopped,
         }
 
     def _recorded(self, row: sa.Row[Any], trial: Trial) -> dict[str, object]:
@@ -151,6 +170,8 @@ class StoredRatings:
             "finished": not row.remaining,
             "simulated": row.simulated,
             "screened_out": self._faults.get(row.listener_id),
+            "round": row.round,
+            "test_stopped": self._n_stopped(row.round),
         }
 
 

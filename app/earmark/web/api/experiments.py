@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import Body, Response, UploadFile
+from fastapi import Body, Form, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -111,14 +111,22 @@ def close_experiment(id: str, context: Ctx) -> status.Status:
 
 @router.post("/experiments/{id}/stimuli", status_code=201)
 def add_stimuli(
-    id: str, file: OneFile, context: Ctx, system: FormText = None, utterances: UploadFile | None = None
+    id: str,
+    file: OneFile,
+    context: Ctx,
+    system: FormText = None,
+    utterances: UploadFile | None = None,
+    anchors: Annotated[list[str] | None, Form()] = None,
 ) -> uploads.Added:
     """A zip of SYSTEM/UTTERANCE.wav, or one audio file with `system`. All or nothing.
 
     The zip may hold utterances.csv and its prompts. A table can also be sent beside it, as `utterances`.
+
+    If there are ratings, new systems begin a new round. A test on a scale then needs `anchors`: old systems
+    to be rated again beside them, separated by commas.
     """
     table = read_upload(utterances, MAX_UTTERANCE_BYTES) if utterances else None
-    return uploads.add_upload(context, id, as_source(file), system, table)
+    return uploads.add_upload(context, id, as_source(file), system, table, [*filter(None, anchors or ())])
 
 
 @router.put("/experiments/{id}/stimuli", status_code=204, responses={201: {"description": "It is new."}})
