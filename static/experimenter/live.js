@@ -29,8 +29,8 @@ async function load(holder, url) {
 
 export async function watch(section) {
   const alert = section.previousElementSibling;
-  const closedItself = () => Boolean(section.querySelector("[data-closed-itself]"));
-  const wasClosed = closedItself();
+  const ended = () => section.querySelector("[data-ended]").dataset.ended;
+  const endedAtFirst = ended();
   for (let wasLive = true; ; ) {
     await pause(POLL_MS);
     if (document.hidden) continue;
@@ -39,7 +39,7 @@ export async function watch(section) {
     // The section's buttons show their failures there too, and those must stay.
     if (!(live && wasLive)) alert.hidden = live;
     wasLive = live;
-    if (closedItself() && !wasClosed) return reload(); // the rest of the page still says that it is open
+    if (ended() !== endedAtFirst) return reload(); // the test has changed its own state, and so the next step
   }
 }
 

@@ -75,8 +75,7 @@ def test_an_adaptive_test_from_its_creation_until_it_closes_itself(open_page, tm
         taker.begin()
         systems, rng = systems_by_sound(experiment), Random(0)
         simulate_until_full(server, experiment, systems, rng)
-        expect(page.locator(".budget")).to_contain_text("those who are listening can finish")
-        page.reload()
+        expect(page.get_by_role("heading", name="Next: wait for the last listeners")).to_be_visible()
         expect(page.locator("#results")).to_contain_text("Provisional")
 
         while person.locator("#screen").get_attribute("data-showing") == "page":

@@ -251,6 +251,16 @@ def test_a_plan_for_no_difference_says_what_is_wrong(server, page):
     expect(page.locator("#planned")).to_contain_text("must be more than 0")
 
 
+def test_a_plan_for_minutes_and_pay_gives_the_cost(server, page):
+    shown(page, draft(server), "/listeners")
+    expect(page.locator("#planned")).not_to_be_empty()
+    page.get_by_label("Minutes of all listeners").fill("300")
+    page.get_by_label("Pay for an hour").fill("12")
+    page.get_by_role("button", name="Work it out").click()
+    expect(page.locator("#planned")).to_contain_text("With 300 listener-minutes")
+    expect(page.locator("#planned")).to_contain_text("At 12 an hour that costs")
+
+
 def test_the_button_of_the_clip_that_plays_shows_it(server, page):
     shown(
         page,

@@ -77,7 +77,7 @@ def test_a_budget_is_held_by_those_under_way_and_freed_by_those_who_fail_or_leav
         assert vote(context, test, listener, ALPHA_WINS).page()["done"]
     assert refusal(test) == joining.FULL
     status = steered(context, test)
-    assert status["state"] == "closed" and status["closed_itself"]
+    assert status["state"] == "closed" and status["ended"]
     assert status["budget"]["sentence"] == "The budget was spent, after 30 of 25 ratings."
 
     refused = test.call("POST", "/open")
@@ -160,12 +160,12 @@ def test_it_does_not_close_on_what_happens_during_the_analysis(client, context, 
 def test_reopening_goes_on_to_the_next_look_and_a_copy_starts_afresh(client, context, tmp_path):
     test, _ = answered_at_first_look(client, context)
     closed = test.status()
-    assert closed["closed_itself"]
+    assert closed["ended"]
     exporting.export_experiment(context, test.id, tmp_path / "export.zip")
     imported = Experiment(client, importing.import_experiment(context, tmp_path / "export.zip", "export.zip"))
     assert imported.status()["budget"] == closed["budget"]
     imported.call("DELETE", "/listeners", params={"name": "L001"}).raise_for_status()
-    assert (imported.status()["budget"]["ending"], imported.status()["closed_itself"]) == (None, False)
+    assert (imported.status()["budget"]["ending"], imported.status()["ended"]) == (None, False)
     imported.call("DELETE", params={"confirm": True}).raise_for_status()
     copied = Experiment(client, test.call("POST", "/copy").json()["id"]).status()["budget"]
     assert (copied["spent"], copied["ending"], copied["next_look_at"]) == (0, None, 80)
@@ -195,7 +195,7 @@ def test_a_spent_test_that_stops_early_needs_a_new_round(client, context):
     assert "to collect more ratings, add a system" in test.call("POST", "/open").json()["detail"]
     test.upload(corpus(("gamma",), 10)).raise_for_status()
     status = test.status()
-    assert (status["round"], status["budget"]["spent"], status["closed_itself"]) == (2, 0, False)
+    assert (status["round"], status["budget"]["spent"], status["ended"]) == (2, 0, False)
     test.call("POST", "/open").raise_for_status()
     take(context, test, by_order("gamma", "alpha", "beta"))
     assert steered(context, test)["state"] == "closed"
@@ -208,10 +208,10 @@ def test_those_on_whom_a_spent_test_was_closed_by_hand_may_finish(client, contex
     assert vote(context, test, first, ALPHA_WINS).page()["done"]
     test.call("PATCH", json={"budget": 10}).raise_for_status()
     steer(context, test.id)
-    assert not test.call("POST", "/close").json()["closed_itself"]
+    assert not test.call("POST", "/close").json()["ended"]
     test.call("POST", "/open").raise_for_status()
     assert vote(context, test, second, ALPHA_WINS).page()["done"]
-    assert steered(context, test)["closed_itself"]
+    assert steered(context, test)["state"] == "closed"
 
 
 def test_a_study_closes_when_all_its_budgets_are_spent(client, context):

@@ -20,8 +20,9 @@ from earmark.services.core.queries import load_home, load_setup
 from earmark.services.core.records import Experiment, Setup
 from earmark.services.listening import pool
 from earmark.services.listening.queries.pool import item_of, pool_rows
+from earmark.services.results import queries
 from earmark.services.results.budget import Budget, budgets
-from earmark.services.results.planning_queries import count_finished, timed_answers
+from earmark.services.results.planning_queries import timed_answers
 from earmark.services.results.stored_ratings import StoredRatings
 
 
@@ -110,10 +111,11 @@ def listeners_needed(context: Context, experiment_id: str) -> Need:
     """
     with context.db.read() as connection:
         experiment = load_home(connection, experiment_id)
-        finished, spending = count_finished(connection, experiment), budgets(connection, experiment)
+        standings, spending = queries.standings(connection, experiment), budgets(connection, experiment)
         by_budget = [
             _to_spend(connection, test, spending[test.id]) for test in experiment.tests if test.id in spending
         ]
+    finished = sum(row.standing == "finished" and row.round == experiment.round for row in standings)
     target = experiment.design.target_listeners
     limits = [Need(max(target - finished, 0), None)] if target else []
     if by_budget:

@@ -76,7 +76,7 @@ class Status(Summary):
     round: int  # rises when systems are added to a test that has ratings
     finished_in_round: int  # listeners; `target_listeners` counts these
     budget: Budget | None
-    closed_itself: bool  # and its ratings are still those on which it did
+    ended: bool  # by all its budgets: it closed itself, or will once those under way have finished
     locked: bool  # there are answers, so only the late settings can change
     listeners: ListenerCounts
     recent_listeners: list[ListenerProgress]
@@ -117,9 +117,7 @@ def status(context: Context, experiment_id: str) -> Status:
                 row.standing == "finished" and row.round == experiment.round for row in standings
             ),
             budget=spending.get(experiment.id),
-            closed_itself=home.state == "closed"
-            and bool(spending)
-            and all(b.ending for b in spending.values()),
+            ended=bool(spending) and all(budget.ending for budget in spending.values()),
             locked=has_ratings(connection, experiment.id),
             listeners=ListenerCounts(len(standings), *[*by_state, sum(row.simulated for row in standings)]),
             recent_listeners=[

@@ -1,7 +1,7 @@
 """The SQL of steering: the tests that need it, and their votes."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import sqlalchemy as sa
 
@@ -10,18 +10,19 @@ from earmark.services.core.queries import HOME_ID, NOT_HIDDEN, ratings_of
 from earmark.storage.schema import experiments, items, listeners, trials
 
 _DESIGN = experiments.c.design
-_STEERED = (
+_HOMES = (
     sa.select(HOME_ID)
     .where(experiments.c.state == "open", NOT_HIDDEN)
     .where(_DESIGN["budget"].as_integer().is_not(None) | (_DESIGN["goal"].as_string() != "balanced"))
-    .distinct()
+    .correlate(None)
 )
+_STEERED = sa.select(experiments.c.id, experiments.c.revision).where(experiments.c.id.in_(_HOMES))
 _SYSTEMS = sa.cast(items.c.systems, sa.Text)  # PostgreSQL cannot compare JSON
 
 
-def steered(connection: sa.Connection) -> Sequence[str]:
-    """The ids of the open experiments that have a test with a goal or a budget."""
-    return connection.scalars(_STEERED).all()
+def steered(connection: sa.Connection) -> dict[str, int]:
+    """By id, the revisions of the open experiments that have a test with a goal or a budget."""
+    return dict(connection.execute(_STEERED).all())
 
 
 def systems_in_pool(connection: sa.Connection, test_id: str) -> set[str]:
