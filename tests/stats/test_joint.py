@@ -40,7 +40,7 @@ def test_grades_are_least_squares_with_errors_clustered_by_listener():
     corrected = {"groups": np.array(listeners), "use_correction": False}
     theirs = sm.OLS(grades, design[:, :3]).fit(cov_type="cluster", cov_kwds=corrected)
     ours = Joint(pairs, grades, listeners, [""] * 120, graded=True).difference("a", "d")
-    # A listener has a tenth of the leverage. Of the 120 answers, 20 are of a against d, and 80 of one of them.
+    # A listener has a tenth of the leverage. Of 120 answers, 20 are of a against d, and 80 of one of them.
     error, df = theirs.bse[0] / np.sqrt(0.9), 1 / (1 / 10 - (20 * 2**2 + 80) / 120**2) - 1
     assert ours.value == pytest.approx(theirs.params[0], abs=1e-6)
     assert ours.ci_high - ours.value == pytest.approx(stats.t.ppf(0.975, df) * error, rel=1e-5)
@@ -91,7 +91,16 @@ def test_a_system_that_never_lost_is_shown_to_be_better():
     found = Joint(pairs, votes, range(120), range(120), graded=False).difference("a", "b")
     assert (found.value, found.ci_high) == (1, 1)
     assert found.p < 1e-15
-    assert found.ci_low == pytest.approx(2 * exact_interval(100, 100, 0.05)[0] - 1, abs=0.01)
+    exact = 2 * exact_interval(100, 100, 0.05)[0] - 1
+    assert exact - 0.05 < found.ci_low <= exact
+
+
+@pytest.mark.parametrize("curve", [stats.norm(scale=1.6), stats.logistic()])
+def test_an_interval_through_others_holds_whichever_curve_the_votes_follow(curve):
+    wins = round(2000 * curve.cdf(1.5))
+    pairs, votes = [("a", "b")] * 2000 + [("b", "c")] * 2000, ([1] * wins + [-1] * (2000 - wins)) * 2
+    found = Joint(pairs, votes, range(4000), range(4000), graded=False).difference("a", "c")
+    assert found.ci_low < 2 * curve.cdf(3) - 1 < found.ci_high < found.ci_low + 0.07
 
 
 def test_three_wins_of_three_are_no_verdict():

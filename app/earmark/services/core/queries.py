@@ -186,7 +186,7 @@ def present_listeners(experiment_id: str | sa.Column[str]) -> sa.ColumnElement[b
     return sa.and_(listeners.c.experiment_id == experiment_id, listeners.c.state != "erased")
 
 
-def ratings_of(experiment_id: str, *columns: Any) -> sa.Select[Any]:
+def ratings_of(experiment_id: str, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
     """Selects from the scored trials that have an answer."""
     return (
         sa.select(*columns)

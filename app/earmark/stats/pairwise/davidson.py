@@ -12,6 +12,7 @@ from scipy import special
 from earmark.dsp.arrays import Floats, Indices
 
 _MOST_STEPS, _SETTLED = 100, 1e-7
+_WIDEST = 1000  # gap. The interval from two listeners can reach further, and exp would overflow
 _STIFF = 1e11  # information added in a direction in which the parameters must not move
 
 
@@ -54,7 +55,7 @@ def chances(gaps: Floats, log_tie: Floats | float) -> tuple[Floats, Floats, Floa
     >>> np.round(chances(np.log(4), log_tie=0), 3).tolist()  # 4 : 2 : 1
     [0.571, 0.286, 0.143]
     """
-    root, tie = np.exp(gaps / 2), np.exp(log_tie)
+    root, tie = np.exp(np.clip(gaps, -_WIDEST, _WIDEST) / 2), np.exp(log_tie)
     total = root + tie + 1 / root
     return root / total, tie / total, 1 / root / total
 

@@ -5,7 +5,7 @@ below that of independent answers.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,6 @@ from earmark.stats.twoway import (
     Sample,
     codes,
     crossing,
-    student,
     two_way_variance,
     without_leverage,
 )
@@ -90,8 +89,9 @@ class Joint:
         gap, error = float(self._scale.gaps[a, b]), max(variance, independent) ** 0.5
         sharpening = float(self._sharpening[a, b])
         p = float(2 * special.stdtr(df, -abs(gap) / error * sharpening))
-        reach = float(special.stdtrit(df, 1 - self._alpha / 2)) * error
-        ends = self._scale.lead(np.array(_sharpened(gap, reach, sharpening))).tolist()
+        ends = self._scale.possible_leads(
+            np.array(_sharpened(gap, self._reach(error, df), sharpening))
+        ).tolist()
         return Estimate(value, min(*ends, value), max(*ends, value), p, reason)
 
     def mean(self, system: str) -> Estimate:
@@ -104,10 +104,16 @@ class Joint:
         slopes[a] -= slopes.sum()
         *clustered, independent = (self._covariances @ slopes @ slopes).tolist()
         variance, df, reason = self._sample.variance(clustered, a, None, self._singles)
-        padded = float(scale.lead(scale.gaps[a]).sum()) / rivals
-        found = student(padded, max(variance, independent), df, reason, alpha=self._alpha)
-        assert found.ci_low is not None and found.ci_high is not None
-        return replace(found, value=value, ci_low=min(found.ci_low, value), ci_high=max(found.ci_high, value))
+        # The interval is for its level: near a mean of 1 or -1, an even one would be too short inwards.
+        reach, gaps = (
+            self._reach(max(variance, independent) ** 0.5, df) / slopes[a],
+            np.delete(scale.gaps[a], a),
+        )
+        low, high = (float(scale.lead(gaps + shift).mean()) for shift in (-reach, reach))
+        return Estimate(value, min(low, value), max(high, value), reason=reason)
+
+    def _reach(self, error: float, df: float) -> float:
+        return float(special.stdtrit(df, 1 - self._alpha / 2)) * error
 
     def misfit(self) -> Misfit:
         """An analysis of variance: how far the pairs lie from the scale, over how their own answers vary."""

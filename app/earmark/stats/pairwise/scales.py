@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import optimize, special
 from scipy.sparse import csgraph
 
 from earmark.dsp.arrays import Floats, Indices
@@ -61,6 +62,10 @@ class Scale(ABC):
     def slope(self, gaps: Floats) -> Floats:
         """Of `lead`."""
 
+    def possible_leads(self, gaps: Floats) -> Floats:
+        """The mean answers at these gaps, by each curve that the answers may follow."""
+        return self.lead(gaps)
+
     @cached_property
     def gaps(self) -> Floats:
         return gaps_of(self.levels)
@@ -116,6 +121,18 @@ class _Votes(Scale):
     def slope(self, gaps: Floats) -> Floats:
         first, equal, second = davidson.chances(gaps, self._peak[-1])
         return (4 * first * second + equal * (first + second)) / 2
+
+    def possible_leads(self, gaps: Floats) -> Floats:
+        """Votes can hardly tell this curve from Thurstone's, which gives a far weaker system fewer wins."""
+        return np.append(self.lead(gaps), special.erf(self._thurstone_unit * gaps))
+
+    @cached_property
+    def _thurstone_unit(self) -> float:
+        """With it, the normal curve predicts the same votes on average."""
+        weights, leads = self.met * self.gaps, self.lead(self.gaps)
+        return float(
+            optimize.brentq(lambda unit: np.vdot(weights, special.erf(unit * self.gaps) - leads), 0, 9)
+        )
 
     def sharpening(self) -> Floats:
         """The standard error of a lopsided gap is huge, and would hide a system that never lost."""

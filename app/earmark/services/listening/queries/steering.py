@@ -72,7 +72,7 @@ def load_course(connection: sa.Connection, test: Experiment) -> Course:
         return Course()
     if row.round != test.round or not row.has_listeners:
         return Course(row.stamp)
-    shares = {(first, second): share for first, second, share in row.shares}
+    shares: Shares = {(first, second): share for first, second, share in row.shares}
     return Course(row.stamp, shares, row.look, row.ending and Ending(row.ending))
 
 
