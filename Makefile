@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 LOCK := $(UV) pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q
 
-.PHONY: install install-dev install-models demo test test-floors lint check-data benchmark load lock
+.PHONY: install install-dev install-models demo test test-floors lint check-data benchmark simulate load lock
 
 install: .venv/installed
 install-dev: .venv/installed-dev
@@ -30,7 +30,7 @@ demo: install
 	$(BIN)/earmark demo
 
 # Tests share the cores by process, and start many short ones, which should not each compile the source.
-test test-floors check-data: export OPENBLAS_NUM_THREADS = 1
+test test-floors check-data simulate: export OPENBLAS_NUM_THREADS = 1
 test test-floors check-data: export PYTHONDONTWRITEBYTECODE =
 
 test: install-dev
@@ -64,6 +64,12 @@ benchmark: install-dev install-models
 	$(BIN)/python benchmarks/inversion_speed.py "$(DATA)/ema/female"
 	$(BIN)/python -m benchmarks.models.speed "$(DATA)/zeroshot"
 	$(BIN)/python -m benchmarks.models.agreement "$(DATA)"
+
+simulate: install-dev
+	$(BIN)/python -m benchmarks.calibration
+	$(BIN)/python -m benchmarks.score_intervals
+	$(BIN)/python -m benchmarks.planning
+	$(BIN)/python -m benchmarks.verdicts "$(DATA)/ratings"
 
 load: install-dev
 	$(BIN)/python -m benchmarks.load

@@ -1,7 +1,7 @@
 """Simulated listeners take a test that Earmark's own code deals, steers, stops and analyses.
 
-A clip's impression is its system's true mean, plus the listener's taste for that system, how the sentence suits
-it, and noise. Every run has new listeners and new sentences.
+A clip's impression is its system's true mean, plus the listener's taste for that system, how the sentence
+suits it, and noise. Every run has new listeners and new sentences.
 """
 
 from collections import Counter, deque
