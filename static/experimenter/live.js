@@ -29,7 +29,7 @@ async function load(holder, url) {
 
 export async function watch(section) {
   const alert = section.previousElementSibling;
-  const ended = () => section.querySelector("[data-ended]").dataset.ended;
+  const ended = () => section.querySelector("[data-ended]")?.dataset.ended;
   const endedAtFirst = ended();
   for (let wasLive = true; ; ) {
     await pause(POLL_MS);

@@ -57,6 +57,7 @@ def test_an_experiment_moves(install, tmp_path, here, there):
         scores_in(source.context, original.id, tmp_path / "original.zip")
     )
     assert twin.table("scores") == original.table("scores")  # with no worker
+    original.call("POST", "/close").raise_for_status()  # an open test's report says that it is provisional
     assert (
         experiment_report.report(target.context, twin.id).to_dict()
         == experiment_report.report(source.context, original.id).to_dict()

@@ -69,7 +69,7 @@ def test_one_token_leads_through_all_parts_and_the_code_comes_at_the_end(client,
     assert [[row["listener"] for row in ratings(context, test)] for test in tests] == [["L002"] * 2] * 3
     _, person = people(context, tests[0])
     assert person | {"started_at": "", "seen_at": ""} == {
-        **{"listener": "L002", "participant": "p1", "state": "finished", "approve": "1"},
+        **{"listener": "L002", "participant": "p1", "state": "finished", "approve": "1", "round": "1"},
         **{
             "reason": "finished, and passed the checks",
             "completion_code": "DONE",
