@@ -81,6 +81,16 @@ def separating(truths, runs):
             yield "24 of 66 pairs are separated", found.separated >= 24
 
 
+def circles(_, runs):
+    """Among three equal systems. An advantage of 0.2 points wins 57 % of the votes, and 0.4 wins 64 %."""
+    _head("Systems", "Advantage", "Fell back, %")
+    for systems, circle in ((3, 0), (3, 0.2), (3, 0.4), (6, 0.4), (6, 0.8)):
+        found = measure(Setting((3.0,) * systems, circle=circle), runs)
+        _row(str(systems), circle, shares=[found.fell_back])
+        if not circle:
+            yield "without a circle, at most 2 % fall back", found.fell_back <= 0.02
+
+
 def choosing(truths, runs):
     blizzard = Setting(truths.blizzard, sentences=100)
     cases = {
@@ -163,7 +173,7 @@ def errors(truths, runs):
             yield f"{name}: intervals hold at most 98 %", max(one.differences_held for one in both) <= 0.98
 
 
-PARTS = {part.__name__: part for part in (separating, choosing, stopping, errors)}
+PARTS = {part.__name__: part for part in (separating, circles, choosing, stopping, errors)}
 
 
 def main():

@@ -24,6 +24,7 @@ from earmark.report.ingest.ratings import Intake
 from earmark.stats.looks import look_reached
 
 _OF_A_CLIP = float(np.linalg.norm([SPREADS["taste"], SPREADS["stimulus"], SPREADS["noise"]]))
+_TURNS = {pair[::side]: side for pair in (("s1", "s2"), ("s2", "s3"), ("s3", "s1")) for side in (1, -1)}
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Setting:
     added: int = 0  # the last so many systems come in a second round
     together: int = 1  # listeners under way at a time
     undecided: float = 0  # a smaller lead is answered with Equal
+    circle: float = 0  # s1 gains this against s2, s2 against s3 and s3 against s1. The truths leave it out
 
     @cached_property
     def method(self):
@@ -163,7 +165,8 @@ class Run:
                 + self._suits[clip.system][int(trial.item.utterance)]
                 for clip in trial.clips[:2]
             )
-            value = setting.value(first - sum(second))
+            turn = setting.circle * _TURNS.get(trial.item.systems[:: trial.side], 0)
+            value = setting.value(first - sum(second) + turn)
             answer = {"mos": value, "cmos": -value}.get(setting.method_name)
             if answer is None:
                 answer = {1: "a", 0: "equal", -1: "b"}[value]

@@ -50,7 +50,7 @@ def top_tier_sentence(findings: Findings) -> str:
     top, *later = tiers_of(findings.ranking)
     if not later:
         return "The systems make a single tier: the first cannot be told from the last."
-    name, beats = f"The top tier, of {len(later) + 1},", findings.terms.beats
+    name, beats = f"There are {len(later) + 1} tiers. The top one", findings.terms.beats
     if top[1:]:
         return f"{name} is {listing(top)}. Its first system {beats} all those of the later tiers."
     return f"{name} is {top[0]} alone, which {beats} every other system. The next is {listing(later[0])}."
