@@ -6,7 +6,7 @@ from base64 import b64decode
 import pytest
 
 from earmark.errors import BadInput
-from earmark.offline.analyze import plan
+from earmark.offline.planning import plan
 from earmark.report.power.plan_text import plan_sentences
 
 MOS = "listener,system,utterance,rating"

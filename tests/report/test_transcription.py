@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from earmark.errors import BadInput
-from earmark.offline.analyze import plan
+from earmark.offline.planning import plan
 
 TYPED = "listener,system,utterance,transcript,expected_text"
 SHORT, LONG = "good day", "the cat sat on the old red mat"

@@ -1,22 +1,18 @@
-"""`earmark analyze` and `earmark plan`: ratings in files, and no server."""
+"""`earmark analyze`: ratings in files, and no server."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from earmark.errors import BadInput, validated
+from earmark.errors import validated
 from earmark.formats.corpus.utterances import read_utterances
 from earmark.formats.ratings.batches import read_files
 from earmark.formats.tables.sheets import File, TableSource
-from earmark.methods import find_method
 from earmark.methods.grouping import group_by
 from earmark.offline.ratings import reading
-from earmark.offline.ratings.options import Options, as_list, parse_scale
-from earmark.report.ingest.reading import reading as reading_line
+from earmark.offline.ratings.options import Options, as_list
 from earmark.report.model import Report
 from earmark.report.output.saving import save
-from earmark.report.power.plan import Goal, Plan, Planned, make_plan, plan_questions
 
 Tables = TableSource | Sequence[TableSource]
 
@@ -76,20 +72,3 @@ def _named(source: TableSource) -> tuple[str | None, TableSource]:
         if name.strip() and path:
             return name.strip(), Path(path).expanduser()
     return None, source
-
-
-def plan(*, pilot: Tables | None = None, **options: Any) -> Plan:
-    """The size of a test that finds a difference. Options are named as on the command line."""
-    goal = validated(Goal, {name: options.pop(name, None) for name in Goal.model_fields})
-    chosen = validated(Options, options | {"anchor": goal.anchor})
-    if not (sources := as_list(pilot)):
-        method = find_method(chosen.method or "mos")
-        if chosen.scale and not method.graded:
-            raise BadInput("answers of a, b and equal have no scale; leave out --scale")
-        return make_plan(method, parse_scale(chosen.scale) if chosen.scale else method.scale, goal, None)
-    intakes = reading.RatingFiles(read_files(sources)).read(chosen)
-    if intakes[0].of_means:
-        raise BadInput(f"{intakes[0].table.source}: a pilot needs single ratings, with their listeners")
-    questions = [Planned(intake.procedure.question, intake.procedure.scale, intake) for intake in intakes]
-    line = reading_line(intakes, reading.sources_of(intakes))
-    return replace(plan_questions(intakes[0].method, questions, goal), reading=line)
