@@ -120,13 +120,15 @@ def _course(table: Table) -> dict[str, Any]:
         raise BadInput(
             f"{table.source}: test_goal is {min(unknown)!r}, and must be {some_of(get_args(Goal))}"
         )
-    budgets, looks = ({*map(parse_number, table.values(name))} for name in ("test_budget", "test_looks"))
+    names = ("test_budget", "test_looks")
+    budgets, looks = ({*map(parse_number, table.values(name))} for name in names)
     budget = budgets.pop() if len(budgets) == 1 else None
     budget = int(budget) if budget and budget >= 1 else None
     if looks and (looks != {LOOKS} or budget is None):
+        found = (f"{name} is {some_of(in_order(table.values(name))) or 'empty'}" for name in names)
         raise BadInput(
             f"{table.source}: a test that could stop early needs test_looks of {LOOKS} and one test_budget, "
-            "since its verdicts depend on where it stopped"
+            f"since its verdicts depend on where it stopped. Here {'; '.join(found)}"
         )
     return {"goal": max(goals, default="balanced"), "budget": budget, "looks": LOOKS if looks else None}
 
