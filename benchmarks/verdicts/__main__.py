@@ -82,7 +82,7 @@ def separating(truths, runs):
 
 
 def circles(_, runs):
-    """Among three equal systems. An advantage of 0.2 points wins 57 % of the votes, and 0.4 wins 64 %."""
+    """Among three equal systems. An advantage of 0.2 points wins 57 % of the votes, and 0.4 wins 65 %."""
     _head("Systems", "Advantage", "Fell back, %")
     for systems, circle in ((3, 0), (3, 0.2), (3, 0.4), (6, 0.4), (6, 0.8)):
         found = measure(Setting((3.0,) * systems, circle=circle), runs)
@@ -101,8 +101,6 @@ def choosing(truths, runs):
         "best, 10 at a time": replace(blizzard, settings=BEST, together=10),
         "ranking": replace(blizzard, settings=RANKING),
         "balanced, 750 votes": replace(blizzard, budget=750),
-        "VCC 2020, balanced, 2,400 votes": Setting(truths.vcc, budget=2400, sentences=100),
-        "VCC 2020, best": Setting(truths.vcc, sentences=100, settings=BEST),
     }
     _head("Goal", "Pairs separated", "Winner is first, %", "And beats all, %", "Pairs out of order, %")
     winner = {}
