@@ -192,9 +192,9 @@ def rush(database, options):
         yield "rush: the earlier release", f"{about}; {earlier['load']}", None
 
 
-def _opened(site, options):
+def _opened(site, options, *, is_earlier=False):
     if options.goal:
-        return pace.opened_with_pairs(site, options.goal, options.trials)
+        return pace.opened_with_pairs(site, "balanced" if is_earlier else options.goal, options.trials)
     return pace.opened(site, max_trials=options.trials)
 
 
@@ -206,7 +206,7 @@ def _votes_a_pair(rows):
 
 def _rush(database, options, program=None):
     with running_site(database, workers=2, program=program) as site:
-        experiment, files = _opened(site, options)
+        experiment, files = _opened(site, options, is_earlier=bool(program))
         early = len(experiment.table("ratings"))
         # More than the run has time for: long clips, and the slowest tracker.
         backlog = Experiment.draft(site.server.client)

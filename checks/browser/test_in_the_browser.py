@@ -1,5 +1,7 @@
 """The SpeedySpeech audio, from the upload page to the last page of each method."""
 
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
@@ -15,8 +17,16 @@ def server(tmp_path_factory):
         yield running
 
 
+def first_sentences(audio, count, folder):
+    for system in audio.iterdir():
+        (folder / system.name).mkdir(parents=True)
+        for clip in sorted(system.iterdir())[:count]:
+            shutil.copy(clip, folder / system.name)
+    return folder
+
+
 @pytest.mark.parametrize("method", all_methods().values(), ids=all_methods())
-def test_upload_take_and_score(request, data, server, open_page, method):
+def test_upload_take_and_score(request, data, server, open_page, method, tmp_path):
     def look(page, name):
         assert_usable(page)
         if folder := request.config.getoption("--screenshots"):
@@ -27,9 +37,12 @@ def test_upload_take_and_score(request, data, server, open_page, method):
     page.get_by_label("Name").fill("SpeedySpeech")
     page.get_by_label(method.title).check()
     page.get_by_role("button", name="Create").click()
-    page.locator("#pick-folder").set_input_files(data / "tts/audio")
+    count = 45 if method.hides_text else 12  # one upload of all the sentences is enough
+    page.locator("#pick-folder").set_input_files(
+        first_sentences(data / "tts/audio", count, tmp_path / "audio")
+    )
     expect(page.locator("#grid-summary")).to_contain_text(
-        "225 clips: 5 systems, 45 utterances", timeout=300_000
+        f"{5 * count} clips: 5 systems, {count} utterances", timeout=300_000
     )
     go_to_tab(page, "Set-up")
     if method.hides_text:
@@ -43,7 +56,7 @@ def test_upload_take_and_score(request, data, server, open_page, method):
     page.get_by_role("button", name="Open the test").click()
     link = page.locator("#link").input_value()
     experiment = Experiment(server.client, page.url.rpartition("/")[2])
-    clips = 225 if method.hides_text else 180  # with texts, the reference gets scores too
+    clips = count * (5 if method.hides_text else 4)  # with texts, the reference gets scores too
     assert experiment.wait_for_scores(900) == {"total": clips, "done": clips, "failed": 0}
     compared = [row for row in experiment.table("scores") if row["system"] != "reference"]
     assert all(row["mcd"] and row["f0_rmse"] and not row["note"] for row in compared)
