@@ -53,8 +53,8 @@ def missing_sources(page):
         for word in code.split()
         if re.search(r"\.py\b", word) or ("/" in word and word.split("/")[0] in SOURCE_FOLDERS)
     ]
-    modules = re.findall(r"python -m (\w+(?:\.\w+)+)", code)
-    mentions += [module.replace(".", "/") + ".py" for module in modules]
+    modules = (module.replace(".", "/") for module in re.findall(r"python -m (\w+(?:\.\w+)+)", code))
+    mentions += [path + ("/__main__.py" if (ROOT / path).is_dir() else ".py") for path in modules]
     return [mention for mention in mentions if not source_exists(mention)]
 
 
