@@ -115,7 +115,7 @@ def listeners_needed(context: Context, experiment_id: str) -> Need:
         by_budget = [
             _to_spend(connection, test, spending[test.id]) for test in experiment.tests if test.id in spending
         ]
-    finished = sum(row.standing == "finished" and row.round == experiment.round for row in standings)
+    finished = queries.finished_in_round(standings, experiment)
     target = experiment.design.target_listeners
     limits = [Need(max(target - finished, 0), None)] if target else []
     if by_budget:

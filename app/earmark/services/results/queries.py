@@ -70,6 +70,10 @@ def standings(connection: sa.Connection, experiment: Experiment) -> Rows:
     return connection.execute(query.where(present_listeners(experiment.id))).all()
 
 
+def finished_in_round(standings: Rows, experiment: Experiment) -> int:
+    return sum(row.standing == "finished" and row.round == experiment.round for row in standings)
+
+
 def latest_listeners(connection: sa.Connection, experiment: Experiment, most: int | None = None) -> Rows:
     """The newest first, with their `standing`, and how many trials they have `answered` of a `total`.
 

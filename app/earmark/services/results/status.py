@@ -113,9 +113,7 @@ def status(context: Context, experiment_id: str) -> Status:
             n_stimuli=queries.count_stimuli(connection, home.id),
             n_ratings=queries.count_ratings(connection, experiment.id),
             round=experiment.round,
-            finished_in_round=sum(
-                row.standing == "finished" and row.round == experiment.round for row in standings
-            ),
+            finished_in_round=queries.finished_in_round(standings, experiment),
             budget=spending.get(experiment.id),
             ended=bool(spending) and all(budget.ending for budget in spending.values()),
             locked=has_ratings(connection, experiment.id),
